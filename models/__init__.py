@@ -1,0 +1,1 @@
+"""What a trained model is and how it answers. No HTTP, no PyTensor."""

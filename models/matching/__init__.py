@@ -1,0 +1,1 @@
+"""From two products to a verdict, whichever model gives the score."""

@@ -1,0 +1,1 @@
+"""PyTensor graphs, the training loop and evaluation."""
