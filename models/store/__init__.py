@@ -1,0 +1,1 @@
+"""Where trained models are kept: versions in the database, and bundle files."""

@@ -1,0 +1,68 @@
+"""What must hold for a model of any kind before it is stored or served."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.errors import InvalidInputError
+from models.store.arrays import NUMERIC_KINDS
+from models.version import EmbeddingTable, TrainedModel
+
+_IDENTIFIER = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+_ARRAY_NAME = re.compile(r"\w[\w./-]{0,199}", re.ASCII)
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def is_model_name(name: str) -> bool:
+    return _IDENTIFIER.fullmatch(name) is not None
+
+
+def check_model_name(name: str) -> None:
+    if not is_model_name(name):
+        raise InvalidInputError(
+            f"{name!r} cannot name a model. Use up to 64 ASCII letters, digits, dots, dashes and "
+            "underscores, starting with a letter or digit.",
+            code="invalid_model_name",
+        )
+
+
+def check_model(model: TrainedModel) -> None:
+    if fault := next(_faults(model), None):
+        raise InvalidInputError(f"The model is unusable: {fault}.", code="invalid_model")
+
+
+def _faults(model: TrainedModel) -> Iterator[str]:
+    if not _IDENTIFIER.fullmatch(model.kind):
+        yield f"{model.kind!r} is not the name of a kind"
+    yield from _table_faults(model.table)
+    for name, array in model.arrays.items():
+        yield from _array_faults(name, array)
+    try:
+        json.dumps([model.settings, model.metrics], allow_nan=False, ensure_ascii=False).encode()
+    except (TypeError, ValueError) as error:
+        yield f"its settings or metrics are not plain JSON ({error})"
+
+
+def _table_faults(table: EmbeddingTable) -> Iterator[str]:
+    if table.vectors.ndim != 2 or table.vectors.dtype.kind != "f":
+        yield "its vectors are not a matrix of floating-point numbers"
+    elif len(table.vectors) != len(table.words):
+        yield f"it has {len(table.words)} words but {len(table.vectors)} vectors"
+    if len(set(table.words)) != len(table.words):
+        yield "its table lists a word twice"
+    if _UNSTORABLE.search("".join(table.words)):
+        yield "a word in its table holds a NUL or half of a surrogate pair"
+    yield from _array_faults("vectors", table.vectors)
+
+
+def _array_faults(name: str, array: NDArray[Any]) -> Iterator[str]:
+    if not _ARRAY_NAME.fullmatch(name):
+        yield f"{name!r} cannot name an array"
+    elif array.dtype.kind not in NUMERIC_KINDS:
+        yield f"the array {name!r} does not hold numbers"
+    elif not np.isfinite(array).all():
+        yield f"the array {name!r} holds NaN or infinity"
