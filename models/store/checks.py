@@ -14,7 +14,7 @@ from models.version import EmbeddingTable, TrainedModel
 
 _IDENTIFIER = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 _ARRAY_NAME = re.compile(r"\w[\w./-]{0,199}", re.ASCII)
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def is_model_name(name: str) -> bool:
@@ -54,7 +54,7 @@ def _table_faults(table: EmbeddingTable) -> Iterator[str]:
         yield f"it has {len(table.words)} words but {len(table.vectors)} vectors"
     if len(set(table.words)) != len(table.words):
         yield "its table lists a word twice"
-    if _UNSTORABLE.search("".join(table.words)):
+    if UNSTORABLE.search("".join(table.words)):
         yield "a word in its table holds a NUL or half of a surrogate pair"
     yield from _array_faults("vectors", table.vectors)
 
