@@ -1,0 +1,1 @@
+"""The HTTP service: a thin router and its schemas for each resource."""

@@ -1,0 +1,53 @@
+"""Puts the service together."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from app.api.openapi import describe_problems
+from app.api.problems import answer_with_problems
+from app.api.routers import ROUTERS
+from app.release import release
+from app.services import Services, open_services
+from app.settings import Settings, load_settings
+from models.errors import SameskuError
+
+logger = logging.getLogger(__name__)
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    app = FastAPIOffline(
+        title="Samesku",
+        summary="Tells whether two product listings are the same sellable item.",
+        version=release(),
+        lifespan=_lifespan,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        # Swagger UI would otherwise send the description's address to an online validator.
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+    )
+    app.state.settings = settings or load_settings()
+    for router in ROUTERS:
+        app.include_router(router)
+    answer_with_problems(app)
+    describe_problems(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with open_services(app.state.settings) as services:
+        app.state.services = services
+        _warm_up(services)
+        yield
+
+
+def _warm_up(services: Services) -> None:
+    """The service starts even if this fails, so that an operator can activate another version."""
+    try:
+        services.models.get(services.settings.default_model)
+    except SameskuError as error:
+        logger.warning("Not ready. %s", error.detail)

@@ -1,0 +1,93 @@
+"""Every failure as `application/problem+json` (RFC 9457), translated in this one place."""
+
+import json
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any, NotRequired
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from typing_extensions import TypedDict
+
+from app.api.bodies import MalformedRequestError
+from app.api.schemas.faults import MAX_FAULTS, Fault, InvalidRequestError
+from models import errors
+
+MEDIA_TYPE = "application/problem+json"
+
+STATUSES: dict[type[errors.SameskuError], int] = {
+    MalformedRequestError: 400,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.TooLargeError: 413,
+    errors.UnavailableError: 503,
+    errors.SameskuError: 422,
+}
+
+# Spelled out, because Python renames statuses between versions and a code must not change.
+_CODES = {
+    400: "bad_request",
+    401: "unauthorised",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    413: "too_large",
+    415: "unsupported_media_type",
+}
+
+
+class Problem(TypedDict):
+    """`code` is stable. `position` is the index of a batch's bad item, counted from 0."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    errors: NotRequired[list[Fault]]
+    position: NotRequired[int]
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: Any
+) -> Response:
+    title = HTTPStatus(status).phrase
+    body = {"type": "about:blank", "title": title, "status": status, "code": code, "detail": detail}
+    return Response(json.dumps(body | more), status, headers, MEDIA_TYPE)
+
+
+def answer_with_problems(app: FastAPI) -> None:
+    app.exception_handler(errors.SameskuError)(_expected)
+    app.exception_handler(InvalidRequestError)(_invalid_request)
+    app.exception_handler(RequestValidationError)(_failed_validation)
+    app.exception_handler(HTTPException)(_refused)
+    app.exception_handler(Exception)(_unexpected)
+
+
+async def _expected(_: Request, error: errors.SameskuError) -> Response:
+    status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+    return problem(status, error.code, error.detail)
+
+
+async def _invalid_request(_: Request, error: InvalidRequestError) -> Response:
+    position: dict[str, Any] = {} if error.position is None else {"position": error.position}
+    return problem(422, error.code, error.detail, errors=error.faults, **position)
+
+
+async def _failed_validation(request: Request, error: RequestValidationError) -> Response:
+    # FastAPI starts each location with "body", "query" or "path".
+    faults = [{**fault, "loc": fault["loc"][1:]} for fault in error.errors()[:MAX_FAULTS]]
+    return await _invalid_request(request, InvalidRequestError(faults))
+
+
+async def _refused(request: Request, error: HTTPException) -> Response:
+    detail = error.detail
+    if error.status_code in (404, 405) and detail == HTTPStatus(error.status_code).phrase:
+        detail = f"No route answers {request.method} {request.scope['path'][:200]}. See /docs."
+    return problem(error.status_code, _CODES.get(error.status_code, "error"), detail, error.headers)
+
+
+async def _unexpected(_: Request, __: Exception) -> Response:
+    """Starlette raises the error again after this answer, and the server logs it."""
+    return problem(500, "internal_error", "Samesku failed unexpectedly. Its log has the cause.")

@@ -1,0 +1,36 @@
+"""Probes for load balancers and orchestrators."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from app.api.dependencies import ServicesDep
+from app.api.routing import make_router
+from app.api.schemas.verdicts import ModelReference, model_reference
+from models.errors import SameskuError, UnavailableError
+
+router = make_router(tag="Health")
+
+
+class Health(TypedDict):
+    status: Literal["ok"]
+
+
+class Readiness(Health):
+    model: ModelReference
+
+
+@router.get("/healthz")
+async def check_health() -> Health:
+    """The process is alive."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+def check_readiness(services: ServicesDep) -> Readiness:
+    """The database answers and the default matcher is loaded. Otherwise the status is 503."""
+    try:
+        loaded = services.models.get(services.settings.default_model)
+    except SameskuError as error:
+        raise UnavailableError(error.detail, code="not_ready") from error
+    return {"status": "ok", "model": model_reference(loaded)}

@@ -1,0 +1,35 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from app.cli import serve
+from app.cli.console import plain_failures, use_utf8
+
+cli = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli.command()(serve.serve)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from app.release import release
+
+        print(f"samesku {release()}")
+        raise typer.Exit
+
+
+@cli.callback()
+def samesku(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the release.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Tell whether two product listings are the same sellable item."""
+
+
+def main() -> None:
+    use_utf8()
+    with plain_failures():
+        cli(prog_name="samesku")

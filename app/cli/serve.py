@@ -1,0 +1,28 @@
+"""`samesku serve`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+
+def serve(
+    host: Annotated[
+        str | None, typer.Option(help="The address to listen on. By default, 127.0.0.1.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="By default, 8000. 0 takes a free one.")
+    ] = None,
+    workers: Annotated[int, typer.Option(min=1, help="How many processes answer requests.")] = 1,
+) -> None:
+    """Run the HTTP service."""
+    from app.api.server import listen, run_server
+    from app.services import open_services
+
+    # Child processes take their settings from the environment.
+    given = {"SAMESKU_HOST": host, "SAMESKU_PORT": port}
+    os.environ.update({name: str(value) for name, value in given.items() if value is not None})
+
+    # Opened here first, so that a fault is one plain line and not a traceback from each child.
+    with open_services() as services, listen(services.settings) as listener:
+        run_server(services.settings, listener, workers)

@@ -1,0 +1,68 @@
+"""Opening the configured database, and bringing its schema up to this release."""
+
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, inspect, text
+
+import migrations
+from app.settings import Settings
+from models.errors import UnavailableError
+from models.store.database import Database, take_lock
+
+MIGRATIONS = Path(migrations.__file__).parent
+
+
+def connect(settings: Settings) -> Database:
+    if settings.database_url:
+        return Database(settings.database_url.get_secret_value(), settings.database_timeout)
+    make_home(settings)
+    url = URL.create("sqlite", database=str(settings.home / "samesku.db"))
+    return Database(url, settings.database_timeout)
+
+
+def make_home(settings: Settings) -> None:
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UnavailableError(
+            f"The data folder {settings.home} cannot be made: {error.strerror}. "
+            "Set SAMESKU_HOME to a folder that you can write to."
+        ) from error
+
+
+def migrate(database: Database) -> None:
+    """Apply what is missing in one transaction. Processes that start together take turns."""
+    with database.read() as connection:
+        if _is_current(connection):
+            return
+    with database.write() as connection:
+        take_lock(connection, "migrations")
+        if not _is_current(connection):
+            _upgrade(connection)
+
+
+def known_revisions() -> list[str]:
+    """Read from the file names, because importing Alembic would slow every command."""
+    return sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
+def _is_current(connection: Connection) -> bool:
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    found = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    known = known_revisions()
+    if found is not None and found not in known:
+        raise UnavailableError(
+            f"The database has schema revision {found}, and this release knows them up to "
+            f"{known[-1]}. It belongs to a newer Samesku: upgrade, or use another database.",
+            code="database_too_new",
+        )
+    return bool(found == known[-1])
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command, config
+
+    alembic = config.Config(attributes={"connection": connection})
+    alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(alembic, "head")

@@ -1,0 +1,28 @@
+"""What routes, commands and jobs share within one process."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from app.database import connect, migrate
+from app.model_cache import ModelCache
+from app.settings import Settings, load_settings
+from models.store.database import Database
+from models.store.starters import install_starters
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    database: Database
+    models: ModelCache
+
+
+@contextmanager
+def open_services(settings: Settings | None = None) -> Iterator[Services]:
+    """Connect, migrate and add the starters. The environment gives the settings by default."""
+    settings = settings or load_settings()
+    with closing(connect(settings)) as database:
+        migrate(database)
+        install_starters(database)
+        yield Services(settings, database, ModelCache(database, settings.max_loaded_models))

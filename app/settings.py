@@ -1,0 +1,47 @@
+"""Everything that an operator can set. Each field is the variable `SAMESKU_<FIELD>`."""
+
+from pathlib import Path
+
+from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from models.errors import InvalidInputError
+
+MIB = 1 << 20
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SAMESKU_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Path("~/.samesku")
+    database_url: SecretStr | None = None
+    database_timeout: float = Field(30, gt=0, le=3600)
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    access_log: bool = True
+
+    default_model: str = "equivalence"
+    max_loaded_models: PositiveInt = 8
+
+    max_body_bytes: PositiveInt = 32 * MIB
+    max_upload_bytes: PositiveInt = 512 * MIB
+    max_unpacked_bytes: PositiveInt = 2048 * MIB
+    max_batch_pairs: PositiveInt = 10_000
+    max_embed_texts: PositiveInt = 1000
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+
+def load_settings() -> Settings:
+    """Read the environment. A fault names its variable, but not the value: it may be a secret."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        variable = f"SAMESKU_{fault['loc'][0]}".upper() if fault["loc"] else "A setting"
+        raise InvalidInputError(
+            f"{variable} is not valid. {fault['msg']}.", code="invalid_setting"
+        ) from None

@@ -1,0 +1,66 @@
+"""The one place where pairs become verdicts, for every route, command and job."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from app.services import Services
+from models.errors import InvalidInputError
+from models.matching.verdict import Conflict, MatchOptions, Thresholds, Verdict
+from models.names.kinds import Kind
+from models.product import Product
+
+if TYPE_CHECKING:
+    from models.matching.matcher import Matcher
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    """One version of one matcher with a caller's options, fixed for a whole request or job."""
+
+    name: str
+    version: int
+    matcher: "Matcher"
+    options: MatchOptions
+
+    def verdicts(self, pairs: Sequence[tuple[Product, Product]]) -> list[Verdict]:
+        return self.matcher.judge(pairs, self.options)
+
+    def conflicts(self, left: Product, right: Product) -> tuple[Conflict, ...]:
+        return self.matcher.conflicts(left, right, self.options.ignore)
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return self.options.thresholds or self.matcher.thresholds
+
+
+def choose_judge(
+    services: Services,
+    model: str | None = None,
+    version: int | None = None,
+    *,
+    ignore: Iterable[Kind] = (),
+    thresholds: Mapping[str, float] | None = None,
+    explain: bool = False,
+) -> Judge:
+    from models.matching.matcher import Matcher
+
+    name = services.settings.default_model if model is None else model
+    loaded = services.models.get(name, version)
+    if not isinstance(loaded.model, Matcher):
+        raise InvalidInputError(
+            f"The model {name!r} is of kind {loaded.kind}, which cannot match products. "
+            "Name a matcher, such as equivalence.",
+            code="not_a_matcher",
+        )
+    chosen = override(loaded.model.thresholds, thresholds) if thresholds else None
+    return Judge(
+        name, loaded.version, loaded.model, MatchOptions(frozenset(ignore), chosen, explain)
+    )
+
+
+def override(own: Thresholds, given: Mapping[str, float]) -> Thresholds:
+    """A threshold that is not given keeps the model's value, or gives way to stay in order."""
+    match = given.get("match", min(max(own.match, given.get("reject", 0)), given.get("accept", 1)))
+    reject = given.get("reject", min(own.reject, match))
+    return Thresholds(reject, match, given.get("accept", max(own.accept, match)))

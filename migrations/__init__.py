@@ -1,0 +1,1 @@
+"""The database's Alembic revisions. They ship in the wheel and are applied at start-up."""

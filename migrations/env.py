@@ -1,0 +1,30 @@
+"""Alembic's entry point, for start-up and for the `alembic` command alike."""
+
+from contextlib import closing
+from importlib import import_module
+
+from alembic import context
+from sqlalchemy import Connection
+
+from app.database import connect
+from app.settings import load_settings
+from models.store.schema import metadata
+
+# Importing a module adds its tables to `metadata`, which `alembic check` compares.
+TABLE_MODULES = [
+    "models.store.tables",
+]
+
+
+def run(connection: Connection) -> None:
+    for module in TABLE_MODULES:
+        import_module(module)
+    context.configure(connection, target_metadata=metadata, transactional_ddl=True)
+    context.run_migrations()
+
+
+if given := context.config.attributes.get("connection"):
+    run(given)
+else:
+    with closing(connect(load_settings())) as database, database.write() as opened:
+        run(opened)
