@@ -1,0 +1,1 @@
+"""Reading a product name into tokens that carry a meaning, a role and perhaps a quantity."""

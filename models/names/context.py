@@ -1,0 +1,96 @@
+"""Letting a token's neighbours settle its role: `size 10`, `pack of 6`, `2nd gen`, `8 GB RAM`."""
+
+import re
+from collections.abc import Callable
+
+from models.names.lexicon import COUNT
+from models.names.measures import measure_token
+from models.names.pieces import ORDINAL_ENDINGS
+from models.names.quantities import Quantity, Unit
+from models.names.tokens import Token, make_token
+
+_SIZE_SYSTEMS = {"us": "US", "uk": "UK", "eu": "EU", "eur": "EU"}
+_ANY_SIZE = tuple(Unit(f"{system} size") for system in ("", "US", "UK", "EU"))
+_MULTIPLIER = re.compile(r"x([1-9]\d?)|([1-9]\d?)x").fullmatch
+_NOTHING = make_token("", "nothing")
+
+# A rule sees a token between its neighbours. It may rewrite the token and swallow either one.
+_Rewrite = tuple[bool, Token, bool]
+_Rule = Callable[[Token, Token, Token], _Rewrite | None]
+
+
+def settle_roles(tokens: list[Token]) -> list[Token]:
+    settled, swallowed = [_NOTHING], False
+    for token, after in zip(tokens, [*tokens[1:], _NOTHING], strict=False):
+        if swallowed:
+            swallowed = False
+            continue
+        rule = _RULES.get(token.role)
+        if rule and (rewrite := rule(settled[-1], token, after)):
+            swallows_before, token, swallowed = rewrite
+            if swallows_before:
+                settled.pop()
+        settled.append(token)
+    return settled[1:]
+
+
+def _number(before: Token, number: Token, after: Token) -> _Rewrite | None:
+    amounts = number.quantity.amounts if number.quantity else ()
+    if before.role == "pack_of_cue":
+        return True, measure_token(f"{before.text} {number.text}", Quantity(amounts, COUNT)), False
+    if before.text in _SIZE_SYSTEMS:
+        return True, _size(f"{before.text} {number.text}", amounts, before.text), False
+    if before.role == "size_cue":
+        return False, _size(number.text, amounts, after.text), after.text in _SIZE_SYSTEMS
+    if before.text == "$" or after.text in ("$", "€", "£", "pln", "zl"):
+        return False, make_token(number.text, "noise"), False
+    if after.role == "form" and number.text.isdigit() and amounts[0] >= 6:
+        return False, measure_token(number.text, Quantity(amounts, COUNT)), False
+    if after.text in ORDINAL_ENDINGS:
+        text = number.text + after.text
+        return False, make_token(text, "generation", number.meaning, number.quantity), True
+    for role in ("generation", "version"):
+        if f"{role}_cue" in (before.role, after.role):
+            return False, number._replace(role=role), False
+    return None
+
+
+def _size(text: str, amounts: tuple[float, ...], system: str) -> Token:
+    units = (Unit(f"{_SIZE_SYSTEMS[system]} size"),) if system in _SIZE_SYSTEMS else _ANY_SIZE
+    size = Quantity(amounts, units)
+    return make_token(text, "size", size.meaning, size)
+
+
+def _code(before: Token, code: Token, after: Token) -> _Rewrite | None:
+    """`3x` counts a pack at the start of a name, and is a zoom in the middle of one."""
+    times = _MULTIPLIER(code.text)
+    if times and (before.role == "quantity" or (times[2] and _opens_a_count(before, after))):
+        count = Quantity((float(times[1] or times[2]),), COUNT)
+        return False, measure_token(code.text, count), False
+    return None
+
+
+def _opens_a_count(before: Token, after: Token) -> bool:
+    return before is _NOTHING or after.role == "quantity"
+
+
+def _letter_size(before: Token, size: Token, after: Token) -> _Rewrite | None:
+    """A lone S, M or L is a size only where sizes stand."""
+    beside = {before.role, after.role}
+    if len(size.text) == 1 and beside.isdisjoint(("size_cue", "colour", "gender", "nothing")):
+        return False, size._replace(role="word"), False
+    return None
+
+
+def _storage(before: Token, storage: Token, after: Token) -> _Rewrite | None:
+    if after.text in ("ram", "cache", "vram"):
+        return False, storage._replace(role="memory"), False
+    return None
+
+
+_RULES: dict[str, _Rule] = {
+    "number": _number,
+    "code": _code,
+    "size": _letter_size,
+    "storage": _storage,
+}

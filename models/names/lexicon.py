@@ -1,0 +1,65 @@
+"""The data files in `lexicons/`, loaded together: a name need not say what language it is in."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from models.names.quantities import Quantity, Unit
+from models.names.text import fold
+from models.names.tokens import Token, make_token
+
+COUNT = (Unit("count"),)
+
+_APOSTROPHE = re.compile(r"(?<=[^\W\d])'(?=[^\W\d])")
+
+
+class Lexicon(NamedTuple):
+    """`words` and `units` are keyed by folded spelling."""
+
+    words: dict[str, Token]
+    units: dict[str, tuple[Unit, ...]]
+
+
+@cache
+def lexicon() -> Lexicon:
+    words: dict[str, Token] = {}
+    units: dict[str, tuple[Unit, ...]] = {}
+    for file, section, key, spelling in entries():
+        if file == "units":
+            factor, system = key.split()
+            unit = Unit(section, float(factor), system)
+            units[spelling] = tuple(dict.fromkeys((*units.get(spelling, ()), unit)))
+        else:
+            words.setdefault(spelling, _token(spelling, section, key))
+    return Lexicon(words, units)
+
+
+def entries() -> Iterator[tuple[str, str, str, str]]:
+    """File, section, key and folded spelling. English comes first, and wins any clash."""
+    tables = [f for f in (files(__package__) / "lexicons").iterdir() if f.name.endswith(".toml")]
+    for file in sorted(tables, key=lambda file: (file.name != "en.toml", file.name)):
+        for section, meanings in tomllib.loads(file.read_text("utf-8")).items():
+            for key, spellings in meanings.items():
+                for spelling in spellings:
+                    folded = drop_apostrophes(fold(spelling)).strip()
+                    yield file.name.removesuffix(".toml"), section, key, folded
+
+
+def drop_apostrophes(text: str) -> str:
+    return _APOSTROPHE.sub("", text) if "'" in text else text
+
+
+def _token(spelling: str, section: str, key: str) -> Token:
+    if section == "number":
+        return make_token(spelling, "number", key, Quantity((float(key),)))
+    if section == "pack":
+        count = Quantity((float(key),), COUNT)
+        return make_token(spelling, "pack", count.meaning, count)
+    if section == "cue":
+        # The suffix tells the word "size" from the size that it announces.
+        role = key if key in ("for", "for_after", "with", "without", "bundle", "alone") else None
+        return make_token(spelling, role or f"{key}_cue", key)
+    return make_token(spelling, "word" if section == "synonym" else section, key)

@@ -1,0 +1,118 @@
+"""Reading a number together with what follows it: `1 1/2 lb`, `6 x 330 ml`, `24 x 36 in`."""
+
+import re
+from typing import NamedTuple
+
+from models.names.lexicon import COUNT, lexicon
+from models.names.numerals import FRACTION, parse_number
+from models.names.pieces import TIMES
+from models.names.quantities import Quantity, Unit
+from models.names.tokens import Token, make_token
+
+MOST_TERMS = 4
+
+_IS_FRACTION = re.compile(FRACTION).fullmatch
+_JOINERS = TIMES | {"by", "-"}
+
+
+class _Term(NamedTuple):
+    text: str
+    amount: float
+    units: tuple[Unit, ...]
+    end: int
+
+    @property
+    def dimension(self) -> str | None:
+        return self.units[0].dimension if self.units else None
+
+
+def read_measures(pieces: list[Token]) -> list[Token]:
+    tokens, end = [], 0
+    for start, piece in enumerate(pieces):
+        if start < end:
+            continue
+        if piece.role in ("number", "code") and (terms := _terms(pieces, start)):
+            tokens.extend(_tokens(terms, pieces[start : terms[-1].end]))
+            end = terms[-1].end
+        else:
+            tokens.append(piece)
+    return tokens
+
+
+def measure_token(text: str, quantity: Quantity) -> Token:
+    dimension = quantity.units[0].dimension if quantity.units else "number"
+    role = {"count": "pack", "storage": "storage"}.get(dimension, "quantity")
+    return make_token(text, role, quantity.meaning, quantity)
+
+
+def _terms(pieces: list[Token], start: int) -> list[_Term]:
+    """The amounts that multiplication signs or a dash string together from `start`."""
+    terms: list[_Term] = []
+    while len(terms) < MOST_TERMS and (term := _term(pieces, start)):
+        terms.append(term)
+        if _text(pieces, term.end) not in _JOINERS:
+            break
+        start = term.end + 1
+    return terms
+
+
+def _term(pieces: list[Token], at: int) -> _Term | None:
+    if at >= len(pieces) or not (pieces[at].role == "number" or pieces[at].text.isdigit()):
+        return None
+    number, end = pieces[at], at + 1
+    written = number.meaning if number.text[0].isalpha() else number.text
+    if written.isdigit() and _IS_FRACTION(_text(pieces, end)):
+        written, end = f"{written}-{pieces[end].text}", end + 1
+    units = _units(pieces, end)
+    amount = parse_number(written, units[0] if units else None)
+    if amount is None or not (units or number.quantity):
+        return None
+    end += bool(units)
+    return _Term(" ".join(piece.text for piece in pieces[at:end]), amount, units, end)
+
+
+def _units(pieces: list[Token], at: int) -> tuple[Unit, ...]:
+    if at >= len(pieces) or (pieces[at].text == "in" and _is_preposition(pieces, at)):
+        return ()
+    return COUNT if pieces[at].role == "pack_cue" else lexicon().units.get(pieces[at].text, ())
+
+
+def _is_preposition(pieces: list[Token], at: int) -> bool:
+    """As in "3 in 1" and "iPhone 5 in black"."""
+    if at + 1 == len(pieces):
+        return False
+    lone_one = pieces[at + 1].meaning == "1" and _text(pieces, at + 2) not in lexicon().units
+    return lone_one or (pieces[at + 1].role == "colour" and at + 2 == len(pieces))
+
+
+def _tokens(terms: list[_Term], pieces: list[Token]) -> list[Token]:
+    if len(pieces) == 1:
+        return pieces
+    head, last, text = terms[0], terms[-1], " ".join(piece.text for piece in pieces)
+    if len(terms) == 1:
+        return [measure_token(text, Quantity((head.amount,), head.units))]
+    multiplied = len(terms) == 2 and " - " not in text
+    if multiplied and (multipack := _multipack(head, last) or _multipack(last, head)):
+        return multipack
+    stated = {term.units for term in terms if term.units}
+    if len(stated) > 1:
+        return [measure_token(term.text, Quantity((term.amount,), term.units)) for term in terms]
+    dimensions = Quantity(tuple(term.amount for term in terms), next(iter(stated), ()))
+    return [measure_token(text, dimensions)]
+
+
+def _multipack(count: _Term, each: _Term) -> list[Token] | None:
+    countable = count.dimension in (None, "count") and count.amount.is_integer()
+    if not countable or each.dimension not in ("mass", "volume", "dose", "storage", "count"):
+        return None
+    if each.dimension == "storage":
+        # Memory is sold by its total: "16 GB (2 x 8 GB)".
+        text = f"{count.text} x {each.text}"
+        total = measure_token(text, Quantity((count.amount * each.amount,), each.units))
+        return [total, make_token(total.compact, "code")]
+    pack = measure_token(f"{count.text} x", Quantity((count.amount,), COUNT))
+    return [pack, measure_token(each.text, Quantity((each.amount,), each.units))]
+
+
+def _text(pieces: list[Token], at: int) -> str:
+    return pieces[at].text if at < len(pieces) else ""

@@ -1,0 +1,85 @@
+"""Amounts with their units, and when two of them state the same thing."""
+
+import math
+from typing import NamedTuple
+
+# A label may round its conversion: a 12 oz can says 355 ml, and a 2 m cable says 6.5 ft.
+CONVERSION_TOLERANCE = 0.03
+ROUNDING_TOLERANCE = 0.025
+
+
+class Unit(NamedTuple):
+    dimension: str
+    factor: float = 1.0
+    system: str = "metric"
+
+
+class Quantity(NamedTuple):
+    """One amount as written, or several for dimensions and ranges.
+
+    `units` lists what the unit may mean, the likeliest first: "oz" is a mass or a volume.
+    It is empty for a bare number.
+    """
+
+    amounts: tuple[float, ...]
+    units: tuple[Unit, ...] = ()
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """The amounts in the base unit of the likeliest dimension."""
+        factor = self.units[0].factor if self.units else 1
+        return tuple(float(f"{amount * factor:.12g}") for amount in self.amounts)
+
+    @property
+    def meaning(self) -> str:
+        numbers = "x".join(f"{value:.12g}" for value in self.values)
+        return f"{numbers} {self.units[0].dimension}" if self.units else numbers
+
+
+def agree(first: Quantity, second: Quantity) -> bool:
+    if not (first.units and second.units):
+        return first.amounts == second.amounts
+    return len(first.amounts) == len(second.amounts) and any(
+        all(
+            _same_amount(a, unit, b, other)
+            for a, b in zip(sorted(first.amounts), sorted(second.amounts), strict=True)
+        )
+        for unit, other in _comparable_units(first, second)
+    )
+
+
+def overlap(first: Quantity, second: Quantity) -> bool:
+    """Whether one states a part of the other, as `24 in` does of `24 x 36 in`."""
+    part, whole = sorted((first, second), key=lambda quantity: len(quantity.amounts))
+    return len(part.amounts) < len(whole.amounts) and all(
+        any(agree(Quantity((a,), part.units), Quantity((b,), whole.units)) for b in whole.amounts)
+        for a in part.amounts
+    )
+
+
+def ratio(first: Quantity, second: Quantity) -> float:
+    """How many times the greater exceeds the lesser. Infinite if they cannot be compared."""
+    for unit, other in _comparable_units(first, second):
+        low, high = sorted((max(first.amounts) * unit.factor, max(second.amounts) * other.factor))
+        return high / low if low else math.inf
+    return math.inf
+
+
+def _comparable_units(first: Quantity, second: Quantity) -> list[tuple[Unit, Unit]]:
+    pairs = [(a, b) for a in first.units for b in second.units if a.dimension == b.dimension]
+    return pairs[:1] if first.units == second.units else pairs
+
+
+def _same_amount(a: float, unit: Unit, b: float, other: Unit) -> bool:
+    gap, scale = abs(a * unit.factor - b * other.factor), max(a * unit.factor, b * other.factor)
+    if gap <= 1e-9 * scale:
+        return True
+    rounding = max(_last_place(a) * unit.factor, _last_place(b) * other.factor) / 2
+    if unit.system != other.system:
+        return gap <= max(CONVERSION_TOLERANCE * scale, min(rounding, 0.1 * scale))
+    return gap < rounding * (1 - 1e-9) and gap <= ROUNDING_TOLERANCE * scale
+
+
+def _last_place(amount: float) -> float:
+    """The value of the last digit written: 1 for 16, and 0.1 for 16.9."""
+    return float(10.0 ** -len(f"{amount:.6f}".rstrip("0").partition(".")[2]))

@@ -1,0 +1,78 @@
+"""What was read from one listing, arranged for quick comparison with another."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import accumulate
+
+from models.names.kinds import Kind
+from models.names.tokens import Token
+
+_CLAUSE_ROLES = frozenset(["for", "for_after", "with", "without"])
+_NO_CLAUSES: Mapping[str, str] = {}
+
+
+class Reading:
+    """Never changed once made, so that it can be cached and shared between threads.
+
+    `tokens` are in the name's order, and `distinct` holds the first token of each meaning.
+    `clauses` maps a meaning to "for", "with" or "without" when it stands in such a clause:
+    in "Case for iPhone 5" the iPhone is not what is sold.
+    """
+
+    __slots__ = ("clauses", "compact", "distinct", "gtins", "meanings", "tokens")
+
+    def __init__(self, tokens: Sequence[Token], gtins: frozenset[str] = frozenset()) -> None:
+        self.tokens = tuple(tokens)
+        self.gtins = gtins
+        self.meanings: dict[str, Token] = {}
+        for token in tokens:
+            self.meanings.setdefault(token.meaning, token)
+        self.distinct = tuple(self.meanings.values())
+        self.compact = "".join([token.compact for token in tokens])
+        plain = _CLAUSE_ROLES.isdisjoint([token.role for token in tokens])
+        self.clauses = _NO_CLAUSES if plain else _clauses(self.tokens)
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(token.text for token in self.distinct if token.role in ("code", "mpn"))
+
+    def keeping(self, wanted: Callable[[Token], bool]) -> "Reading":
+        return Reading(list(filter(wanted, self.tokens)), self.gtins)
+
+    def without(self, kinds: Collection[Kind]) -> "Reading":
+        if not kinds:
+            return self
+        extras = self.clauses if "bundle" in kinds else _NO_CLAUSES
+        return self.keeping(
+            lambda token: token.kind not in kinds and extras.get(token.meaning) != "with"
+        )
+
+    def reworded(self, aliases: Mapping[str, Sequence[Token]]) -> "Reading":
+        if not any(token.text in aliases for token in self.tokens):
+            return self
+        tokens = [new for token in self.tokens for new in aliases.get(token.text, [token])]
+        return Reading(tokens, self.gtins)
+
+    def spelling(self, compact: str) -> Sequence[Token]:
+        """The run of whole tokens that spells `compact`, as "i phone" spells "iphone"."""
+        starts = [0, *accumulate([len(token.compact) for token in self.tokens])]
+        offset = self.compact.find(compact)
+        while offset >= 0:
+            if offset in starts and offset + len(compact) in starts:
+                return self.tokens[starts.index(offset) : starts.index(offset + len(compact))]
+            offset = self.compact.find(compact, offset + 1)
+        return ()
+
+
+def _clauses(tokens: tuple[Token, ...]) -> dict[str, str]:
+    clauses: dict[str, str] = {}
+    clause, outside = "", set()
+    for token in tokens:
+        if token.role == "for_after":
+            clauses |= dict.fromkeys(outside, "for")
+        elif token.role in _CLAUSE_ROLES:
+            clause = token.role
+        if clause and token.meaning not in outside:
+            clauses.setdefault(token.meaning, clause)
+        else:
+            outside.add(token.meaning)
+    return clauses

@@ -1,0 +1,57 @@
+"""Folding: one spelling for all the ways to type the same text, in whatever script."""
+
+import html
+import re
+import unicodedata
+from functools import lru_cache
+
+# Scripts that are written without spaces: Han and hiragana, then katakana.
+IDEOGRAPHS = "\u3005\u3041-\u309f\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
+
+# Only with the semicolon, or "Pen&notebook" would lose its "&not".
+_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
+
+# NFKC would glue these to their neighbours: "1½" to "11⁄2", and "Lego™" to "LegoTM".
+_BEFORE_NFKC = str.maketrans(
+    dict.fromkeys("™®©℠", " ")
+    | {"´": "'", "″": '"', "№": "#", "º": "°"}
+    | {fraction: f" {fraction}" for fraction in "¼½¾⅓⅔⅛⅜⅝⅞"}
+)
+_PLAIN_FORMS = (
+    dict(zip("łøđðıё×⁄∕٫٬٪أإآةى", "loddiеx//.,%اااهي", strict=True))
+    | {"æ": "ae", "œ": "oe", "þ": "th", "ـ": "", "−": "-"}
+    | dict.fromkeys("‘’‚′ʼ", "'")
+    | dict.fromkeys("“”„", '"')
+)
+# Stray accents, Arabic vowel signs and variation selectors. Other marks are parts of letters.
+_OPTIONAL_MARK = re.compile("[\u0300-\u036f\u064b-\u065f\u0670\ufe00-\ufe0f]")
+
+
+def fold(text: str) -> str:
+    """Lower case, with ASCII digits and punctuation, and no accents on Latin letters."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
+    if text.isascii():
+        return text.lower()
+    composed = unicodedata.normalize("NFKC", text.translate(_BEFORE_NFKC))
+    return "".join(map(_plain, composed.casefold()))
+
+
+@lru_cache(maxsize=1 << 15)
+def _plain(character: str) -> str:
+    if character in _PLAIN_FORMS:
+        return _PLAIN_FORMS[character]
+    if character.isascii():
+        return character
+    category = unicodedata.category(character)
+    if category == "Cf" or _OPTIONAL_MARK.match(character):
+        return ""
+    if category == "Nd":
+        return str(unicodedata.digit(character))
+    if category[0] in "LMN":
+        base = unicodedata.normalize("NFD", character)[0]
+        return base if base.isascii() else character
+    if category[0] == "S":
+        return f" {character} "
+    return "-" if category == "Pd" else " "
