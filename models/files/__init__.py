@@ -1,0 +1,1 @@
+"""Users' tables and feeds, read one row at a time for training and catalogues alike."""

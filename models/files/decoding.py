@@ -1,0 +1,117 @@
+"""Turning a file's bytes into text."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import IO, TextIO
+
+from models.errors import TooLargeError
+from models.files.options import MEGABYTE
+from models.files.problems import BadFileError, quoted
+from models.files.unpacking import head
+
+# UTF-32 comes first, as its little-endian mark begins with that of UTF-16.
+_SIGNATURES = (
+    (re.compile(rb"\xff\xfe\0\0|\0\0\xfe\xff"), "utf-32"),
+    (re.compile(rb"\xff\xfe|\xfe\xff"), "utf-16"),
+    (re.compile(rb"\xef\xbb\xbf"), "utf-8"),
+    (re.compile(rb"([^\0]\0){3}"), "utf-16-le"),
+    (re.compile(rb"(\0[^\0]){3}"), "utf-16-be"),
+)
+_XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)
+_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp932", "cp949", "gb18030", "big5"]
+_SAMPLE_LINES = 500
+UNDECODED = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """Bytes that do not fit the encoding match `UNDECODED`, so that their row can be named."""
+
+    file: IO[bytes]
+    encoding: str
+    max_line_length: int
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """The text from its start, with line ends kept and without a byte-order mark."""
+        self.file.seek(0)
+        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        # A reader of its own, as closing the text would otherwise close the file.
+        with open(self.file.fileno(), "rb", closefd=False) as raw:
+            raw.seek(0)
+            try:
+                yield io.TextIOWrapper(raw, encoding, "surrogateescape", newline="")
+            except UnicodeError as error:
+                raise BadFileError(
+                    f"The file is cut short or is not {self.encoding} text. Save it as UTF-8."
+                ) from error
+
+    def lines(self) -> Iterator[str]:
+        with self.open() as text:
+            for number, line in enumerate(
+                iter(partial(text.readline, self.max_line_length + 1), ""), 1
+            ):
+                if len(line) > self.max_line_length:
+                    raise TooLargeError(
+                        f"Line {number} is longer than the limit of {self.max_line_length:,} "
+                        "characters. Shorten it, or leave out the long column."
+                    )
+                yield line
+
+    def start(self, length: int) -> str:
+        with self.open() as text:
+            return text.read(length)
+
+
+def find_encoding(file: IO[bytes], named: str | None) -> str:
+    if named:
+        return _known(named)
+    start = head(file, 200)
+    if marked := next((name for mark, name in _SIGNATURES if mark.match(start)), None):
+        return marked
+    if _is_utf8(file):
+        return "utf-8"
+    declared = _XML_DECLARATION.match(start)
+    return _known(declared[1].decode()) if declared else _code_page(_accented_lines(file))
+
+
+def _known(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise BadFileError(
+            f"{quoted(encoding)} is not a text encoding. Use one such as utf-8 or windows-1252."
+        ) from error
+    return codecs.lookup(encoding).name
+
+
+def _is_utf8(file: IO[bytes]) -> bool:
+    """Checks the whole file, because its first accent may be in the last row."""
+    try:
+        for _ in codecs.iterdecode(iter(partial(file.read, MEGABYTE), b""), "utf-8"):
+            pass
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _accented_lines(file: IO[bytes]) -> list[bytes]:
+    file.seek(0)
+    lines = iter(partial(file.readline, 4096), b"")
+    return list(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
+
+
+def _code_page(lines: list[bytes]) -> str:
+    from charset_normalizer import from_bytes
+
+    damaged = sum(bool(UNDECODED.search(line.decode(errors="surrogateescape"))) for line in lines)
+    if damaged <= len(lines) / 2:
+        return "utf-8"
+    guess = from_bytes(b"".join(lines), cp_isolation=_CODE_PAGES).best()
+    return guess.encoding if guess else "cp1252"

@@ -1,0 +1,82 @@
+"""The shape that every format is brought to: a header and numbered rows of text."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime, time
+from itertools import dropwhile
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from models.files.headings import likeness_to_header
+from models.files.options import ReadOptions
+from models.files.problems import BadRowError
+
+HEADER_SEARCH_ROWS = 50
+# Spreadsheets keep 15 digits. A longer number keeps its exponent, and is reported for it.
+_EXACT_BELOW = 1e15
+
+Cells = list[str]
+Row = tuple[int, Cells | BadRowError]
+
+
+class Grid(NamedTuple):
+    """Each call of `rows` starts again below the header."""
+
+    header: Cells
+    rows: Callable[[], Iterator[Row]]
+
+
+class Header(NamedTuple):
+    likeness: int = 0
+    width: int = 0
+    number: int = 0
+    cells: Sequence[str] = ()
+
+    @property
+    def merit(self) -> tuple[int, int]:
+        return self.likeness, self.width
+
+
+def find_header(top: Iterable[Row], options: ReadOptions) -> Header:
+    """The row with the most known headings, which passes over titles and notes above it."""
+    named = options.columns.values()
+    candidates = [
+        Header(likeness_to_header(cells[:200], named), sum(map(bool, cells)), number, cells)
+        for number, cells in top
+        if isinstance(cells, list) and any(cells)
+    ]
+    best = max(candidates, key=lambda header: header.likeness, default=Header())
+    if best.likeness:
+        return best
+    return next((header for header in candidates if header.width > 1), best)
+
+
+def below(header: Header, rows: Iterable[Row]) -> Iterator[Row]:
+    return dropwhile(lambda row: row[0] <= header.number, rows)
+
+
+def as_text(value: object) -> str:
+    """A typed cell as a CSV file would hold it. Nested values become JSON."""
+    match value:
+        case str():
+            return value.strip()
+        case None:
+            return ""
+        case float():
+            return _number_as_text(value)
+        case bytes():
+            return value.decode(errors="surrogateescape").strip()
+        case dict() | list():
+            return to_json(value, inf_nan_mode="null", bytes_mode="base64", fallback=str).decode()
+        case datetime() if value.time() == time.min:
+            return value.date().isoformat()
+    return str(value)
+
+
+def _number_as_text(number: float) -> str:
+    if math.isnan(number):
+        return ""
+    if number.is_integer():
+        return str(int(number)) if abs(number) < _EXACT_BELOW else f"{number:.14E}"
+    return str(number)

@@ -1,0 +1,81 @@
+"""JSON Lines, and JSON documents that hold a list of records."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
+
+from pydantic_core import from_json
+
+from models.files.decoding import TextFile
+from models.files.formats.grid import Grid, Row
+from models.files.formats.records import cells_of, flatten
+from models.files.options import ReadOptions
+from models.files.problems import BadFileError, BadRowError
+from models.files.unpacking import size_of, too_large
+
+Record = Mapping[str, object]
+Records = Iterable[tuple[int, Record | BadRowError]]
+
+_LISTS = ("products", "pairs", "items", "offers", "data")
+# A list, a request body such as `{"products": [`, or an object indented over several lines.
+_DOCUMENT = re.compile(rf'\s*(\[|\{{\s*[\r\n]|\{{\s*"({"|".join(_LISTS)})"\s*:\s*\[\s*\{{)')
+
+
+def read_json(text: TextFile, options: ReadOptions) -> Grid:
+    if not _DOCUMENT.match(text.start(4096)):
+        return _grid(lambda: _lines(text), options)
+    items = _document(text, options.limits.max_json_document_bytes)
+    return _grid(lambda: enumerate(map(_record, items), start=1), options)
+
+
+def _grid(records: Callable[[], Records], options: ReadOptions) -> Grid:
+    """The header takes a pass of its own, because the last record may bring a new key."""
+    keys: dict[str, object] = {}
+    for _, record in records():
+        if not isinstance(record, BadRowError):
+            keys.update(record)
+        if len(keys) > options.limits.max_columns:
+            break
+    for number, fault in islice(records(), 0 if keys else 1):
+        raise BadFileError(f"No record can be read. Row {number}: {fault or 'It is empty.'}")
+    header = list(keys)
+    return Grid(header, lambda: _rows(records(), header))
+
+
+def _rows(records: Records, header: list[str]) -> Iterator[Row]:
+    for number, record in records:
+        yield number, record if isinstance(record, BadRowError) else cells_of(record, header)
+
+
+def _lines(text: TextFile) -> Records:
+    for number, line in enumerate(text.lines(), start=1):
+        if line.isspace():
+            continue
+        try:
+            yield number, _record(_parse(line))
+        except ValueError as error:
+            cause = str(error).replace("line 1 column", "character")
+            yield number, BadRowError(f"Not valid JSON: {cause}. Write one object on each line.")
+
+
+def _document(text: TextFile, limit: int) -> list[object]:
+    if size_of(text.file) > limit:
+        raise too_large("Unlike JSON Lines, a JSON document is read whole, and this is over", limit)
+    try:
+        document = _parse(text.start(limit))
+    except ValueError as error:
+        raise BadFileError(
+            f"Not valid JSON: {error}. Write a list of objects, or one object on each line."
+        ) from error
+    lists = [document.get(name) for name in _LISTS] if isinstance(document, dict) else [document]
+    return next((items for items in lists if isinstance(items, list)), [document])
+
+
+def _parse(text: str) -> object:
+    return from_json(text.encode(errors="surrogateescape"))
+
+
+def _record(value: object) -> Record | BadRowError:
+    if isinstance(value, dict):
+        return flatten(value)
+    return BadRowError('Not a JSON object. Write each record as {"name": ...}.')

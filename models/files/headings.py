@@ -1,0 +1,96 @@
+"""What a column's heading means, however it is spelled."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from importlib.resources import files
+
+Ranks = Sequence[Sequence[str]]
+
+# How the two products of a pair are told apart, as in `left_name`, `Title 1` or `product_b`.
+SIDE_MARKS = (
+    ("left", "right"),
+    ("ltable", "rtable"),
+    ("l", "r"),
+    ("1", "2"),
+    ("a", "b"),
+    ("first", "second"),
+    ("source", "target"),
+)
+_LONGEST_HEADING = 200
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+def words(heading: str) -> list[str]:
+    """`leftProductName`, `LEFT_PRODUCT_NAME` and `Left product name` give the same words."""
+    spaced = _CAMEL_HUMP.sub(" ", heading[:_LONGEST_HEADING].removeprefix("g:"))
+    return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", spaced.casefold())))
+
+
+def key(heading: str) -> str:
+    return "".join(words(heading))
+
+
+def _load(section: str) -> dict[str, Ranks]:
+    document = tomllib.loads(files("models.files").joinpath("headings.toml").read_text("utf-8"))
+    return {
+        field: [[key(heading) for heading in rank] for rank in ranks]
+        for field, ranks in document[section].items()
+    }
+
+
+def _meanings(fields: Mapping[str, Ranks]) -> dict[str, str]:
+    return {heading: field for field, ranks in fields.items() for rank in ranks for heading in rank}
+
+
+ATTRIBUTES = _load("attributes")
+FIELDS = _load("fields") | ATTRIBUTES
+_FIELD_OF = _meanings(FIELDS)
+
+
+@lru_cache(maxsize=1024)
+def field_of(heading: str) -> str | None:
+    return _FIELD_OF.get(key(heading))
+
+
+@lru_cache(maxsize=1024)
+def attribute_name(heading: str) -> str:
+    """`Color` and `Farbe` are both `colour`. A name that we do not know is kept, in lower case."""
+    field = field_of(heading)
+    return field if field in ATTRIBUTES else heading.strip().lower()
+
+
+def without_side(heading: str, mark: str) -> str:
+    """The rest of a heading that carries `mark`, and nothing for any other heading."""
+    parts = words(heading)
+    if parts == [mark]:
+        return "name"
+    if parts[:1] == [mark]:
+        return " ".join(parts[1:])
+    return " ".join(parts[:-1]) if parts[-1:] == [mark] else ""
+
+
+def side_marks(header: Sequence[str]) -> tuple[str, str] | None:
+    """The marks under which the header has a name for each side, if it is one of pairs."""
+    for marks in SIDE_MARKS:
+        if all(_has_name(without_side(heading, mark) for heading in header) for mark in marks):
+            return marks
+    return None
+
+
+def likeness_to_header(cells: Sequence[str], named: Iterable[str]) -> int:
+    """The number of known headings in a row. Without one for a name, the row is no header."""
+    keys = {key(cell) for cell in cells}
+    asked_for = keys & {key(heading) for heading in named if heading}
+    sides = 2 if side_marks(cells) else 0
+    if not (asked_for or sides or _has_name(cells)):
+        return 0
+    return len(asked_for | (keys & _FIELD_OF.keys())) + sides
+
+
+def _has_name(headings: Iterable[str]) -> bool:
+    return any(_FIELD_OF.get(key(heading)) == "name" for heading in headings)

@@ -1,0 +1,95 @@
+"""Which cells of a row make a product, and which a listing."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from models.files import cells as parse
+from models.files.columns import Column, ColumnFinder
+from models.files.formats.grid import Cells, as_text
+from models.files.headings import ATTRIBUTES, attribute_name, words
+from models.listing import Listing
+from models.product import Product
+
+PRODUCT_FIELDS = ("name", "brand", "mpn", "gtin", "attributes", *ATTRIBUTES)
+_KEPT_AS_METADATA = ("sku", "price", "url", "category")
+LISTING_FIELDS = ("id", *PRODUCT_FIELDS, "source", "cluster", "metadata", *_KEPT_AS_METADATA)
+
+
+class ProductLayout:
+    def __init__(self, finder: ColumnFinder) -> None:
+        self.name = finder.required("name")
+        self.brand = finder.one("brand")
+        self.mpn = finder.one("mpn")
+        self.gtins = finder.all("gtin")
+        self.attribute_object = finder.one("attributes")
+        self.attributes = _prefixed_attributes(finder) | {
+            name: column for name in ATTRIBUTES if (column := finder.one(name))
+        }
+
+    def read(self, cells: Cells) -> Product:
+        return Product(
+            self.name.read(cells, parse.name),
+            self.brand and self.brand.read(cells, parse.text),
+            self.mpn and self.mpn.read(cells, parse.code),
+            self._gtins(cells) if self.gtins else (),
+            self._attributes(cells) if self.attributes or self.attribute_object else (),
+        )
+
+    def _gtins(self, cells: Cells) -> tuple[str, ...]:
+        found = [gtin for column in self.gtins for gtin in column.read(cells, parse.barcodes)]
+        return tuple(dict.fromkeys(found) if len(found) > 1 else found)
+
+    def _attributes(self, cells: Cells) -> tuple[tuple[str, str], ...]:
+        values = {name: column.read(cells, parse.text) for name, column in self.attributes.items()}
+        nested = self.attribute_object.read(cells, _nested) if self.attribute_object else []
+        return as_attributes([*nested, *values.items()])
+
+
+class ListingLayout:
+    """A listing's id is empty if its row has none."""
+
+    def __init__(self, finder: ColumnFinder) -> None:
+        self.product = ProductLayout(finder)
+        self.id = finder.one("id") or finder.one("sku") if not finder.declines("id") else None
+        self.source = finder.one("source")
+        self.cluster = finder.one("cluster")
+        self.metadata = finder.one("metadata")
+        kept = {field: finder.first(field) for field in _KEPT_AS_METADATA}
+        self.kept = {
+            field: column for field, column in kept.items() if column and column != self.id
+        }
+
+    def read(self, cells: Cells) -> Listing:
+        return Listing(
+            (self.id and self.id.read(cells, parse.identifier)) or "",
+            self.product.read(cells),
+            self.source and self.source.read(cells, parse.identifier),
+            self._metadata(cells),
+            self.cluster and self.cluster.read(cells, parse.code),
+        )
+
+    def _metadata(self, cells: Cells) -> dict[str, Any] | None:
+        if self.metadata:
+            return self.metadata.read(cells, parse.json_object)
+        kept = {field: text for field, column in self.kept.items() if (text := cells[column.index])}
+        return kept or None
+
+
+def as_attributes(values: Iterable[tuple[str, str | None]]) -> tuple[tuple[str, str], ...]:
+    """Sorted, so that the order of columns does not matter. Of two values, the later one wins."""
+    return tuple(sorted({attribute_name(name): value for name, value in values if value}.items()))
+
+
+def _nested(cell: str) -> list[tuple[str, str | None]]:
+    values = parse.json_object(cell) or {}
+    return [(name, parse.text(as_text(value))) for name, value in values.items()]
+
+
+def _prefixed_attributes(finder: ColumnFinder) -> dict[str, Column]:
+    """Columns such as `attribute_voltage`. WooCommerce's `Attribute 1 name` is something else."""
+    found = {}
+    for column, heading in finder.unclaimed.items():
+        match words(heading):
+            case ["attribute" | "attributes" | "attr", first, *rest] if not first.isdigit():
+                found[" ".join([first, *rest])] = column
+    return found

@@ -1,0 +1,36 @@
+"""What a caller can say about a file, and how large a file may be."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+MEGABYTE = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class FileLimits:
+    """`max_row_length` counts the characters of a whole row, so it bounds a cell and a line too."""
+
+    max_file_bytes: int = 1024 * MEGABYTE
+    max_unpacked_bytes: int = 4096 * MEGABYTE
+    max_row_length: int = 2_000_000
+    max_columns: int = 2_000
+    max_json_document_bytes: int = 64 * MEGABYTE
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Whatever is left out is worked out from the file's content.
+
+    `columns` maps a field to its heading, such as `{"name": "Bezeichnung"}`; an empty heading
+    leaves the field unread. `display_name` stands for the file in messages.
+    """
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    display_name: str | None = None
+    limits: FileLimits = FileLimits()
+
+
+DEFAULT_OPTIONS = ReadOptions()

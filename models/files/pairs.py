@@ -1,0 +1,78 @@
+"""Files of pairs: labelled ones to learn from, and unlabelled ones to score."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from models.files import cells as parse
+from models.files.columns import ColumnFinder, check_named_fields
+from models.files.formats.grid import Cells
+from models.files.headings import side_marks
+from models.files.layout import PRODUCT_FIELDS, ProductLayout
+from models.files.options import DEFAULT_OPTIONS, ReadOptions
+from models.files.problems import OnProblem
+from models.files.table import Table, naming, open_table
+from models.product import LabelledPair, Product
+
+_SIDES = ("left", "right")
+_SIDE_FIELDS = [f"{side}_{field}" for side in _SIDES for field in PRODUCT_FIELDS if field != "name"]
+PAIR_FIELDS = (*_SIDES, "label", *_SIDE_FIELDS)
+
+
+class PairRow(NamedTuple):
+    left: Product
+    right: Product
+    cells: Cells
+
+
+class PairRows(NamedTuple):
+    header: Cells
+    rows: Iterator[PairRow]
+
+
+def read_pairs(
+    path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, *, on_problem: OnProblem | None = None
+) -> Iterator[LabelledPair]:
+    with open_table(path, options) as table:
+        with naming(table.name):
+            left, right = _layouts(table)
+            label = ColumnFinder(table.header, options.columns).required("label")
+
+        def convert(_: int, cells: Cells) -> LabelledPair:
+            return LabelledPair(left.read(cells), right.read(cells), label.read(cells, parse.label))
+
+        yield from table.read(convert, on_problem)
+
+
+@contextmanager
+def open_pair_rows(
+    path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, *, on_problem: OnProblem | None = None
+) -> Iterator[PairRows]:
+    """Each pair with the cells of its row, so that they can be written out beside a verdict."""
+    with open_table(path, options) as table:
+        with naming(table.name):
+            left, right = _layouts(table)
+
+        def convert(_: int, cells: Cells) -> PairRow:
+            return PairRow(left.read(cells), right.read(cells), cells)
+
+        yield PairRows(table.header, table.read(convert, on_problem))
+
+
+def holds_pairs(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
+    """Whether each row has two products, as opposed to one offer."""
+    if "name" in options.columns or not options.columns.keys().isdisjoint(_SIDES):
+        return "name" not in options.columns
+    with open_table(path, options) as table:
+        return side_marks(table.header) is not None
+
+
+def _layouts(table: Table) -> list[ProductLayout]:
+    named = table.options.columns
+    check_named_fields(named, PAIR_FIELDS)
+    marks = side_marks(table.header) or _SIDES
+    return [
+        ProductLayout(ColumnFinder(table.header, named, side, mark))
+        for side, mark in zip(_SIDES, marks, strict=True)
+    ]

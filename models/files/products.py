@@ -1,0 +1,69 @@
+"""Files of products: plain tables, shop exports and feeds."""
+
+import json
+from collections.abc import Callable, Iterator
+from hashlib import blake2b
+from pathlib import Path
+
+from models.files.columns import ColumnFinder, check_named_fields
+from models.files.formats.grid import Cells
+from models.files.layout import LISTING_FIELDS, ListingLayout
+from models.files.options import DEFAULT_OPTIONS, ReadOptions
+from models.files.problems import BadRowError, OnProblem, quoted
+from models.files.scratch import DiskMap, disk_map
+from models.files.shops.shopify import ShopifyExport
+from models.files.shops.woocommerce import WooCommerceExport
+from models.files.table import Table, naming, open_table
+from models.listing import Listing
+
+
+def read_listings(
+    path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, *, on_problem: OnProblem | None = None
+) -> Iterator[Listing]:
+    """Each sellable item of the file in order, with an id that is unique in the file."""
+    with open_table(path, options) as table, disk_map() as ids, disk_map() as parents:
+        with naming(table.name):
+            check_named_fields(options.columns, LISTING_FIELDS)
+            finder = ColumnFinder(table.header, options.columns)
+            layout = ListingLayout(finder)
+        read = _row_reader(table, finder, layout, parents)
+        id_heading = layout.id.heading if layout.id else None
+
+        def convert(number: int, cells: Cells) -> Listing | None:
+            listing = read(cells)
+            return listing and _with_unique_id(listing, number, ids, id_heading)
+
+        yield from table.read(convert, on_problem)
+
+
+def _row_reader(
+    table: Table, finder: ColumnFinder, layout: ListingLayout, parents: DiskMap
+) -> Callable[[Cells], Listing | None]:
+    for shop in (ShopifyExport, WooCommerceExport):
+        if export := shop.recognise(finder, layout, parents):
+            for cells in table.sound_rows():
+                export.note_parent(cells)
+            return export.read
+    return layout.read
+
+
+def _with_unique_id(listing: Listing, number: int, ids: DiskMap, heading: str | None) -> Listing:
+    if not listing.id:
+        listing = listing._replace(id=_derived_id(listing, ids))
+    if not ids.add(listing.id, number):
+        raise BadRowError(
+            f"Row {ids.get(listing.id)} has the id {quoted(listing.id)} too. Give each row its own "
+            "id, or have ids made with the column option `id=`.",
+            heading,
+        )
+    return listing
+
+
+def _derived_id(listing: Listing, ids: DiskMap) -> str:
+    """A hash of the product, which survives sorting and price changes. Twins are numbered."""
+    content = json.dumps([listing.source, *listing.product])
+    digest = blake2b(content.encode(), digest_size=8).hexdigest()
+    if ids.get(digest) is None:
+        return digest
+    # No id holds a NUL, so this counter cannot clash with one.
+    return f"{digest}-{ids.count(digest + chr(0)) + 1}"

@@ -1,0 +1,38 @@
+"""What must be remembered about earlier rows, kept on disk so that memory stays flat."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+
+class DiskMap:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._cursor = connection.cursor()
+
+    def add(self, key: str, value: str | int) -> bool:
+        """False if the key is there already, in which case it keeps its value."""
+        added = self._cursor.execute("INSERT OR IGNORE INTO map VALUES (?, ?)", (key, value))
+        return added.rowcount == 1
+
+    def get(self, key: str) -> str | None:
+        found = self._cursor.execute("SELECT value FROM map WHERE key = ?", (key,)).fetchone()
+        return found[0] if found else None
+
+    def count(self, key: str) -> int:
+        """How often the key has been counted, this time included."""
+        if self.add(key, 1):
+            return 1
+        self._cursor.execute("UPDATE map SET value = value + 1 WHERE key = ?", (key,))
+        return int(self.get(key) or 0)
+
+
+@contextmanager
+def disk_map() -> Iterator[DiskMap]:
+    # With no name, SQLite makes a private file once its cache is full, and deletes it on closing.
+    with closing(sqlite3.connect("", check_same_thread=False)) as connection:
+        connection.executescript("""
+            PRAGMA journal_mode = OFF;
+            PRAGMA cache_size = -32000;
+            CREATE TABLE map (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+        """)
+        yield DiskMap(connection)

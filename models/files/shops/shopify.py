@@ -1,0 +1,69 @@
+"""Shopify: rows with one handle are one product, and only the first has its title and vendor."""
+
+from typing import Self
+
+from models.files import cells as parse
+from models.files.columns import Column, ColumnFinder
+from models.files.formats.grid import Cells
+from models.files.layout import ListingLayout
+from models.files.scratch import DiskMap
+from models.files.shops.variants import Options, Parents, named_with, read_options, with_options
+from models.listing import Listing
+
+_NO_VARIANTS = "default title"
+
+
+class ShopifyExport:
+    def __init__(
+        self, handle: Column, finder: ColumnFinder, layout: ListingLayout, store: DiskMap
+    ) -> None:
+        product = layout.product
+        product.brand = product.brand or finder.first("brand", [["vendor"]])
+        self._handle = handle
+        self._layout = layout
+        self._options = _option_columns(finder)
+        values = [value for _, value in self._options]
+        own = [*values, finder.first("sku"), finder.first("price"), *product.gtins]
+        self._variant_columns = [column for column in own if column]
+        names = [name for name, _ in self._options]
+        shared = [*product.attributes.values(), layout.kept.get("category")]
+        self._parents = Parents(store, [product.name, product.brand, *names, *shared])
+
+    @classmethod
+    def recognise(cls, finder: ColumnFinder, layout: ListingLayout, store: DiskMap) -> Self | None:
+        handle = finder.first("handle", [["handle", "urlhandle"]])
+        return cls(handle, finder, layout, store) if handle else None
+
+    def note_parent(self, cells: Cells) -> None:
+        if cells[self._layout.product.name.index] and (handle := cells[self._handle.index]):
+            self._parents.add(handle, cells)
+
+    def read(self, cells: Cells) -> Listing | None:
+        if self._is_only_an_image(cells):
+            return None
+        handle = cells[self._handle.index]
+        cells, _ = self._parents.inherit(handle, cells)
+        options = self._real_options(cells)
+        values = [value for _, value in options]
+        listing = self._layout.read(cells)
+        product = named_with(with_options(listing.product, options), values)
+        # Shopify puts an apostrophe before a SKU of digits, to keep its leading zeros.
+        own_id = listing.id.removeprefix("'") or (handle and "/".join([handle, *values]))
+        return listing._replace(id=parse.identifier(own_id) or "", product=product)
+
+    def _is_only_an_image(self, cells: Cells) -> bool:
+        columns = [self._layout.product.name, *self._variant_columns]
+        return not any(cells[column.index] for column in columns)
+
+    def _real_options(self, cells: Cells) -> Options:
+        options = read_options(cells, self._options)
+        return [(name, value) for name, value in options if value.lower() != _NO_VARIANTS]
+
+
+def _option_columns(finder: ColumnFinder) -> list[tuple[Column, Column]]:
+    return [
+        (name, value)
+        for position in (1, 2, 3)
+        if (name := finder.first("option", [[f"option{position}name"]]))
+        and (value := finder.first("option", [[f"option{position}value"]]))
+    ]
