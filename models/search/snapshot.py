@@ -1,0 +1,101 @@
+"""Retrieval from the index as it was at one moment.
+
+Queries are built as objects, so no text is ever read as index syntax.
+"""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+from tantivy import Occur, Query, Searcher
+
+from models.product import Product
+from models.search.schema import MARK_KEY, SCHEMA
+from models.search.terms import exact_keys, weighted_terms
+
+# How many listings a query's rare terms may bring in, which bounds its time at any size.
+POSTINGS_BUDGET = 4000
+MIN_RARE_TERMS = 3
+MAX_TERMS = 128
+# Above any sum of BM25 scores.
+KEY_SCORE = 1e4
+
+Clause = tuple[Occur, Query]
+
+
+class Scope(NamedTuple):
+    """The listings that may be found. `None` for `sources` means all of them."""
+
+    sources: Collection[str] | None = None
+    exclude_ids: Collection[str] = ()
+
+
+EVERYTHING = Scope()
+
+
+class Snapshot:
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher = searcher
+
+    @property
+    def size(self) -> int:
+        return max(self._searcher.num_docs - 1, 0)
+
+    @property
+    def mark(self) -> str | None:
+        hits = self._searcher.search(_term("keys", MARK_KEY), 1, count=False).hits
+        return self._searcher.doc(hits[0][1]).get_first("mark") if hits else None
+
+    def nearest(
+        self, product: Product, k: int, scope: Scope = EVERYTHING, also: Iterable[str] = ()
+    ) -> list[str]:
+        """The ids of up to `k` listings, likeliest first.
+
+        One that shares an exact key with the product, or has a key in `also`, comes first.
+        """
+        rare, common = self._term_clauses(product)
+        keys = _any("keys", [*exact_keys(product), *also])
+        rare.append((Occur.Should, Query.const_score_query(keys, KEY_SCORE)))
+        filters = _filters(scope)
+        ids = self._top([(Occur.Must, Query.boolean_query(rare)), *common, *filters], k)
+        if len(ids) < k and common:  # The rare terms led to too few, or only out of the scope.
+            ids = self._top([(Occur.Must, Query.boolean_query(rare + common)), *filters], k)
+        return ids
+
+    def frequency(self, term: str) -> int:
+        return self._searcher.doc_freq("terms", term)
+
+    def _term_clauses(self, product: Product) -> tuple[list[Clause], list[Clause]]:
+        """A candidate must have one of the rare terms. The common ones only add to its score."""
+        weights = weighted_terms(product)
+        known = sorted((count, term) for term in weights if (count := self.frequency(term)))
+        clauses = [
+            (Occur.Should, Query.boost_query(_term("terms", term), weights[term]))
+            for _, term in known[:MAX_TERMS]
+        ]
+        postings = list(accumulate(count for count, _ in known))
+        rare = max(bisect_right(postings, POSTINGS_BUDGET), MIN_RARE_TERMS)
+        return clauses[:rare], clauses[rare:]
+
+    def _top(self, clauses: list[Clause], k: int) -> list[str]:
+        hits = self._searcher.search(Query.boolean_query(clauses), k, count=False).hits
+        return [self._searcher.doc(address)["id"][0] for _, address in hits]
+
+
+def _term(field: str, text: str) -> Query:
+    return Query.term_query(SCHEMA, field, text, index_option="freq")
+
+
+def _any(field: str, texts: Iterable[str]) -> Query:
+    """A union skips ahead, where a term set would first visit every listing that it matches."""
+    return Query.boolean_query([(Occur.Should, _term(field, text)) for text in texts])
+
+
+def _filters(scope: Scope) -> list[Clause]:
+    clauses = []
+    if scope.sources is not None:
+        clauses.append((Occur.Must, Query.const_score_query(_any("source", scope.sources), 0)))
+    if scope.exclude_ids:
+        clauses.append((Occur.MustNot, _any("id", scope.exclude_ids)))
+    return clauses

@@ -1,0 +1,66 @@
+"""What a product is filed under in the index, and how much each term counts in a query."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from models.names.reader import read
+from models.product import Product
+
+# Raise this when the terms change: indexes of another version are rebuilt.
+TERMS_VERSION = 1
+
+WORD_WEIGHT = 1.0
+STEM_WEIGHT = 0.5
+GRAM_WEIGHT = 0.5
+PAIR_WEIGHT = 0.3
+STEM_LENGTH = 4
+GRAM_LENGTH = 4
+
+_parts = re.compile(r"[^\W\d_]+|\d+").findall
+
+
+def weighted_terms(product: Product) -> dict[str, float]:
+    """Words and their meanings, and the fragments by which other spellings of them are found.
+
+    Neighbouring words are also joined, so that `i Phone` finds `iPhone`, and so that a name
+    made of common words still has rare terms.
+    """
+    tokens = read(product).tokens
+    words = [token.compact for token in tokens]
+    meanings = [token.meaning.replace(" ", "") for token in tokens]
+    parts = [part for word in words if not word.isalpha() for part in _parts(word)]
+    codes = [token.compact for token in tokens if token.kind == "model"]
+    return {
+        **dict.fromkeys(map("".join, pairwise(words)), PAIR_WEIGHT),
+        **{gram: GRAM_WEIGHT for code in codes for gram in _grams(code)},
+        **{_stem(word): STEM_WEIGHT for word in words if _has_stem(word)},
+        **dict.fromkeys([*words, *meanings, *parts], WORD_WEIGHT),
+    }
+
+
+def exact_keys(product: Product) -> list[str]:
+    """Products that share one of these are candidates, whatever their names say."""
+    return [fingerprint(product), *sorted(read(product).gtins)]
+
+
+def fingerprint(value: object) -> str:
+    """A short digest of a JSON value, the same in every process."""
+    return hashlib.blake2b(json.dumps(value).encode(), digest_size=8).hexdigest()
+
+
+def _grams(code: str) -> Iterator[str]:
+    marked = f"^{code}"
+    for start in range(len(marked) - GRAM_LENGTH + 1):
+        yield f"#{marked[start : start + GRAM_LENGTH]}"
+
+
+def _has_stem(word: str) -> bool:
+    return len(word) >= STEM_LENGTH and word.isalpha()
+
+
+def _stem(word: str) -> str:
+    """A word's start survives inflection, shortening and most slips, in any language."""
+    return f"~{word[:STEM_LENGTH]}"
