@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from models.store.database import Database
 from models.store.versions import load_version, resolve_version
+from models.vectors import WordVectors
 
 if TYPE_CHECKING:
     from models.version import TrainedModel
@@ -20,6 +21,11 @@ class LoadedModel:
     version: int
     kind: str
     model: Any
+
+    @property
+    def vectors(self) -> WordVectors:
+        vectors: WordVectors = self.model.vectors
+        return vectors
 
 
 class ModelCache:

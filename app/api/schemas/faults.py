@@ -1,13 +1,15 @@
 """Pydantic's findings, put into words that say where the fault is and what to do."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel, ValidationError
 from typing_extensions import TypedDict
 
 from models.errors import InvalidInputError
 
 MAX_FAULTS = 10
+Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[str | int]
 
 _REWORDED = {
@@ -40,6 +42,14 @@ class InvalidRequestError(InvalidInputError):
         self.position = position
         detail = " ".join(f"{fault['field']}: {fault['detail']}" for fault in self.faults)
         super().__init__(detail, code=self.faults[0]["code"])
+
+
+def validated(schema: type[Model], /, **fields: Any) -> Model:
+    """Check fields that did not come in a request's body, and report faults in the same words."""
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidRequestError(error.errors()) from None
 
 
 def _fault(error: Mapping[str, Any], within: Location) -> Fault:
