@@ -1,11 +1,13 @@
 """Everything that an operator can set. Each field is the variable `SAMESKU_<FIELD>`."""
 
+from dataclasses import fields
 from pathlib import Path
 
 from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from models.errors import InvalidInputError
+from models.files.options import FileLimits
 
 MIB = 1 << 20
 
@@ -25,9 +27,19 @@ class Settings(BaseSettings):
 
     max_body_bytes: PositiveInt = 32 * MIB
     max_upload_bytes: PositiveInt = 512 * MIB
-    max_unpacked_bytes: PositiveInt = 2048 * MIB
     max_batch_pairs: PositiveInt = 10_000
     max_embed_texts: PositiveInt = 1000
+
+    max_file_bytes: PositiveInt = FileLimits.max_file_bytes
+    max_unpacked_bytes: PositiveInt = FileLimits.max_unpacked_bytes
+    max_row_length: PositiveInt = FileLimits.max_row_length
+    max_columns: PositiveInt = FileLimits.max_columns
+    max_json_document_bytes: PositiveInt = FileLimits.max_json_document_bytes
+    max_bundle_bytes: PositiveInt = 1024 * MIB
+
+    @property
+    def file_limits(self) -> FileLimits:
+        return FileLimits(**{limit.name: getattr(self, limit.name) for limit in fields(FileLimits)})
 
     @field_validator("home")
     @classmethod

@@ -14,6 +14,11 @@ Model = Annotated[
 Version = Annotated[
     int | None, typer.Option("--version", min=1, help="A version other than the active one.")
 ]
+Threshold = Annotated[
+    float | None,
+    typer.Option("--threshold", min=0, max=1, help="The score from which `match` is true."),
+]
+Explain = Annotated[bool, typer.Option("--explain", help="Also say what moved the score.")]
 Ignore = Annotated[
     list[str] | None,
     typer.Option(

@@ -84,7 +84,7 @@ def _check_size(archive: ZipFile, max_bytes: int) -> None:
     if size > max_bytes:
         raise TooLargeError(
             f"The bundle unpacks to {size:,} bytes, and the limit is {max_bytes:,}. "
-            "Raise SAMESKU_MAX_UNPACKED_BYTES if you trust it."
+            "Raise SAMESKU_MAX_BUNDLE_BYTES if you trust it."
         )
 
 

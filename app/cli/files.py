@@ -1,0 +1,62 @@
+"""Options that every command which reads a table shares."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.console import note
+from models.errors import InvalidInputError
+from models.files.options import FileLimits, ReadOptions
+
+if TYPE_CHECKING:
+    from models.files.problems import OnProblem
+
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="FIELD=HEADING", help="The column that holds a field. Repeat for more."
+    ),
+]
+Sheet = Annotated[str | None, typer.Option("--sheet", help="The sheet of a workbook.")]
+Encoding = Annotated[
+    str | None, typer.Option("--encoding", help="Such as cp1251, if the guess is wrong.")
+]
+Delimiter = Annotated[
+    str | None, typer.Option("--delimiter", help="Such as ';' or tab, if the guess is wrong.")
+]
+SkipBadRows = Annotated[
+    bool, typer.Option("--skip-bad-rows", help="List bad rows and go on, instead of stopping.")
+]
+
+
+@dataclass(frozen=True)
+class FileReading:
+    """The five options above, turned into what the readers of `models.files` take."""
+
+    columns: list[str] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    skip_bad_rows: bool = False
+
+    def options(self, limits: FileLimits) -> ReadOptions:
+        columns = parse_columns(self.columns or ())
+        return ReadOptions(columns, self.sheet, self.encoding, self.delimiter, limits=limits)
+
+    @property
+    def on_problem(self) -> "OnProblem | None":
+        return (lambda problem: note(f"Skipped {problem}")) if self.skip_bad_rows else None
+
+
+def parse_columns(values: Iterable[str]) -> dict[str, str]:
+    columns = {}
+    for value in values:
+        field, equals, heading = value.partition("=")
+        if not equals:
+            raise InvalidInputError(
+                f"--column takes FIELD=HEADING, such as name=Title, but was given {value!r}."
+            )
+        columns[field.strip().lower()] = heading
+    return columns

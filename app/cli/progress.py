@@ -1,0 +1,24 @@
+"""Progress on standard error, shown only when a person is watching."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+
+@contextmanager
+def counting(description: str) -> Iterator[Callable[[int], None]]:
+    """Gives a function that adds to the count."""
+    with Progress(
+        SpinnerColumn(),
+        "{task.description}: {task.completed:,}",
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        disable=not sys.stderr.isatty(),
+        transient=True,
+        redirect_stdout=False,
+    ) as progress:
+        task = progress.add_task(description, total=None)
+        yield lambda count: progress.advance(task, count)

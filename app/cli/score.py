@@ -1,0 +1,83 @@
+"""`samesku score`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.files import Columns, Delimiter, Encoding, FileReading, Sheet, SkipBadRows
+from app.cli.options import Explain, Ignore, Model, Threshold, Version, ignored_kinds
+from app.cli.output import Output, whole_text
+
+if TYPE_CHECKING:
+    from app.verdicts import Judge
+    from models.files.pairs import PairRow
+    from models.matching.verdict import Verdict
+
+BATCH_ROWS = 2000
+VERDICT_COLUMNS = ("score", "decision", "match")
+EXPLANATION_COLUMNS = ("reason", "conflicts", "evidence")
+
+
+def score(
+    pairs: Annotated[Path, typer.Argument(help="A table with two products in each row.")],
+    output: Output = None,
+    model: Model = None,
+    version: Version = None,
+    ignore: Ignore = None,
+    threshold: Threshold = None,
+    explain: Explain = False,
+    columns: Columns = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    delimiter: Delimiter = None,
+    skip_bad_rows: SkipBadRows = False,
+) -> None:
+    """Add score, decision and match to each row of a file of pairs, as CSV."""
+    from app.services import open_services
+    from app.verdicts import choose_judge
+    from models.files.pairs import open_pair_rows
+    from models.files.writing import CsvWriter
+
+    reading = FileReading(columns, sheet, encoding, delimiter, skip_bad_rows)
+    kinds, thresholds = ignored_kinds(ignore), {} if threshold is None else {"match": threshold}
+    with open_services() as services, whole_text(output) as stream:
+        judge = choose_judge(
+            services, model, version, ignore=kinds, thresholds=thresholds, explain=explain
+        )
+        options = reading.options(services.settings.file_limits)
+        with open_pair_rows(pairs, options, on_problem=reading.on_problem) as table:
+            CsvWriter(stream, _header(table.header, explain)).write_all(_scored(table.rows, judge))
+
+
+def _header(own: Sequence[str], explain: bool) -> list[str]:
+    """A column of the file's that is named like one of ours is kept, with `input_` before it."""
+    added = [*VERDICT_COLUMNS, *(EXPLANATION_COLUMNS if explain else ())]
+    taken = {heading.lower() for heading in (*own, *added)}
+
+    def renamed(heading: str) -> str:
+        return renamed(f"input_{heading}") if heading.lower() in taken else heading
+
+    return [renamed(heading) if heading.lower() in added else heading for heading in own] + added
+
+
+def _scored(rows: Iterator["PairRow"], judge: "Judge") -> Iterator[list[object]]:
+    from app.cli.progress import counting
+
+    with counting("Scoring pairs") as advance:
+        while batch := list(islice(rows, BATCH_ROWS)):
+            verdicts = judge.verdicts([(row.left, row.right) for row in batch])
+            for row, verdict in zip(batch, verdicts, strict=True):
+                yield [*row.cells, *_cells(verdict, judge.options.explain)]
+            advance(len(batch))
+
+
+def _cells(verdict: "Verdict", explain: bool) -> list[object]:
+    cells = [f"{verdict.score:.4f}", verdict.decision, verdict.match]
+    if explain:
+        conflicts = (f"{each.kind}: {each.left} / {each.right}" for each in verdict.conflicts)
+        evidence = (f"{each.detail} ({each.weight:+.1f})" for each in verdict.evidence or ())
+        cells += [verdict.reason, "; ".join(conflicts), "; ".join(evidence)]
+    return cells

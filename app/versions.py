@@ -1,0 +1,35 @@
+"""Changing which models are served. A version goes live only once this release has loaded it."""
+
+from pathlib import Path
+from typing import IO
+
+from app.services import Services
+from models.store.bundle import read_bundle
+from models.store.changes import activate_version, lock_model, save_version
+from models.store.versions import StoredVersion, list_active
+
+
+def activate(services: Services, name: str, version: int) -> StoredVersion:
+    services.models.get(name, version)
+    with services.database.write() as connection:
+        return activate_version(connection, name, version)
+
+
+def import_bundle(
+    services: Services,
+    bundle: Path | IO[bytes],
+    name: str | None = None,
+    *,
+    activate: bool | None = None,
+) -> StoredVersion:
+    """The name defaults to the kind. Unless told, it goes live only where no version is live."""
+    from models.kinds import load_model
+
+    model = read_bundle(bundle, services.settings.max_bundle_bytes)
+    load_model(model)
+    name = model.kind if name is None else name
+    with services.database.write() as connection:
+        lock_model(connection, name)
+        if activate is None:
+            activate = all(stored.name != name for stored in list_active(connection))
+        return save_version(connection, name, model, origin="imported", activate=activate)
