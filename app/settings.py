@@ -25,6 +25,10 @@ class Settings(BaseSettings):
     default_model: str = "equivalence"
     max_loaded_models: PositiveInt = 8
 
+    job_lease_seconds: float = Field(20, ge=0.1, le=3600)
+    job_retention_days: float = Field(7, gt=0, le=36_500)
+    max_job_attempts: PositiveInt = 3
+
     max_body_bytes: PositiveInt = 32 * MIB
     max_upload_bytes: PositiveInt = 512 * MIB
     max_batch_pairs: PositiveInt = 10_000

@@ -13,6 +13,7 @@ from models.store.schema import metadata
 # Importing a module adds its tables to `metadata`, which `alembic check` compares.
 TABLE_MODULES = [
     "models.store.tables",
+    "app.jobs.tables",
 ]
 
 

@@ -1,6 +1,7 @@
 """`samesku serve`."""
 
 import os
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -14,9 +15,11 @@ def serve(
         int | None, typer.Option(min=0, max=65535, help="By default, 8000. 0 takes a free one.")
     ] = None,
     workers: Annotated[int, typer.Option(min=1, help="How many processes answer requests.")] = 1,
+    worker: Annotated[bool, typer.Option(help="Also run a worker process for jobs.")] = True,
 ) -> None:
     """Run the HTTP service."""
     from app.api.server import listen, run_server
+    from app.jobs.supervisor import supervised_worker
     from app.services import open_services
 
     # Child processes take their settings from the environment.
@@ -24,5 +27,9 @@ def serve(
     os.environ.update({name: str(value) for name, value in given.items() if value is not None})
 
     # Opened here first, so that a fault is one plain line and not a traceback from each child.
-    with open_services() as services, listen(services.settings) as listener:
+    with (
+        open_services() as services,
+        listen(services.settings) as listener,
+        supervised_worker() if worker else nullcontext(),
+    ):
         run_server(services.settings, listener, workers)

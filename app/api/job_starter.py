@@ -1,0 +1,55 @@
+"""How a route starts a job: it takes a `StartJob`, calls it, and answers 202."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Header, Response, UploadFile
+
+from app.api.dependencies import ServicesDep
+from app.api.schemas.jobs import JobBody, job_body
+from app.jobs.files import store_file
+from app.jobs.queue import JobRequest, earlier_job, submit
+from app.jobs.records import Json
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        max_length=255,
+        pattern="^[ -~]*$",
+        description="Send the same key again to get the same job, and not a second one.",
+    ),
+]
+
+
+@dataclass
+class JobStarter:
+    services: ServicesDep
+    response: Response
+    key: IdempotencyKey = None
+
+    def __call__(
+        self,
+        kind: str,
+        parameters: Json,
+        *,
+        subject: str | None = None,
+        upload: UploadFile | None = None,
+        check: Callable[[], None] | None = None,
+    ) -> JobBody:
+        """`check` may refuse a new job. A repeated request gets its job whatever has changed."""
+        database = self.services.database
+        file = store_file(database, upload.file, upload.filename) if upload else None
+        request = JobRequest(kind, parameters, subject, file, self.key)
+        with database.read() as connection:
+            is_repeat = earlier_job(connection, request) is not None
+        if check and not is_repeat:
+            check()
+        with database.write() as connection:
+            job = submit(connection, request)
+        self.response.headers["Location"] = f"/v1/jobs/{job.id}"
+        return job_body(job)
+
+
+StartJob = Annotated[JobStarter, Depends()]

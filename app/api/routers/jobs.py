@@ -1,0 +1,58 @@
+"""Following, cancelling and collecting the work that runs in the background."""
+
+from fastapi import Response
+
+from app.api.dependencies import ServicesDep
+from app.api.downloads import answers_with, download_stored
+from app.api.paging import PageDep
+from app.api.routing import json_response, make_router
+from app.api.schemas.jobs import JobBody, JobList, job_body
+from app.jobs import queue, records
+from models.errors import ConflictError
+
+router = make_router("/v1/jobs", tag="Jobs")
+
+
+@router.get("")
+def list_jobs(
+    services: ServicesDep,
+    page: PageDep,
+    state: records.State | None = None,
+    kind: str | None = None,
+) -> JobList:
+    """Newest first."""
+    with services.database.read() as connection:
+        found = records.list_jobs(
+            connection, page.limit + 1, page.after(int), state=state, kind=kind
+        )
+    shown, cursor = page.cut(found, lambda job: job.number)
+    return {"jobs": [job_body(job) for job in shown], "next": cursor}
+
+
+@router.get("/{job_id}")
+def get_job(services: ServicesDep, job_id: str) -> JobBody:
+    """A job's state and progress, and at the end its result or error."""
+    with services.database.read() as connection:
+        return job_body(records.find_job(connection, job_id))
+
+
+@router.get("/{job_id}/result", **answers_with("*/*"))
+def get_job_result(services: ServicesDep, job_id: str) -> Response:
+    """The file that the job made. If it made none, its `result` as JSON."""
+    with services.database.read() as connection:
+        job = records.find_job(connection, job_id)
+    if job.state != "succeeded":
+        raise ConflictError(
+            f"The job has no result, as its state is {job.state}. See /v1/jobs/{job.id}.",
+            code="no_result",
+        )
+    if job.output_id is None:
+        return json_response(job.result)
+    return download_stored(services.database, job.output_id)
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(services: ServicesDep, job_id: str) -> JobBody:
+    """Stop a queued or running job. It changes nothing from this moment on."""
+    with services.database.write() as connection:
+        return job_body(queue.cancel(connection, job_id))

@@ -1,0 +1,106 @@
+"""Uploads and results, kept in the database so that processes need share no folder.
+
+Each chunk has its own transaction, so a large file never holds up SQLite's one writer.
+"""
+
+import hashlib
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from sqlalchemy import Connection, select
+
+from app.jobs.clock import database_time
+from app.jobs.tables import file_chunks, stored_files
+from models.errors import NotFoundError
+from models.store.database import Database
+
+CHUNK_BYTES = 1 << 20
+UNCLAIMED_SECONDS = 6 * 3600
+MAX_NAME_CHARACTERS = 60  # At four bytes each, this still fits any file system's limit.
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFile:
+    id: str
+    name: str
+    size: int
+    sha256: str
+
+
+def store_file(database: Database, stream: IO[bytes], name: str | None) -> StoredFile:
+    """The file expires unless a later transaction calls `keep_file`."""
+    digest = hashlib.sha256()
+    for data in chunks_of(stream):
+        digest.update(data)
+    file = StoredFile(uuid.uuid4().hex, safe_name(name), stream.tell(), digest.hexdigest())
+    with database.write() as connection:
+        expiry = database_time(connection, UNCLAIMED_SECONDS)
+        connection.execute(stored_files.insert().values(**asdict(file), expires_at=expiry))
+    for position, data in enumerate(chunks_of(stream)):
+        with database.write() as connection:
+            chunk = {"file_id": file.id, "position": position, "data": data}
+            connection.execute(file_chunks.insert(), chunk)
+    return file
+
+
+def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    stream.seek(0)
+    return iter(lambda: stream.read(CHUNK_BYTES), b"")
+
+
+def safe_name(name: str | None) -> str:
+    """Keeps enough of a caller's file name to recognise it, and nothing that makes a path."""
+    last_part = re.split(r"[/\\]", name or "")[-1]
+    return re.sub(r"[^\w .()-]", "_", last_part)[-MAX_NAME_CHARACTERS:].strip(". ") or "upload"
+
+
+def keep_file(connection: Connection, file_id: str | None) -> None:
+    connection.execute(stored_files.update().filter_by(id=file_id).values(expires_at=None))
+
+
+def discard_file(connection: Connection, file_id: str | None) -> None:
+    """A worker's next sweep deletes it."""
+    expiry = database_time(connection)
+    connection.execute(stored_files.update().filter_by(id=file_id).values(expires_at=expiry))
+
+
+def find_file(database: Database, file_id: str | None) -> StoredFile:
+    query = select(*stored_files.c["id", "name", "size", "sha256"]).filter_by(id=file_id)
+    with database.read() as connection:
+        if row := connection.execute(query).first():
+            return StoredFile(*row)
+    raise _gone()
+
+
+def read_chunks(database: Database, file: StoredFile) -> Iterator[bytes]:
+    remaining, positions = file.size, count()
+    while remaining:
+        query = select(file_chunks.c.data).filter_by(file_id=file.id, position=next(positions))
+        with database.read() as connection:
+            data = connection.scalar(query)
+        if data is None:
+            raise _gone()
+        remaining -= len(data)
+        yield data
+
+
+@contextmanager
+def local_copy(database: Database, file_id: str | None) -> Iterator[Path]:
+    """The file under its own name, in a folder that lasts as long as the block."""
+    file = find_file(database, file_id)
+    with TemporaryDirectory(prefix="samesku-") as folder:
+        path = Path(folder, file.name)
+        with path.open("wb") as copy:
+            copy.writelines(read_chunks(database, file))
+        yield path
+
+
+def _gone() -> NotFoundError:
+    return NotFoundError("The file has been deleted. Send it or make it again.", code="file_gone")

@@ -1,0 +1,24 @@
+"""Every kind of job. A handler takes a `RunningJob`, and returns the job's result."""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import NamedTuple
+
+
+class JobKind(NamedTuple):
+    """`handler` is `module:function`, so that only a worker imports it.
+
+    A worker runs one job at a time in each `lane`: training never holds up an import. It leaves
+    a job to others unless the module that the job `needs` is installed.
+    """
+
+    handler: str
+    lane: str = "data"
+    needs: str | None = None
+
+
+KINDS: dict[str, JobKind] = {}
+
+
+def installed_kinds() -> Mapping[str, JobKind]:
+    return {name: kind for name, kind in KINDS.items() if not kind.needs or find_spec(kind.needs)}

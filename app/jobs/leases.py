@@ -1,0 +1,81 @@
+"""A lease is one attempt's sole right to a job. It lapses unless its worker keeps renewing it."""
+
+import uuid
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, Connection, Select, select
+
+from app.jobs.clock import database_time
+from app.jobs.queue import end_jobs
+from app.jobs.records import Job, Json, find_job
+from app.jobs.tables import jobs
+from models.store.database import Database, take_lock
+from models.store.schema import now
+
+_RUNNING = jobs.c.state == "running"
+_REQUEUED: Json = {"state": "queued", "lease": None, "progress": {}}
+
+
+def claim(database: Database, kinds: Collection[str], seconds: float) -> Job | None:
+    """Lease the oldest job of these kinds that is free to run."""
+    with database.read() as connection:  # An idle worker must not take turns with real writers.
+        if connection.scalar(_next_job(kinds)) is None:
+            return None
+    with database.write() as connection:
+        take_lock(connection, "job claims")
+        job_id = connection.scalar(
+            _next_job(kinds).with_for_update(skip_locked=True, key_share=True)
+        )
+        return _lease(connection, job_id, seconds) if job_id else None
+
+
+def renew(connection: Connection, leases: Collection[str | None], seconds: float) -> None:
+    expiry = database_time(connection, seconds)
+    connection.execute(jobs.update().where(_held(leases)).values(lease_expires_at=expiry))
+
+
+def hand_back(connection: Connection, leases: Collection[str | None]) -> None:
+    """For a worker that is asked to stop. That is no fault of the job, so it costs no attempt."""
+    queued_again = jobs.update().values(**_REQUEUED, attempts=jobs.c.attempts - 1)
+    connection.execute(queued_again.where(_held(leases)))
+
+
+def recover_lapsed(connection: Connection, max_attempts: int) -> None:
+    """Queue again the jobs whose workers fell silent, or fail those with no attempt left."""
+    lapsed = select(jobs.c.id).where(_RUNNING, jobs.c.lease_expires_at < database_time(connection))
+    unlocked = connection.scalars(lapsed.with_for_update(skip_locked=True, key_share=True)).all()
+    chosen = jobs.c.id.in_(unlocked)
+    error = {
+        "code": "worker_lost",
+        "detail": f"The job's worker was lost in each of {max_attempts} attempts. "
+        "It may be running out of memory: see the worker's log.",
+    }
+    spent = jobs.c.attempts >= max_attempts
+    end_jobs(connection, chosen & spent, "failed", error=error, lease=None)
+    connection.execute(jobs.update().where(chosen, _RUNNING).values(_REQUEUED))
+
+
+def _held(leases: Collection[str | None]) -> ColumnElement[bool]:
+    return _RUNNING & jobs.c.lease.in_(leases)
+
+
+def _next_job(kinds: Collection[str]) -> Select[str]:
+    other = jobs.alias()
+    waits_ahead = (other.c.state == "queued") & (other.c.number < jobs.c.number)
+    blocker = select(other.c.id).where(
+        other.c.subject == jobs.c.subject, waits_ahead | (other.c.state == "running")
+    )
+    free = select(jobs.c.id).where(jobs.c.state == "queued", ~blocker.exists())
+    return free.where(jobs.c.kind.in_(kinds)).order_by(jobs.c.number).limit(1)
+
+
+def _lease(connection: Connection, job_id: str, seconds: float) -> Job:
+    leased = jobs.update().values(
+        state="running",
+        attempts=jobs.c.attempts + 1,
+        lease=uuid.uuid4().hex,
+        lease_expires_at=database_time(connection, seconds),
+        started_at=now(),
+    )
+    connection.execute(leased.filter_by(id=job_id))
+    return find_job(connection, job_id)

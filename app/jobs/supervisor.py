@@ -1,0 +1,57 @@
+"""The worker process that `samesku serve` keeps beside itself."""
+
+import logging
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+from app.processes import start_samesku
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.1
+STOP_SECONDS = 10
+MAX_PAUSE_SECONDS = 30
+
+
+@contextmanager
+def supervised_worker() -> Iterator[None]:
+    """Keep a worker running for as long as the block lasts."""
+    stopping = Event()
+    supervisor = Thread(target=_supervise, args=(stopping,), daemon=True)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        supervisor.join()
+
+
+def _supervise(stopping: Event) -> None:
+    pause = 0.0
+    while not stopping.wait(pause):
+        started = time.monotonic()
+        status = _run_worker(stopping)
+        was_steady = time.monotonic() - started > MAX_PAUSE_SECONDS
+        pause = min(1 if was_steady else 2 * pause + 1, MAX_PAUSE_SECONDS)
+        if not stopping.is_set():
+            logger.warning(
+                "The worker ended with status %d. Another starts in %d s.", status, pause
+            )
+
+
+def _run_worker(stopping: Event) -> int:
+    """The worker ends when its input closes, which the system sees to even if we are killed.
+
+    It has its own process group so that Ctrl-C reaches the server alone, which then ends it.
+    """
+    worker = start_samesku("worker", "--attached", stdin=subprocess.PIPE, process_group=0)
+    while worker.poll() is None and not stopping.wait(POLL_SECONDS):
+        pass
+    try:
+        worker.communicate(timeout=STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        worker.kill()
+    return worker.wait()
