@@ -96,6 +96,14 @@ def client(make_client):
     return make_client()
 
 
+@pytest.fixture(scope="session")
+def shared_client(tmp_path_factory):
+    """One service on SQLite for all the tests that change nothing, which saves starting it."""
+    app = create_app(Settings(home=tmp_path_factory.mktemp("shared"), database_url=None))
+    with TestClient(app, base_url="http://localhost") as started:
+        yield started
+
+
 @pytest.fixture
 def run(settings, capsys, monkeypatch):
     """`run("match", "a", "b")` runs a command in this process: `.code`, `.out` and `.err`."""

@@ -1,0 +1,22 @@
+"""Run by a serving install's own Python: it is light, and it matches with what it shipped."""
+
+import json
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from app.api.factory import create_app
+
+
+def matches(left: str, right: str) -> bool:
+    command = [Path(sys.executable).with_name("samesku"), "match", left, right]
+    return bool(json.loads(subprocess.check_output(command))["match"])
+
+
+heavy = [name for name in ("pytensor", "jax", "numba", "scipy", "lightgbm") if find_spec(name)]
+assert not heavy, f"The serving install holds {heavy}."
+assert "/v1/match" in create_app().openapi()["paths"]
+assert matches("iPhone 5 Black", "iPhone Five Blk")
+assert not matches("iPhone 5 Black", "iPhone 5 White")
+print("The install is light and matches correctly.")

@@ -1,0 +1,15 @@
+"""The lock pins every package in this environment, and names no place to download from."""
+
+import re
+from importlib.metadata import distributions
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+lock = Path("requirements.lock").read_text()
+pinned = set(re.findall(r"^([\w.-]+)==", lock, re.MULTILINE))
+installed = {canonicalize_name(package.name) for package in distributions()}
+unpinned = sorted(installed - pinned - {"pip", "samesku", "setuptools"})
+
+assert not unpinned, f"requirements.lock lacks {unpinned}. Run `make lock`."
+assert "://" not in lock, "requirements.lock holds an address."

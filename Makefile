@@ -1,0 +1,49 @@
+# Needs only Python 3.11 to 3.13. Each target installs what it needs into .venv, pinned by the lock.
+PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11 python,$(shell \
+	$(name) -c 'import sys; assert (3, 11) <= sys.version_info < (3, 14)' 2>/dev/null && echo $(name))))
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+
+.PHONY: help serve test lint format install lock
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /make \1:	/p' Makefile | expand -t 15
+
+serve: $(VENV)/.product ## Start the service; ARGS="--port 9000"
+	@exec $(BIN)/samesku serve $(ARGS)
+
+test: $(VENV)/.dev ## Run the tests; ARGS="-k batch"
+	$(BIN)/pytest $(ARGS)
+
+lint: install ## Check style, types and imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.dev ## Format, and apply safe fixes
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+install: $(VENV)/.dev $(VENV)/.benchmark ## Install everything, benchmark tools included
+
+lock: $(VENV)/.pip ## Pin what pyproject.toml asks for; ARGS=--upgrade renews every pin
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --all-extras \
+		--group dev --group benchmark --no-annotate --custom-compile-command "make lock" \
+		--output-file requirements.lock $(ARGS)
+
+$(VENV)/.pip:
+	$(or $(PYTHON),$(error Samesku needs Python 3.11 to 3.13. Name one: make PYTHON=/path/to/python)) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	@touch $@
+
+$(VENV)/.product: $(VENV)/.pip pyproject.toml requirements.lock
+	@echo "Installing Samesku into $(VENV). The first time takes a minute or two."
+	$(INSTALL) --editable ".[training]"
+	@touch $@
+
+$(VENV)/.dev $(VENV)/.benchmark: $(VENV)/.%: $(VENV)/.product
+	$(INSTALL) --group $*
+	@touch $@
