@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from app.database import connect, migrate
+from app.feedback.cache import CorrectionCache
 from app.model_cache import ModelCache
 from app.settings import Settings, load_settings
 from models.store.database import Database
@@ -16,6 +17,7 @@ class Services:
     settings: Settings
     database: Database
     models: ModelCache
+    corrections: CorrectionCache
 
 
 @contextmanager
@@ -25,4 +27,5 @@ def open_services(settings: Settings | None = None) -> Iterator[Services]:
     with closing(connect(settings)) as database:
         migrate(database)
         install_starters(database)
-        yield Services(settings, database, ModelCache(database, settings.max_loaded_models))
+        models = ModelCache(database, settings.max_loaded_models)
+        yield Services(settings, database, models, CorrectionCache(database))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from app.feedback.corrections import Corrections
 from app.services import Services
 from models.errors import InvalidInputError
 from models.matching.verdict import Conflict, MatchOptions, Thresholds, Verdict
@@ -22,9 +23,17 @@ class Judge:
     version: int
     matcher: "Matcher"
     options: MatchOptions
+    corrections: Corrections
 
     def verdicts(self, pairs: Sequence[tuple[Product, Product]]) -> list[Verdict]:
-        return self.matcher.judge(pairs, self.options)
+        return self.corrections.apply(pairs, self.matcher.judge(pairs, self.options))
+
+    def separates(self, left: Product, right: Product) -> bool:
+        label = self.corrections.label_of(left, right)
+        return not label.pair.match if label else bool(self.conflicts(left, right))
+
+    def partners(self, product: Product) -> Iterable[Product]:
+        return self.corrections.partners(product)
 
     def conflicts(self, left: Product, right: Product) -> tuple[Conflict, ...]:
         return self.matcher.conflicts(left, right, self.options.ignore)
@@ -42,6 +51,7 @@ def choose_judge(
     ignore: Iterable[Kind] = (),
     thresholds: Mapping[str, float] | None = None,
     explain: bool = False,
+    catalog: str | None = None,
 ) -> Judge:
     from models.matching.matcher import Matcher
 
@@ -54,9 +64,8 @@ def choose_judge(
             code="not_a_matcher",
         )
     chosen = override(loaded.model.thresholds, thresholds) if thresholds else None
-    return Judge(
-        name, loaded.version, loaded.model, MatchOptions(frozenset(ignore), chosen, explain)
-    )
+    options = MatchOptions(frozenset(ignore), chosen, explain)
+    return Judge(name, loaded.version, loaded.model, options, services.corrections.get(catalog))
 
 
 def override(own: Thresholds, given: Mapping[str, float]) -> Thresholds:

@@ -14,6 +14,8 @@ from models.store.schema import metadata
 TABLE_MODULES = [
     "models.store.tables",
     "app.jobs.tables",
+    "app.feedback.tables",
+    "app.admin.tables",
 ]
 
 

@@ -1,0 +1,1 @@
+"""Retraining: uploaded datasets, training jobs, and the gate that a new version must pass."""

@@ -1,0 +1,72 @@
+"""Labels arranged for answering. A pair that has none costs one look into a dictionary."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from app.feedback.labels import Label, plain
+from models.matching.verdict import Evidence, Verdict
+from models.product import Product
+
+# Certainty has no finite log-odds. This outweighs any evidence of a model's.
+DECISIVE_WEIGHT = 100.0
+
+Sides = tuple[Product, Product, Label]
+
+
+class Corrections:
+    """Of two `labels` that cover one pair, the earlier in the list decides."""
+
+    def __init__(self, labels: Iterable[Label] = ()) -> None:
+        self._by_names: dict[str, dict[str, list[Sides]]] = {}
+        for label in labels:
+            left, right, _ = label.pair
+            for one, other in ((left, right), (right, left)):
+                others = self._by_names.setdefault(plain(one.name), {})
+                others.setdefault(plain(other.name), []).append((one, other, label))
+
+    def label_of(self, left: Product, right: Product) -> Label | None:
+        if self._by_names and (others := self._by_names.get(plain(left.name))):
+            for one, other, label in others.get(plain(right.name), ()):
+                # A label that parts two products must not part one of them from itself.
+                if _covers(one, left) and _covers(other, right) and (left != right or one == other):
+                    return label
+        return None
+
+    def partners(self, product: Product) -> Iterator[Product]:
+        """The products that are labelled as this same item."""
+        others = self._by_names.get(plain(product.name), {})
+        for _, other, label in chain.from_iterable(others.values()):
+            if label.pair.match and self.label_of(product, other) is label:
+                yield other
+
+    def apply(
+        self, pairs: Sequence[tuple[Product, Product]], verdicts: list[Verdict]
+    ) -> list[Verdict]:
+        return [
+            _corrected(verdict, label) if (label := self.label_of(*pair)) else verdict
+            for pair, verdict in zip(pairs, verdicts, strict=True)
+        ]
+
+
+def _covers(labelled: Product, product: Product) -> bool:
+    """For equal names: more identifiers leave it the same item, but attributes make a variant."""
+    return (
+        labelled.attributes == product.attributes
+        and labelled.brand in (None, product.brand)
+        and labelled.mpn in (None, product.mpn)
+        and set(labelled.gtins).issubset(product.gtins)
+    )
+
+
+def _corrected(verdict: Verdict, label: Label) -> Verdict:
+    evidence = None if verdict.evidence is None else (_evidence(label),)
+    if label.pair.match:
+        return Verdict(1.0, "match", True, "feedback", (), evidence)
+    return Verdict(0.0, "no_match", False, "feedback", verdict.conflicts, evidence)
+
+
+def _evidence(label: Label) -> Evidence:
+    sign, claim = (1, "the same item") if label.pair.match else (-1, "different items")
+    return Evidence(
+        "feedback", sign * DECISIVE_WEIGHT, f"Label {label.id} says that these are {claim}."
+    )
