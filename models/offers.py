@@ -1,0 +1,46 @@
+"""Which offers a file says are the same item, by a cluster id or a shared barcode."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from models.listing import Listing
+from models.names.barcodes import normalise_gtin
+from models.product import Product
+
+
+def group_offers(listings: Iterable[Listing]) -> list[set[Product]]:
+    """The distinct products of each item. An offer with no cluster and no barcode is left out.
+
+    Barcodes are removed, since they would give away the answer that a model is to learn.
+    """
+    items = _Items()
+    keyed: list[tuple[str, Product]] = []
+    for listing in listings:
+        cluster = [f"cluster {listing.cluster}"] if listing.cluster else []
+        keys = [*cluster, *filter(None, map(normalise_gtin, listing.product.gtins))]
+        if keys:
+            keyed.append((keys[0], listing.product._replace(gtins=())))
+        for key in keys[1:]:
+            items.join(keys[0], key)
+    groups: defaultdict[str, set[Product]] = defaultdict(set)
+    for key, product in keyed:
+        groups[items.find(key)].add(product)
+    return list(groups.values())
+
+
+class _Items:
+    """Disjoint sets of keys. A set that has a cluster is named by it, and never has a second."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, str] = {}
+
+    def find(self, key: str) -> str:
+        while (parent := self._parents.get(key, key)) != key:
+            self._parents[key] = self._parents.get(parent, parent)
+            key = parent
+        return key
+
+    def join(self, one: str, other: str) -> None:
+        barcode, root = sorted([self.find(one), self.find(other)])  # Digits sort before letters.
+        if barcode.isdigit():
+            self._parents[barcode] = root
