@@ -1,6 +1,8 @@
 """Reading one cell as a name, an identifier, barcodes, a label or a JSON object."""
 
 import re
+import unicodedata
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
@@ -17,8 +19,8 @@ _YES = ["1", "true", "t", "yes", "y", "match", "same", "duplicate", "ja", "wahr"
 _NO = ["0", "false", "f", "no", "n", "no match", "non match", "not match", "mismatch", "different"]
 _NO += ["nein", "falsch", "non", "faux"]
 _LABELS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
-_ZERO_FRACTION = re.compile(r"(?<=\d)[.,]0{1,6}$")
 _EXPONENT = re.compile(r"(?<![\w.])\d([.,]\d+)?E\+\d\d+\b|\b\d[.,]\d+E\d\d\b", re.IGNORECASE)
+_ONE_BARCODE = re.compile(r"(?!0+$)[0-9]{8,14}")
 _BARCODE_SEPARATOR = re.compile(r"[,;|/\r\n]|(?<=\d{8})\s+(?=\d{8})")
 _BARCODE_DRESSING = re.compile(r"^\W*[a-z][a-z\d-]*:|\.0+(?=\W*$)|[\s'\"\[\]-]", re.IGNORECASE)
 
@@ -36,10 +38,10 @@ def text(cell: str) -> str | None:
     return None if cell.lower() in _PLACEHOLDERS else _within(cell, MAX_NAME_LENGTH)
 
 
-def identifier(cell: str) -> str | None:
+def identifier(cell: str) -> str:
     if "+" in cell and _EXPONENT.fullmatch(cell):
         raise _rounded(cell)
-    return _within(cell, MAX_ID_LENGTH) or None
+    return _within(cell, MAX_ID_LENGTH)
 
 
 def code(cell: str) -> str | None:
@@ -48,22 +50,24 @@ def code(cell: str) -> str | None:
 
 def barcodes(cell: str) -> list[str]:
     """Digits as written, with leading zeros. Whether they are a valid GTIN is the matcher's job."""
-    if cell.isdigit():
-        return [_within(cell, MAX_NAME_LENGTH)] if cell.strip("0") else []
-    if not text(cell):
-        return []
-    if rounded := _EXPONENT.search(cell):
+    if _ONE_BARCODE.fullmatch(cell):
+        return [cell]
+    plain = unicodedata.normalize("NFKC", text(cell) or "")
+    if rounded := _EXPONENT.search(plain):
         raise _rounded(rounded[0])
-    found = (_BARCODE_DRESSING.sub("", part) for part in _BARCODE_SEPARATOR.split(cell))
+    found = (_BARCODE_DRESSING.sub("", part) for part in _BARCODE_SEPARATOR.split(plain))
     return [barcode for barcode in found if re.search("[1-9]", barcode)]
 
 
 def label(cell: str) -> bool:
-    spelling = re.sub("[_-](?=[a-z])", " ", _ZERO_FRACTION.sub("", cell.lower()))
-    if spelling not in _LABELS:
+    value = _LABELS.get(cell.lower().replace("_", " ").replace("-", " "))
+    if value is None:
+        with suppress(ValueError):
+            value = {1.0: True, 0.0: False}.get(float(cell.replace(",", ".")))
+    if value is None:
         cause = f"{quoted(cell)} is not a label" if cell else "The label is blank"
         raise BadRowError(f"{cause}. Write 1, yes or true for a match, and 0, no or false if not.")
-    return _LABELS[spelling]
+    return value
 
 
 def json_object(cell: str) -> dict[str, Any] | None:

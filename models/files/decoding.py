@@ -24,7 +24,9 @@ _SIGNATURES = (
     (re.compile(rb"(\0[^\0]){3}"), "utf-16-be"),
 )
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp932", "cp949", "gb18030", "big5"]
+# Other scripts turn into runs of accented letters, and Polish letters into signs inside words.
+_GARBLED_AS_1252 = re.compile("[À-ÿ]{4}|[¡-ÿ]{6}|[a-z][¹¿Ÿ]|[a-ln-z]³|[£¯][a-zA-Z]|[\udc80-\udcff]")
+_OTHER_CODE_PAGES = ["cp1250", "cp1251", "cp932", "cp949", "gb18030", "big5"]
 _SAMPLE_LINES = 500
 UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -53,14 +55,13 @@ class TextFile:
                 ) from error
 
     def lines(self) -> Iterator[str]:
+        limit = self.max_line_length
         with self.open() as text:
-            for number, line in enumerate(
-                iter(partial(text.readline, self.max_line_length + 1), ""), 1
-            ):
-                if len(line) > self.max_line_length:
+            for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), start=1):
+                if len(line) > limit:
                     raise TooLargeError(
-                        f"Line {number} is longer than the limit of {self.max_line_length:,} "
-                        "characters. Shorten it, or leave out the long column."
+                        f"Line {number} is longer than the limit of {limit:,} characters. "
+                        "Shorten it, or leave out the long column."
                     )
                 yield line
 
@@ -93,6 +94,7 @@ def _known(encoding: str) -> str:
 
 def _is_utf8(file: IO[bytes]) -> bool:
     """Checks the whole file, because its first accent may be in the last row."""
+    file.seek(0)
     try:
         for _ in codecs.iterdecode(iter(partial(file.read, MEGABYTE), b""), "utf-8"):
             pass
@@ -108,10 +110,17 @@ def _accented_lines(file: IO[bytes]) -> list[bytes]:
 
 
 def _code_page(lines: list[bytes]) -> str:
+    """Detectors often mistake Windows-1252 in short names, so they get only what it garbles."""
+    if _share(lines, "utf-8", UNDECODED) < 3 / 4:
+        return "utf-8"
+    if _share(lines, "cp1252", _GARBLED_AS_1252) < 1 / 3:
+        return "cp1252"
     from charset_normalizer import from_bytes
 
-    damaged = sum(bool(UNDECODED.search(line.decode(errors="surrogateescape"))) for line in lines)
-    if damaged <= len(lines) / 2:
-        return "utf-8"
-    guess = from_bytes(b"".join(lines), cp_isolation=_CODE_PAGES).best()
+    guess = from_bytes(b"".join(lines), cp_isolation=_OTHER_CODE_PAGES).best()
     return guess.encoding if guess else "cp1252"
+
+
+def _share(lines: list[bytes], encoding: str, fault: re.Pattern[str]) -> float:
+    faulty = [line for line in lines if fault.search(line.decode(encoding, "surrogateescape"))]
+    return len(faulty) / len(lines)

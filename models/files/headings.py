@@ -9,9 +9,10 @@ from importlib.resources import files
 
 Ranks = Sequence[Sequence[str]]
 
+SIDES = ("left", "right")
 # How the two products of a pair are told apart, as in `left_name`, `Title 1` or `product_b`.
 SIDE_MARKS = (
-    ("left", "right"),
+    SIDES,
     ("ltable", "rtable"),
     ("l", "r"),
     ("1", "2"),
@@ -19,16 +20,16 @@ SIDE_MARKS = (
     ("first", "second"),
     ("source", "target"),
 )
-_LONGEST_HEADING = 200
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
-def words(heading: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def words(heading: str) -> tuple[str, ...]:
     """`leftProductName`, `LEFT_PRODUCT_NAME` and `Left product name` give the same words."""
-    spaced = _CAMEL_HUMP.sub(" ", heading[:_LONGEST_HEADING].removeprefix("g:"))
-    return _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", spaced.casefold())))
+    spaced = _CAMEL_HUMP.sub(" ", heading.removeprefix("g:"))
+    return tuple(_WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", spaced.casefold()))))
 
 
 def key(heading: str) -> str:
@@ -67,11 +68,12 @@ def attribute_name(heading: str) -> str:
 def without_side(heading: str, mark: str) -> str:
     """The rest of a heading that carries `mark`, and nothing for any other heading."""
     parts = words(heading)
-    if parts == [mark]:
-        return "name"
-    if parts[:1] == [mark]:
+    if parts == (mark,):
+        # A lone `1` or `a` is far more often data than a heading.
+        return "name" if mark in SIDES else ""
+    if parts[:1] == (mark,):
         return " ".join(parts[1:])
-    return " ".join(parts[:-1]) if parts[-1:] == [mark] else ""
+    return " ".join(parts[:-1]) if parts[-1:] == (mark,) else ""
 
 
 def side_marks(header: Sequence[str]) -> tuple[str, str] | None:
@@ -82,14 +84,18 @@ def side_marks(header: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
-def likeness_to_header(cells: Sequence[str], named: Iterable[str]) -> int:
-    """The number of known headings in a row. Without one for a name, the row is no header."""
-    keys = {key(cell) for cell in cells}
-    asked_for = keys & {key(heading) for heading in named if heading}
-    sides = 2 if side_marks(cells) else 0
-    if not (asked_for or sides or _has_name(cells)):
-        return 0
-    return len(asked_for | (keys & _FIELD_OF.keys())) + sides
+def count_known(cells: Sequence[str], named: Iterable[str]) -> int:
+    """How much a row looks like a header. `Shop:` is the caption of a note, and no heading."""
+    keys = {key(cell) for cell in cells if not cell.endswith(":")}
+    known = keys & _FIELD_OF.keys() | keys & {key(heading) for heading in named if heading}
+    return len(known) + (2 if side_marks(cells) else 0)
+
+
+def names_products(header: Sequence[str], named: Mapping[str, str]) -> bool:
+    wanted = named.get("name") or named.get("left")
+    if wanted:
+        return key(wanted) in map(key, header)
+    return _has_name(header) or side_marks(header) is not None
 
 
 def _has_name(headings: Iterable[str]) -> bool:

@@ -29,8 +29,8 @@ class ProductLayout:
     def read(self, cells: Cells) -> Product:
         return Product(
             self.name.read(cells, parse.name),
-            self.brand and self.brand.read(cells, parse.text),
-            self.mpn and self.mpn.read(cells, parse.code),
+            self.brand.read(cells, parse.text) if self.brand else None,
+            self.mpn.read(cells, parse.code) if self.mpn else None,
             self._gtins(cells) if self.gtins else (),
             self._attributes(cells) if self.attributes or self.attribute_object else (),
         )
@@ -50,7 +50,7 @@ class ListingLayout:
 
     def __init__(self, finder: ColumnFinder) -> None:
         self.product = ProductLayout(finder)
-        self.id = finder.one("id") or finder.one("sku") if not finder.declines("id") else None
+        self.id = None if finder.declines("id") else finder.one("id") or finder.one("sku")
         self.source = finder.one("source")
         self.cluster = finder.one("cluster")
         self.metadata = finder.one("metadata")
@@ -61,11 +61,11 @@ class ListingLayout:
 
     def read(self, cells: Cells) -> Listing:
         return Listing(
-            (self.id and self.id.read(cells, parse.identifier)) or "",
+            self.id.read(cells, parse.identifier) if self.id else "",
             self.product.read(cells),
-            self.source and self.source.read(cells, parse.identifier),
+            self.source.read(cells, parse.code) if self.source else None,
             self._metadata(cells),
-            self.cluster and self.cluster.read(cells, parse.code),
+            self.cluster.read(cells, parse.code) if self.cluster else None,
         )
 
     def _metadata(self, cells: Cells) -> dict[str, Any] | None:

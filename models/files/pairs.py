@@ -8,16 +8,15 @@ from typing import NamedTuple
 from models.files import cells as parse
 from models.files.columns import ColumnFinder, check_named_fields
 from models.files.formats.grid import Cells
-from models.files.headings import side_marks
+from models.files.headings import SIDES, key, side_marks
 from models.files.layout import PRODUCT_FIELDS, ProductLayout
 from models.files.options import DEFAULT_OPTIONS, ReadOptions
 from models.files.problems import OnProblem
 from models.files.table import Table, naming, open_table
 from models.product import LabelledPair, Product
 
-_SIDES = ("left", "right")
-_SIDE_FIELDS = [f"{side}_{field}" for side in _SIDES for field in PRODUCT_FIELDS if field != "name"]
-PAIR_FIELDS = (*_SIDES, "label", *_SIDE_FIELDS)
+_SIDE_FIELDS = [f"{side}_{field}" for side in SIDES for field in PRODUCT_FIELDS if field != "name"]
+PAIR_FIELDS = (*SIDES, "label", *_SIDE_FIELDS)
 
 
 class PairRow(NamedTuple):
@@ -62,17 +61,17 @@ def open_pair_rows(
 
 def holds_pairs(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
     """Whether each row has two products, as opposed to one offer."""
-    if "name" in options.columns or not options.columns.keys().isdisjoint(_SIDES):
+    if "name" in options.columns or not options.columns.keys().isdisjoint(SIDES):
         return "name" not in options.columns
     with open_table(path, options) as table:
-        return side_marks(table.header) is not None
+        return bool(side_marks(table.header)) or any(key(cell) in SIDES for cell in table.header)
 
 
 def _layouts(table: Table) -> list[ProductLayout]:
     named = table.options.columns
     check_named_fields(named, PAIR_FIELDS)
-    marks = side_marks(table.header) or _SIDES
+    marks = side_marks(table.header) or SIDES
     return [
         ProductLayout(ColumnFinder(table.header, named, side, mark))
-        for side, mark in zip(_SIDES, marks, strict=True)
+        for side, mark in zip(SIDES, marks, strict=True)
     ]

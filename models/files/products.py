@@ -61,7 +61,8 @@ def _with_unique_id(listing: Listing, number: int, ids: DiskMap, heading: str | 
 
 def _derived_id(listing: Listing, ids: DiskMap) -> str:
     """A hash of the product, which survives sorting and price changes. Twins are numbered."""
-    content = json.dumps([listing.source, *listing.product])
+    name, *details = listing.product
+    content = json.dumps([listing.source, name.split(), *details])
     digest = blake2b(content.encode(), digest_size=8).hexdigest()
     if ids.get(digest) is None:
         return digest

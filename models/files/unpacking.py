@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import tempfile
 import zipfile
 import zlib
@@ -16,8 +17,16 @@ from models.files.problems import BadFileError
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZIP_MAGIC = b"PK\x03\x04"
+_ZIP_CLUTTER = re.compile(r"^__MACOSX/|/$")
 # zipfile signals a password with RuntimeError, and an unknown method with a subclass of it.
-_ARCHIVE_ERRORS = (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_ARCHIVE_ERRORS = (
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 # Real tables shrink some 5 to 50 times, and compression bombs about 1,000 times.
 _HIGHEST_RATIO = 250
 _HARMLESS_SIZE = 32 * MEGABYTE
@@ -29,18 +38,22 @@ def open_unpacked(path: Path, limits: FileLimits) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         file = stack.enter_context(_open(path))
         if not file.seekable():
-            file = stack.enter_context(_copy(file, limits.max_file_bytes))
-        _check_size(file, limits.max_file_bytes, "The file is larger than")
-        try:
-            if packed := _packed_content(file, limits):
-                ceiling = _unpacked_ceiling(file, limits)
-                file = stack.enter_context(_copy(stack.enter_context(packed), ceiling))
-                _check_size(file, ceiling, "The file unpacks to more than")
-        except _ARCHIVE_ERRORS as error:
-            raise BadFileError(
-                f"The archive is cut short, damaged or locked ({error}). Save or send it again."
-            ) from error
-        yield file
+            pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+            for size in _copy(pipe, file):
+                _check_file_size(size, limits)
+        _check_file_size(size_of(file), limits)
+        unpacked = stack.enter_context(tempfile.TemporaryFile())
+        yield unpacked if _unpack(file, unpacked, limits) else file
+
+
+def check_unpacked_size(size: int, packed_size: int, limits: FileLimits) -> None:
+    if size > limits.max_unpacked_bytes:
+        raise too_large("The file unpacks to more than", limits.max_unpacked_bytes)
+    if size > max(_HARMLESS_SIZE, packed_size * _HIGHEST_RATIO):
+        raise TooLargeError(
+            f"The file unpacks to more than {_HIGHEST_RATIO} times its size, as compression bombs "
+            "do. Send it as plain CSV."
+        )
 
 
 def head(file: IO[bytes], size: int) -> bytes:
@@ -67,43 +80,41 @@ def _open(path: Path) -> IO[bytes]:
         raise BadFileError(f"Cannot open the file: {error.strerror}. Check its path.") from error
 
 
-def _packed_content(file: IO[bytes], limits: FileLimits) -> IO[bytes] | gzip.GzipFile | None:
+def _check_file_size(size: int, limits: FileLimits) -> None:
+    if size > limits.max_file_bytes:
+        raise too_large("The file is larger than", limits.max_file_bytes)
+
+
+def _unpack(file: IO[bytes], target: IO[bytes], limits: FileLimits) -> bool:
+    """False if the file is not packed. Sizes are checked as they grow, to refuse a bomb early."""
+    try:
+        if (content := _packed_content(file)) is None:
+            return False
+        with content:
+            for size in _copy(content, target):
+                check_unpacked_size(size, file.tell(), limits)
+    except _ARCHIVE_ERRORS as error:
+        raise BadFileError(
+            f"The archive is cut short, damaged or locked ({error}). Save or send it again."
+        ) from error
+    return True
+
+
+def _packed_content(file: IO[bytes]) -> IO[bytes] | gzip.GzipFile | None:
     start = head(file, len(ZIP_MAGIC))
     if start.startswith(GZIP_MAGIC):
         return gzip.GzipFile(fileobj=file, mode="rb")
-    return _only_member(file, limits) if start == ZIP_MAGIC else None
+    return _only_member(zipfile.ZipFile(file)) if start == ZIP_MAGIC else None
 
 
-def _only_member(file: IO[bytes], limits: FileLimits) -> IO[bytes] | None:
-    """The one file of a zip archive. A workbook is an archive of many, and stays as it is."""
-    archive = zipfile.ZipFile(file)
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not member.filename.startswith("__MACOSX/")
-    ]
+def _only_member(archive: zipfile.ZipFile) -> IO[bytes] | None:
+    """A workbook is an archive of many files, and stays as it is."""
+    members = [name for name in archive.namelist() if not _ZIP_CLUTTER.search(name)]
     return archive.open(members[0]) if len(members) == 1 else None
 
 
-def check_unpacked_size(size: int, file: IO[bytes], limits: FileLimits) -> None:
-    """For formats that state their unpacked size."""
-    if size > (ceiling := _unpacked_ceiling(file, limits)):
-        raise too_large("The file unpacks to more than", ceiling)
-
-
-def _unpacked_ceiling(file: IO[bytes], limits: FileLimits) -> int:
-    return min(limits.max_unpacked_bytes, max(_HARMLESS_SIZE, size_of(file) * _HIGHEST_RATIO))
-
-
-@contextmanager
-def _copy(stream: IO[bytes] | gzip.GzipFile, limit: int) -> Iterator[IO[bytes]]:
-    """Stops just past `limit`, so that the caller's size check fails early."""
-    with tempfile.TemporaryFile() as copy:
-        while copy.tell() <= limit and (chunk := stream.read(MEGABYTE)):
-            copy.write(chunk)
-        yield copy
-
-
-def _check_size(file: IO[bytes], limit: int, claim: str) -> None:
-    if size_of(file) > limit:
-        raise too_large(claim, limit)
+def _copy(source: IO[bytes] | gzip.GzipFile, target: IO[bytes]) -> Iterator[int]:
+    """Yields the size so far."""
+    while chunk := source.read(MEGABYTE):
+        target.write(chunk)
+        yield target.tell()

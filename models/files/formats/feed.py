@@ -34,7 +34,7 @@ class _ItemBuilder(TreeBuilder):
         self.items: list[Element] = []
         self._open: list[Element] = []
 
-    def start(self, tag: str, attrs: dict[str, str]) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attrs: dict[str, str]) -> Element:
         if not self._open and _local(tag) not in ("rss", "feed", "RDF"):
             raise BadFileError(
                 f"The XML document is {quoted(_local(tag))}, not a product feed. "

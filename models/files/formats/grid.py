@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from models.files.headings import likeness_to_header
+from models.files.headings import count_known
 from models.files.options import ReadOptions
 from models.files.problems import BadRowError
 
 HEADER_SEARCH_ROWS = 50
+_LONGEST_HEADING = 200
 # Spreadsheets keep 15 digits. A longer number keeps its exponent, and is reported for it.
 _EXACT_BELOW = 1e15
 
@@ -28,28 +29,33 @@ class Grid(NamedTuple):
 
 
 class Header(NamedTuple):
-    likeness: int = 0
+    known: int = 0
     width: int = 0
     number: int = 0
     cells: Sequence[str] = ()
 
     @property
     def merit(self) -> tuple[int, int]:
-        return self.likeness, self.width
+        return self.known, self.width
 
 
 def find_header(top: Iterable[Row], options: ReadOptions) -> Header:
     """The row with the most known headings, which passes over titles and notes above it."""
-    named = options.columns.values()
-    candidates = [
-        Header(likeness_to_header(cells[:200], named), sum(map(bool, cells)), number, cells)
+    rows = [
+        _as_header(number, cells, options)
         for number, cells in top
         if isinstance(cells, list) and any(cells)
     ]
-    best = max(candidates, key=lambda header: header.likeness, default=Header())
-    if best.likeness:
-        return best
-    return next((header for header in candidates if header.width > 1), best)
+    widest = max((row.width for row in rows), default=0)
+    # Only data can follow a full row of headings, even if it holds words such as "Colour".
+    last = next((i for i, row in enumerate(rows) if row.known and row.width == widest), len(rows))
+    best = max(rows[: last + 1], key=lambda row: row.known, default=Header())
+    return best if best.known else next((row for row in rows if row.width > 1), best)
+
+
+def _as_header(number: int, cells: Cells, options: ReadOptions) -> Header:
+    starts = [cell[:_LONGEST_HEADING] for cell in cells[: options.limits.max_columns] if cell]
+    return Header(count_known(starts, options.columns.values()), len(starts), number, cells)
 
 
 def below(header: Header, rows: Iterable[Row]) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from models.files.formats.grid import Grid, Row
 from models.files.formats.records import cells_of, flatten
 from models.files.options import MEGABYTE, ReadOptions
 from models.files.problems import BadFileError, quoted
-from models.files.unpacking import check_unpacked_size
+from models.files.unpacking import check_unpacked_size, size_of
 
 if TYPE_CHECKING:
     from pyarrow import Schema
@@ -25,7 +25,7 @@ def read_parquet(file: IO[bytes], options: ReadOptions) -> Grid:
         groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
         unpacked_size = sum(group.total_byte_size for group in groups)
         header = _header(parquet.schema_arrow)
-    check_unpacked_size(unpacked_size, file, options.limits)
+    check_unpacked_size(unpacked_size, size_of(file), options.limits)
     return Grid(header, lambda: _rows(parquet, header))
 
 

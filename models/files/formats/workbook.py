@@ -9,9 +9,10 @@ from itertools import islice
 from typing import IO, Any
 
 from models.files.formats.grid import HEADER_SEARCH_ROWS, Grid, Row, as_text, below, find_header
+from models.files.headings import names_products
 from models.files.options import ReadOptions
 from models.files.problems import BadFileError, quoted
-from models.files.unpacking import check_unpacked_size
+from models.files.unpacking import check_unpacked_size, size_of
 
 _ZERO_PADDED = re.compile("0{2,}")
 _LAST_ROW = 1_048_576
@@ -25,13 +26,13 @@ def read_workbook(file: IO[bytes], options: ReadOptions) -> Grid:
     headers = {
         sheet: find_header(islice(_rows(sheet), HEADER_SEARCH_ROWS), options) for sheet in sheets
     }
-    with_products = [sheet for sheet in sheets if headers[sheet].likeness]
+    with_products = [s for s in sheets if names_products(headers[s].cells, options.columns)]
     if len(with_products) > 1:
         raise BadFileError(
             f"Several sheets hold products: {_titles(with_products)}. "
             "Choose one with the `sheet` option."
         )
-    sheet = max(sheets, key=lambda candidate: headers[candidate].merit)
+    sheet = max(with_products or sheets, key=lambda candidate: headers[candidate].merit)
     header = headers[sheet]
     return Grid(list(header.cells), lambda: below(header, _rows(sheet, len(header.cells))))
 
@@ -45,7 +46,7 @@ def _sheets(file: IO[bytes], options: ReadOptions) -> list[Any]:
         raise BadFileError(
             "The archive is neither an xlsx workbook nor a single file. Save it as xlsx or CSV."
         )
-    check_unpacked_size(sum(member.file_size for member in members), file, options.limits)
+    check_unpacked_size(sum(member.file_size for member in members), size_of(file), options.limits)
     with _reporting_damage():
         return load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
 

@@ -32,7 +32,10 @@ class ShopifyExport:
     @classmethod
     def recognise(cls, finder: ColumnFinder, layout: ListingLayout, store: DiskMap) -> Self | None:
         handle = finder.first("handle", [["handle", "urlhandle"]])
-        return cls(handle, finder, layout, store) if handle else None
+        # Elsewhere a `Handle` column may say what a knife's handle is made of.
+        if handle and (handle.index == 0 or _option_columns(finder)):
+            return cls(handle, finder, layout, store)
+        return None
 
     def note_parent(self, cells: Cells) -> None:
         if cells[self._layout.product.name.index] and (handle := cells[self._handle.index]):
@@ -49,7 +52,7 @@ class ShopifyExport:
         product = named_with(with_options(listing.product, options), values)
         # Shopify puts an apostrophe before a SKU of digits, to keep its leading zeros.
         own_id = listing.id.removeprefix("'") or (handle and "/".join([handle, *values]))
-        return listing._replace(id=parse.identifier(own_id) or "", product=product)
+        return listing._replace(id=parse.identifier(own_id), product=product)
 
     def _is_only_an_image(self, cells: Cells) -> bool:
         columns = [self._layout.product.name, *self._variant_columns]

@@ -1,0 +1,124 @@
+import gzip
+import zipfile
+from io import BytesIO
+
+import pytest
+
+from models.errors import InvalidInputError, TooLargeError
+from models.files.options import MEGABYTE, FileLimits
+from models.files.products import read_listings
+
+BAD_ROWS = {
+    "blank name": (b"2, ,96385074", "name", "blank"),
+    "long name": (b"2,%b," % (b"x" * 1001), "name", "1,001 characters"),
+    "formula error": (b"2,#REF!,", "name", "#REF!"),
+    "rounded barcode": (b"2,Cup,8.12E+11", "ean", "'8.12E+11' is a long number"),
+    "rounded with a comma": (b'2,Cup,"8,12E+11"', "ean", "'8,12E+11' is a long number"),
+    "rounded id": (b"1.2E+15,Cup,", "id", "digits are lost"),
+    "long id": (b"%b,Cup," % (b"x" * 501), "id", "limit is 500"),
+    "repeated id": (b"1,Cup,", "id", "Row 2 has the id '1' too"),
+    "nul": (b"2,C\0up,", "name", "NUL"),
+    "stray byte": (b"2,Caf\xe9,", "name", "another encoding"),
+    "extra cell": (b"2,Cup, red,96385074", None, "4 cells and the header 3"),
+    "open quote": (b'2,"Cup,', None, "not closed"),
+}
+
+
+def around(row):
+    return "id,name,ean\n1,Thé,\n".encode() + row + '\n3,Café,\n4,"Pot\nred",\n5,Pan,\n'.encode()
+
+
+@pytest.mark.parametrize("fault", BAD_ROWS)
+def test_a_bad_row_is_named_with_its_column_and_cause(refusal, fault):
+    row, column, cause = BAD_ROWS[fault]
+    error = refusal(around(row))
+    assert isinstance(error, InvalidInputError)
+    assert error.detail.startswith(
+        f"offers, row 3, column '{column}':" if column else "offers, row 3:"
+    )
+    assert cause in error.detail
+
+
+@pytest.mark.parametrize("fault", BAD_ROWS)
+def test_skipping_a_bad_row_loses_no_other(names, fault):
+    row, column, _ = BAD_ROWS[fault]
+    problems = []
+    assert names(around(row), problems.append) == ["Thé", "Café", "Pot\nred", "Pan"]
+    assert [(problem.row, problem.column) for problem in problems] == [(3, column)]
+
+
+@pytest.mark.parametrize("max_row_length", [20, 1000])
+def test_a_quote_that_is_never_closed_does_not_swallow_the_file(names, max_row_length):
+    content = 'id,name\n0,"Cup\n' + "".join(f"{number},Mug\n" for number in range(1, 21))
+    problems = []
+    found = names(content, problems.append, limits=FileLimits(max_row_length=max_row_length))
+    assert (found, [problem.row for problem in problems]) == (["Mug"] * 20, [2])
+
+
+def test_a_stray_quote_in_a_feed_does_not_pair_with_an_inch_mark(names):
+    problems = []
+    assert names('id\ttitle\n1\t"Cup\n2\tMug\n3\tTV 46"\n', problems.append) == ["Mug", 'TV 46"']
+    assert [problem.row for problem in problems] == [2]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("", {}, "empty"),
+        ("\ufeff\n \n", {}, "empty"),
+        ("id,name\n", {}, "no rows"),
+        ("id,price\n1,2\n", {}, "No `name` column among 'id', 'price'"),
+        ("name,name\na,b\n", {}, "could each be `name`"),
+        ("name\nMug\n", {"columns": {"brand": "Maker"}}, "No column 'Maker'"),
+        ("name\nMug\n", {"columns": {"nme": "name"}}, "unknown field 'nme'"),
+        ("name\nMug\n", {"encoding": "zlib"}, "not a text encoding"),
+        ("name\nMug\n", {"delimiter": "::"}, "cannot be a delimiter"),
+        ("name\nMug\n".encode("utf-16")[:-1], {}, "cut short"),
+        (gzip.compress(b"name\nMug\n")[:-6], {}, "cut short"),
+        (b"PK\x03\x04 and no more", {}, "damaged"),
+        (b"PAR1 and no more", {}, "damaged"),
+        (b"%PDF-1.7", {}, "PDF"),
+        (bytes(range(256)) * 4, {}, "not text"),
+        ("<!DOCTYPE html><html><body>Log in</body></html>", {}, "not a product feed"),
+        ('[{"name": "Mug"},', {}, "Not valid JSON"),
+        ('{"name": "Mug"', {}, "Not valid JSON"),
+    ],
+)
+def test_a_bad_file_is_refused_even_when_rows_may_be_skipped(refusal, content, options, cause):
+    error = refusal(content, on_problem=print, **options)
+    assert (error.code, error.detail[:8]) == ("invalid_file", "offers: ")
+    assert cause in error.detail
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InvalidInputError, match=r"absent\.csv: Cannot open"):
+        list(read_listings(tmp_path / "absent.csv"))
+
+
+TABLE = "id,name\n" + "".join(f"{number},Mug\n" for number in range(100))
+
+
+@pytest.mark.parametrize(
+    ("content", "limits", "cause"),
+    [
+        (TABLE, FileLimits(max_file_bytes=500), "larger than the limit of 500"),
+        (gzip.compress(TABLE.encode()), FileLimits(max_unpacked_bytes=500), "unpacks"),
+        ("name\n" + "x" * 200, FileLimits(max_row_length=100), "Line 2 is longer"),
+        ("name,a,b,c\nMug", FileLimits(max_columns=3), "columns"),
+        ('[{"name": "Mug"}]', FileLimits(max_json_document_bytes=10), "JSON Lines"),
+        (f"<rss><item>{'x' * 40_000}", FileLimits(max_row_length=100), "An item is longer"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_limits(refusal, content, limits, cause):
+    error = refusal(content, limits=limits)
+    assert isinstance(error, TooLargeError)
+    assert cause in error.detail
+
+
+def test_files_that_pack_too_well_are_refused_under_the_default_limits(refusal, xlsx):
+    assert isinstance(refusal(gzip.compress(b"\n" * MEGABYTE) * 200), TooLargeError)
+    workbook = BytesIO(xlsx(Offers=[["name"], ["Mug"]]))
+    with zipfile.ZipFile(workbook, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", b" " * 40 * MEGABYTE)
+    assert isinstance(refusal(workbook.getvalue()), TooLargeError)

@@ -1,0 +1,94 @@
+import gzip
+import io
+import json
+import subprocess
+import sys
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from models.listing import Listing
+from models.product import Product
+
+METADATA = {"stock": 3, "tags": ["a", None], "price": 1.0}
+RECORDS = [
+    {"id": "a/1", "name": "Mug"},
+    {
+        "id": "007",
+        "name": "Kettle",
+        "brand": "Acme",
+        "gtins": ["0012345678905", "96385074"],
+        "attributes": {"Color": "red"},
+        "source": "shop",
+        "metadata": METADATA,
+    },
+]
+KETTLE = Product("Kettle", "Acme", None, ("0012345678905", "96385074"), (("colour", "red"),))
+EXPECTED = [Listing("a/1", Product("Mug")), Listing("007", KETTLE, "shop", METADATA)]
+
+
+def parquet(table):
+    pyarrow.parquet.write_table(table, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+API_SHAPE = {
+    "lines": "\n\n".join(map(json.dumps, RECORDS)),
+    "array": json.dumps(RECORDS, indent=2),
+    "request body": json.dumps({"products": RECORDS}),
+    "parquet": parquet(pyarrow.Table.from_struct_array(pyarrow.array(RECORDS))),
+}
+
+
+@pytest.mark.parametrize("form", API_SHAPE)
+def test_the_api_shape_is_read(listings, form):
+    assert listings(API_SHAPE[form]) == EXPECTED
+
+
+def test_bad_json_lines_can_be_skipped(names):
+    lines = ['{"name": ', "[1]", '{"name": "a\\u0000"}', '{"name": "\\ud800"}']
+    lines += ['{"name": "x", "attributes": {"a": "\\u0000"}}', '{"name": "x", "metadata": 3}']
+    problems = []
+    assert names("\n".join([*lines, '{"name": "Mug"}']), problems.append) == ["Mug"]
+    assert [problem.row for problem in problems] == [1, 2, 3, 4, 5, 6]
+
+
+def test_numbers_in_parquet_become_plain_digits(listings):
+    columns = {"id": [1, 2], "name": ["Mug", "Cup"], "ean": [4006381333931.0, float("nan")]}
+    assert listings(gzip.compress(parquet(pyarrow.table(columns)))) == [
+        Listing("1", Product("Mug", gtins=("4006381333931",))),
+        Listing("2", Product("Cup")),
+    ]
+
+
+def test_a_workbook_reads_as_it_is_shown(listings, xlsx):
+    def edit(workbook):
+        sheet = workbook["Offers"]
+        sheet["B4"].number_format, sheet["D4"].number_format = "000", "0000000000000"
+        sheet["XFD9"] = "a stray note"
+
+    rows = [["Price list"], [], [None, "SKU", "Title", "EAN"], [None, 7, "Mug", 12345678905]]
+    assert listings(xlsx(edit, Notes=[["Read me", "first"]], Offers=rows)) == [
+        Listing("007", Product("Mug", gtins=("0012345678905",)))
+    ]
+
+
+def test_a_number_too_long_for_a_spreadsheet_is_reported(refusal, xlsx):
+    detail = refusal(xlsx(Offers=[["id", "name"], [1.23456789012346e17, "Mug"]])).detail
+    assert detail.startswith("offers, row 2, column 'id': '1.23456789012346E+17'")
+
+
+def test_one_of_several_sheets_must_be_chosen(names, refusal, xlsx):
+    workbook = xlsx(Spring=[["name"], ["Mug"]], Autumn=[["name"], ["Cup"]])
+    assert "Several sheets hold products: 'Spring', 'Autumn'" in refusal(workbook).detail
+    assert "no sheet 'Winter'" in refusal(workbook, sheet="Winter").detail
+    assert names(workbook, sheet="autumn") == ["Cup"]
+
+
+def test_heavy_libraries_wait_until_a_file_needs_them(pytestconfig):
+    script = "import sys, models.files.pairs, models.files.products; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=pytestconfig.rootpath, text=True
+    ).split()
+    assert {"pyarrow", "openpyxl", "charset_normalizer"}.isdisjoint(loaded)
