@@ -25,11 +25,12 @@ def test_file_names_give_the_revisions_in_order():
     assert revisions[::-1] == known_revisions()
 
 
-def test_every_constraint_has_a_conventional_name(database):
+def test_migrations_name_their_constraints_by_the_convention(database):
     with database.read() as connection:
         schema = inspect(connection)
-        for table in set(schema.get_table_names()) - {"alembic_version"}:
-            assert schema.get_pk_constraint(table)["name"] == f"pk_{table}"
+        for table in schema.get_table_names():
+            for unique in schema.get_unique_constraints(table):
+                assert unique["name"].startswith(f"uq_{table}_")
             for key in schema.get_foreign_keys(table):
                 assert key["name"].startswith(f"fk_{table}_")
 
