@@ -1,5 +1,6 @@
 """Opening a file as plain, seekable bytes within the size limits."""
 
+import errno
 import gzip
 import io
 import re
@@ -18,15 +19,8 @@ from models.files.problems import BadFileError
 GZIP_MAGIC = b"\x1f\x8b"
 ZIP_MAGIC = b"PK\x03\x04"
 _ZIP_CLUTTER = re.compile(r"^__MACOSX/|/$")
-# zipfile signals a password with RuntimeError, and an unknown method with a subclass of it.
-_ARCHIVE_ERRORS = (
-    gzip.BadGzipFile,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    ValueError,
-)
+# zipfile signals a password with RuntimeError, and a wrong offset with OSError or ValueError.
+_ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 # Real tables shrink some 5 to 50 times, and compression bombs about 1,000 times.
 _HIGHEST_RATIO = 250
 _HARMLESS_SIZE = 32 * MEGABYTE
@@ -94,6 +88,8 @@ def _unpack(file: IO[bytes], target: IO[bytes], limits: FileLimits) -> bool:
             for size in _copy(content, target):
                 check_unpacked_size(size, file.tell(), limits)
     except _ARCHIVE_ERRORS as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
         raise BadFileError(
             f"The archive is cut short, damaged or locked ({error}). Save or send it again."
         ) from error

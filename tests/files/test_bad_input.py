@@ -90,6 +90,12 @@ def test_a_bad_file_is_refused_even_when_rows_may_be_skipped(refusal, content, o
     assert cause in error.detail
 
 
+def test_a_zip_archive_that_lost_bytes_is_refused(refusal):
+    with zipfile.ZipFile(buffer := BytesIO(), "w") as archive:
+        archive.writestr("offers.csv", "name\nMug\n")
+    assert "damaged" in refusal(buffer.getvalue().replace(b"Mug", b"")).detail
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InvalidInputError, match=r"absent\.csv: Cannot open"):
         list(read_listings(tmp_path / "absent.csv"))
