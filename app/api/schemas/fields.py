@@ -34,6 +34,8 @@ def check_text(text: str) -> str:
 
 
 def check_name(name: str) -> str:
+    if len(name) <= MAX_NAME_LENGTH and name.isprintable() and name.strip():
+        return name  # Nearly every name, at a third of the cost of the checks below.
     if not _VISIBLE.search(check_text(name)):
         raise PydanticCustomError("blank", "It is blank. Give at least one visible character")
     return name
