@@ -14,11 +14,12 @@ class Reading:
     """Never changed once made, so that it can be cached and shared between threads.
 
     `tokens` are in the name's order, and `distinct` holds the first token of each meaning.
+    `measures` are those with a quantity.
     `clauses` maps a meaning to "for", "with" or "without" when it stands in such a clause:
     in "Case for iPhone 5" the iPhone is not what is sold.
     """
 
-    __slots__ = ("clauses", "compact", "distinct", "gtins", "meanings", "tokens")
+    __slots__ = ("clauses", "compact", "distinct", "gtins", "meanings", "measures", "tokens")
 
     def __init__(self, tokens: Sequence[Token], gtins: frozenset[str] = frozenset()) -> None:
         self.tokens = tuple(tokens)
@@ -27,6 +28,7 @@ class Reading:
         for token in tokens:
             self.meanings.setdefault(token.meaning, token)
         self.distinct = tuple(self.meanings.values())
+        self.measures = [token for token in self.distinct if token.quantity]
         self.compact = "".join([token.compact for token in tokens])
         plain = _CLAUSE_ROLES.isdisjoint([token.role for token in tokens])
         self.clauses = _NO_CLAUSES if plain else _clauses(self.tokens)
@@ -65,7 +67,8 @@ class Reading:
 
 def _clauses(tokens: tuple[Token, ...]) -> dict[str, str]:
     clauses: dict[str, str] = {}
-    clause, outside = "", set()
+    outside: set[str] = set()
+    clause = ""
     for token in tokens:
         if token.role == "for_after":
             clauses |= dict.fromkeys(outside, "for")

@@ -1,0 +1,31 @@
+"""The original model: P(same) = σ(v(a)·v(b)), where v is the mean of a name's word vectors."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from models.matching.alignment import Alignment, Side
+from models.names.reader import words
+from models.vectors import WordVectors
+from models.version import Floats, TrainedModel
+
+
+class Averaged:
+    """Words that have no vector are left out of the mean."""
+
+    def __init__(self, trained: TrainedModel) -> None:
+        self.table = trained.table
+        self._rows = {word: row for row, word in enumerate(self.table.words)}
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        return WordVectors(self.table, words)
+
+    def log_odds(self, pairs: Sequence[Alignment]) -> Floats:
+        return np.array([self._mean(left) @ self._mean(right) for left, right in pairs])
+
+    def _mean(self, side: Side) -> Floats:
+        rows = [self._rows[t.text] for t in side.reading.tokens if t.text in self._rows]
+        mean: Floats = self.table.vectors[rows].sum(axis=0, dtype=np.float64) / max(len(rows), 1)
+        return mean

@@ -1,0 +1,1 @@
+"""The default matcher: word vectors, token alignment and named evidence under one network."""

@@ -1,0 +1,84 @@
+"""The network, written once. Serving runs it in NumPy, and training builds it in PyTensor.
+
+Both sides pass through the same layers and meet in symmetric operations, so the order of a
+pair cannot matter. `averaged` survives inside it as the dot product of the two mean vectors.
+"""
+
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any, NamedTuple
+
+Tensor = Any
+
+
+class Inputs(NamedTuple):
+    vectors: Tensor  # (pair, side, slot, dimension)
+    roles: Tensor  # (pair, side, slot), a row of the `role` weights
+    signals: Tensor  # (pair, side, slot, signal)
+    only: Tensor  # (pair, side, slot), 1 for a token that the other side lacks
+    shared: Tensor  # (pair, side, slot)
+    evidence: Tensor  # (pair, side, measure)
+
+
+def weight_shapes(
+    dimensions: int, roles: int, signals: int, evidence: int, hidden: int
+) -> dict[str, tuple[int, ...]]:
+    return {
+        "vector": (dimensions, hidden),
+        "signal": (signals, hidden),
+        "role": (roles, hidden),
+        "partner": (1, hidden),
+        "side": (4 * hidden + evidence, 2 * hidden),
+        "side_bias": (2 * hidden,),
+        "pair": (4 * hidden + 1, hidden),
+        "pair_bias": (hidden,),
+        "output": (hidden, 1),
+        "output_bias": (1,),
+    }
+
+
+def log_odds(xp: ModuleType, weights: Mapping[str, Tensor], inputs: Inputs) -> Tensor:
+    """`xp` is `numpy` or `pytensor.tensor`."""
+    tokens = _tokens(xp, weights, inputs)
+    sides = _layer(xp, weights, "side", [*_pools(xp, tokens, inputs), inputs.evidence])
+    left, right = sides[:, 0], sides[:, 1]
+    meeting = [xp.minimum(left, right), xp.maximum(left, right), _averaged(xp, inputs)]
+    pair = _layer(xp, weights, "pair", meeting)
+    return (pair @ weights["output"] + weights["output_bias"])[:, 0]
+
+
+def _tokens(xp: ModuleType, weights: Mapping[str, Tensor], inputs: Inputs) -> Tensor:
+    total = xp.tensordot(inputs.vectors, weights["vector"], 1)
+    total += xp.tensordot(inputs.signals, weights["signal"], 1)
+    total += weights["role"][inputs.roles]
+    total += _partner_cosines(xp, inputs)[..., None] * weights["partner"][0]
+    return xp.maximum(total, 0)
+
+
+def _partner_cosines(xp: ModuleType, inputs: Inputs) -> Tensor:
+    """For each unshared token, its cosine with the nearest unshared token of the other side."""
+    scale = inputs.only / xp.sqrt((inputs.vectors**2).sum(axis=3) + 1e-4)
+    products = inputs.vectors[:, 0] @ inputs.vectors[:, 1].swapaxes(1, 2)
+    cosines = xp.maximum(products * scale[:, 0, :, None] * scale[:, 1, None, :], 0)
+    return xp.stack([cosines.max(axis=2), cosines.max(axis=1)], axis=1)
+
+
+def _pools(xp: ModuleType, tokens: Tensor, inputs: Inputs) -> list[Tensor]:
+    """The strongest and the total response, among unshared tokens and among shared ones."""
+    pools = []
+    for chosen in (inputs.only, inputs.shared):
+        responses = tokens * chosen[..., None]
+        pools += [responses.max(axis=2), xp.log1p(responses.sum(axis=2))]
+    return pools
+
+
+def _averaged(xp: ModuleType, inputs: Inputs) -> Tensor:
+    present = inputs.only + inputs.shared
+    shares = present / xp.maximum(present.sum(axis=2, keepdims=True), 1)
+    means = (shares[:, :, None, :] @ inputs.vectors)[:, :, 0]
+    return (means[:, 0] * means[:, 1]).sum(axis=1, keepdims=True)
+
+
+def _layer(xp: ModuleType, weights: Mapping[str, Tensor], name: str, parts: list[Tensor]) -> Tensor:
+    joined = xp.concatenate(parts, axis=-1)
+    return xp.maximum(xp.tensordot(joined, weights[name], 1) + weights[f"{name}_bias"], 0)

@@ -1,0 +1,107 @@
+"""Conflicts over what the thing is: another model, an accessory for it, or a bundle with it."""
+
+import re
+from itertools import pairwise, product
+
+from models.matching.alignment import MOST_COMPARED, Alignment, Side
+from models.matching.verdict import Conflict
+from models.names.tokens import Token
+
+_DIGITS = re.compile(r"\d+(?:\.\d+)?")
+_NUMBERED = ("number", "generation", "version", "code", "mpn")
+# From this length a code identifies one product, and outweighs any other number.
+_PART_NUMBER_LENGTH = 6
+
+
+def model_conflict(pair: Alignment) -> Conflict | None:
+    left, right = ([t for t in side.only[:MOST_COMPARED] if t.role in _NUMBERED] for side in pair)
+    if not (left and right) or _share_a_part_number(pair):
+        return None
+    left_leads, right_leads = _leading_words(pair.left), _leading_words(pair.right)
+    for a, b in product(left, right):
+        if a.quantity and b.quantity:
+            lead = left_leads.get(a.meaning)
+            if lead and lead == right_leads.get(b.meaning) and _are_siblings(a, b):
+                return Conflict("model", f"{lead} {a.text}", f"{lead} {b.text}")
+        elif _differ_in_one_number(a.text, b.text):
+            return Conflict("model", a.text, b.text)
+    return None
+
+
+def _share_a_part_number(pair: Alignment) -> bool:
+    return any(
+        token.role in ("code", "mpn") and len(token.text) >= _PART_NUMBER_LENGTH
+        for side in pair
+        for token in side.shared
+    )
+
+
+def _leading_words(side: Side) -> dict[str, str]:
+    """For each meaning, the shared word that stands before it: the "iphone" of "iphone 5"."""
+    unshared = {token.meaning for token in side.only}
+    return {
+        token.meaning: before.meaning.rpartition("/")[2]
+        for before, token in reversed(list(pairwise(side.reading.tokens)))
+        if before.role in ("word", "brand", "tier") and before.meaning not in unshared
+    }
+
+
+def _are_siblings(a: Token, b: Token) -> bool:
+    """Version 12 may well be the 2007 release, so only numbers of a like length differ."""
+    return abs(len(a.meaning.partition(".")[0]) - len(b.meaning.partition(".")[0])) <= 1
+
+
+def _differ_in_one_number(a: str, b: str) -> bool:
+    """As WH-1000XM4 and WH-1000XM5 do."""
+    if len(a) != len(b) or a[0].isdigit() or _DIGITS.split(a) != _DIGITS.split(b):
+        return False
+    return sum(x != y for x, y in zip(_DIGITS.findall(a), _DIGITS.findall(b), strict=True)) == 1
+
+
+def accessory_conflict(pair: Alignment) -> Conflict | None:
+    """One listing is for the thing that the other one is."""
+    left, right = pair
+    if accessory := _accessory_for(left, right):
+        return Conflict("accessory", accessory, _subject(right))
+    if accessory := _accessory_for(right, left):
+        return Conflict("accessory", _subject(left), accessory)
+    return None
+
+
+def _accessory_for(side: Side, other: Side) -> str | None:
+    clauses = side.reading.clauses
+    if not clauses or "for" in other.reading.clauses.values():
+        return None
+    nouns = [t.text for t in side.only if t.role == "accessory" and t.meaning not in clauses]
+    if not nouns or any(token.role == "accessory" for token in other.reading.distinct):
+        return None
+    aimed_at_other = any(clauses.get(token.meaning) == "for" for token in side.shared)
+    same_subject = any(t.role != "brand" and t.meaning not in clauses for t in side.shared)
+    return f"{nouns[0]} for" if aimed_at_other and not same_subject else None
+
+
+def _subject(side: Side) -> str:
+    return " ".join(token.text for token in side.shared[:4])
+
+
+def bundle_conflict(pair: Alignment) -> Conflict | None:
+    """One says "body only" and the other "kit", or one says "with" what the other is without."""
+    left, right = pair
+    if stated := _alone_against_bundle(left, right):
+        return Conflict("bundle", *stated)
+    if stated := _alone_against_bundle(right, left):
+        return Conflict("bundle", *reversed(stated))
+    return None
+
+
+def _alone_against_bundle(side: Side, other: Side) -> tuple[str, str] | None:
+    for token in side.only:
+        if token.role == "alone":
+            extras = [t.text for t in other.only if t.role == "bundle"]
+            return (token.text, extras[0]) if extras else None
+        if token.role == "without":
+            for thing in side.shared:
+                stated = (s.reading.clauses.get(thing.meaning) for s in (side, other))
+                if tuple(stated) == ("without", "with"):
+                    return f"without {thing.text}", f"with {thing.text}"
+    return None

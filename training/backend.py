@@ -1,0 +1,65 @@
+"""Compiling PyTensor graphs through JAX, which runs the same code on a CPU and on a GPU."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+import pytensor
+from pytensor.compile.mode import JAX, Mode
+from pytensor.link.jax.linker import JAXLinker
+
+from models.errors import TrainingError
+from models.version import Floats
+
+pytensor.config.floatX = "float32"
+pytensor.config.cxx = ""  # JAX does the compiling, so no C compiler is wanted.
+
+# PyTensor's variables carry no useful static types.
+Tensor = Any
+Updates = list[tuple[Tensor, Tensor]]
+
+
+class DonatingLinker(JAXLinker):
+    """Lets JAX update shared variables in place. Otherwise each step copies every table."""
+
+    def jit_compile(self, fn: Callable[..., Any]) -> Any:
+        return jax.jit(fn, donate_argnums=tuple(self.fgraph.update_mapping.values()))
+
+
+def parameter(value: Floats, name: str) -> Tensor:
+    """JAX needs the shape to be static."""
+    value = np.array(value, np.float32)
+    return pytensor.shared(value, name=name, shape=value.shape)
+
+
+def value_of(variable: Tensor) -> Floats:
+    """A copy, as the next step overwrites the buffer."""
+    return np.array(variable.get_value(borrow=True))
+
+
+def compile_step(
+    inputs: Sequence[Tensor], loss: Tensor, updates: Updates, device: str
+) -> Callable[..., float]:
+    """A function that applies `updates` for one batch and returns its loss."""
+    target = _device(device)
+    mode = Mode(DonatingLinker(), JAX.provided_optimizer)
+    function = pytensor.function(inputs, loss, updates=updates, mode=mode)
+
+    def step(*values: Any) -> float:
+        typed = [np.asarray(v, given.dtype) for v, given in zip(values, inputs, strict=True)]
+        with jax.default_device(target):
+            return float(function(*typed))
+
+    return step
+
+
+def _device(choice: str) -> Any:
+    try:
+        return jax.devices(None if choice == "auto" else choice)[0]
+    except RuntimeError as error:
+        raise TrainingError(
+            "JAX finds no GPU. Install the `gpu` extra on a machine with an NVIDIA driver, "
+            "or set the device to `cpu`.",
+            code="no_gpu",
+        ) from error

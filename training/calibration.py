@@ -1,0 +1,54 @@
+"""Choosing thresholds from scored validation pairs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.matching.evaluation import f1_score
+from models.matching.verdict import Thresholds
+from models.version import Flags, Floats
+from training.loop import Validation
+
+CANDIDATES = np.arange(3, 100) / 100
+# The review band reaches down far enough to hold all but this share of the matches.
+LOST_MATCHES = 0.05
+_NARROWEST_BAND = 0.05
+_SMOOTHING = 0.06
+
+
+class Scored(NamedTuple):
+    scores: Floats
+    labels: Flags
+
+
+def validation(sets: Sequence[Scored]) -> Validation:
+    beliefs = [np.where(labels, scores, 1 - scores) for scores, labels in sets]
+    loss = np.mean([-np.log(np.maximum(belief, 1e-3)).mean() for belief in beliefs])
+    return Validation(float(loss), float(_mean_f1(sets).max()))
+
+
+def choose_thresholds(sets: Sequence[Scored], target_precision: float) -> Thresholds:
+    """`match` gives the best mean F1, smoothed so that a lucky pair cannot move it far."""
+    nearness = np.exp(-(((CANDIDATES[:, None] - CANDIDATES) / _SMOOTHING) ** 2) / 2)
+    match = float(CANDIDATES[np.argmax(nearness @ _mean_f1(sets) / nearness.sum(axis=1))])
+    return review_band(sets, match, target_precision)
+
+
+def review_band(sets: Sequence[Scored], match: float, target_precision: float) -> Thresholds:
+    scores, labels = (np.concatenate(part) for part in zip(*sets, strict=True))
+    lowest = np.quantile(scores[labels], LOST_MATCHES) if labels.any() else 0
+    reject = float(np.clip(lowest, match / 4, max(match - _NARROWEST_BAND, match / 4)))
+    above = CANDIDATES[match + _NARROWEST_BAND <= CANDIDATES]
+    precise = (t for t in above if _precision(labels[scores >= t]) >= target_precision)
+    return Thresholds(round(reject, 2), match, float(next(precise, 1.0)))
+
+
+def _mean_f1(sets: Sequence[Scored]) -> Floats:
+    f1 = [[f1_score(scores >= t, labels) for t in CANDIDATES] for scores, labels in sets]
+    means: Floats = np.mean(f1, axis=0)
+    return means
+
+
+def _precision(accepted: Flags) -> float:
+    return float(accepted.mean()) if len(accepted) else 1.0

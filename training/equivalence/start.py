@@ -1,0 +1,63 @@
+"""The model that training starts from: a random one, or an earlier one with new words added."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+from models.equivalence.features import Layout
+from models.equivalence.model import Equivalence
+from models.equivalence.network import weight_shapes
+from models.matching.settings import TrainingSettings
+from models.names.lexicon import lexicon
+from models.product import Product
+from models.version import EmbeddingTable, Floats, TrainedModel
+from training.words import count_words
+
+BUCKETS = 1 << 15
+HIDDEN = 48
+MOST_NEW_WORDS = 30_000
+# A word of fewer names belongs to one product, and a vector for it would only memorise labels.
+FEWEST_NAMES = 5
+# A few names say little about how common a word is, so a corpus counts as at least this large.
+_SMALLEST_CORPUS = 2_000
+
+
+def random_model(settings: TrainingSettings) -> TrainedModel:
+    random, layout = np.random.default_rng(settings.seed), Layout()
+    counts = (len(layout.roles), len(layout.signals), len(layout.evidence))
+    shapes = weight_shapes(settings.dimensions, *counts, HIDDEN)
+    arrays = {name: _initial(name, shape, random) for name, shape in shapes.items()}
+    arrays["grams"] = random.normal(0, 0.1, (BUCKETS, settings.dimensions))
+    words = tuple(lexicon().words)
+    arrays["rarities"] = np.ones(len(words))
+    table = EmbeddingTable(words, random.normal(0, 0.05, (len(words), settings.dimensions)))
+    return TrainedModel("equivalence", {"layout": layout.model_dump(mode="json")}, table, arrays)
+
+
+def with_words_of(corpus: list[Product], model: TrainedModel) -> TrainedModel:
+    """A new word starts as the mean of its triples, which is how the model already saw it."""
+    served, counts = Equivalence(model), count_words(corpus)
+    frequent = [word for word, names in counts.most_common(MOST_NEW_WORDS) if names >= FEWEST_NAMES]
+    words = list(dict.fromkeys([*filter(_is_general, frequent), *model.table.words]))
+    rarities = np.minimum(served.vocabulary.rarity(words), _rarities(words, counts, len(corpus)))
+    table = EmbeddingTable(tuple(words), served.compose(words))
+    return TrainedModel(model.kind, model.settings, table, model.arrays | {"rarities": rarities})
+
+
+def _is_general(word: str) -> bool:
+    """A part number is one product's, however many shops list it."""
+    return len(word) < 6 or " " in word or not any(map(str.isdigit, word))
+
+
+def _rarities(words: list[str], counts: Counter[str], names: int) -> Floats:
+    """Zero for a word in a fifth of the names, and one for a word in one name of 20,000."""
+    shares = np.array([counts[word] for word in words]) / max(names, _SMALLEST_CORPUS)
+    rarities: Floats = np.log(0.2 / np.clip(shares, 1 / 20_000, 0.2)) / math.log(4_000)
+    return rarities
+
+
+def _initial(name: str, shape: tuple[int, ...], random: np.random.Generator) -> Floats:
+    if name.endswith("_bias"):
+        return np.zeros(shape)
+    return random.normal(0, min(shape[0] ** -0.5, 0.3), shape)

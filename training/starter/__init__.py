@@ -1,0 +1,1 @@
+"""Rebuilding the shipped models from a folder of public data."""

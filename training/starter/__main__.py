@@ -1,0 +1,43 @@
+"""`python -m training.starter DATA_FOLDER`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import models
+from models.kinds import training_settings
+from models.store.bundle import write_bundle
+from training.loop import EpochReport
+from training.matchers import teach
+from training.starter.course import labelled_course, with_made_pairs
+
+SHIPPED = Path(models.__file__).parent / "starter"
+EPOCHS = {"averaged": 6, "equivalence": 4}
+
+
+def rebuild(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    kind: Annotated[list[str] | None, typer.Option(help="Only this kind.")] = None,
+    without: Annotated[list[str] | None, typer.Option(help="Leave this pair set out.")] = None,
+    output: Annotated[Path, typer.Option(help="The folder for the bundles.")] = SHIPPED,
+    seed: int = 0,
+) -> None:
+    """Train the starter matchers on the public product data in FOLDER."""
+    labelled = labelled_course(folder, without or ())
+    output.mkdir(parents=True, exist_ok=True)
+    for name in kind or EPOCHS:
+        settings = training_settings(name, {"epochs": EPOCHS.get(name, 1), "seed": seed})
+        course = with_made_pairs(labelled, folder, seed) if name == "equivalence" else labelled
+        print(f"Training {name} on {len(course.pairs):,} pairs.", file=sys.stderr)
+        write_bundle(teach(name, course, settings, on_epoch=_show), output / f"{name}.samesku")
+
+
+def _show(report: EpochReport) -> None:
+    figures = f"loss {report.loss:.4f}, mean validation F1 {100 * report.valid_score:.1f}"
+    print(f"Epoch {report.epoch} of {report.epochs}: {figures}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    typer.run(rebuild)

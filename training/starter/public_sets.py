@@ -1,0 +1,40 @@
+"""The public data, laid out as `docs/training.md` describes."""
+
+from pathlib import Path
+
+from models.files.options import ReadOptions
+from models.files.pairs import read_pairs
+from models.files.products import read_listings
+from models.listing import Listing
+from models.product import LabelledPair, Product
+
+PAIR_SETS = (
+    *("abt-buy", "amazon-google", "walmart-amazon"),
+    *("wdc-computers", "wdc-cameras", "wdc-watches", "wdc-shoes", "wdc-products"),
+)
+
+
+def split_path(folder: Path, name: str, split: str) -> Path:
+    """The test file of `wdc-products` is the one whose products no training pair has."""
+    unseen = split == "test" and name in ("wdc-products", "ember-fashion-zh")
+    return folder / name / f"{'test-unseen' if unseen else split}.csv.gz"
+
+
+def read_split(folder: Path, name: str, split: str) -> list[LabelledPair]:
+    """Names alone, but for Walmart-Amazon, which also gives the brand and the part number."""
+    pairs = read_pairs(split_path(folder, name, split))
+    fields = 3 if name == "walmart-amazon" else 1
+    return [
+        LabelledPair(Product(*left[:fields]), Product(*right[:fields]), match)  # type: ignore[arg-type]
+        for left, right, match in pairs
+    ]
+
+
+def read_offers(folder: Path, split: str) -> list[Listing]:
+    return list(read_listings(folder / "pricerunner" / f"offers-{split}.csv.gz"))
+
+
+def read_titles(folder: Path) -> list[Product]:
+    options = ReadOptions(columns={"brand": "", "gtin": ""})
+    titles = read_listings(folder / "uhtt-titles" / "titles.csv.gz", options, on_problem=id)
+    return [Product(listing.product.name) for listing in titles]

@@ -1,0 +1,1 @@
+"""Pairs made from real names by edits that keep their meaning, or change it."""

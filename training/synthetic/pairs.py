@@ -1,0 +1,70 @@
+"""Putting edits together. Both classes are reworded alike, so only the meaning tells them apart."""
+
+from collections.abc import Iterable, Sequence
+
+from models.matching.alignment import align
+from models.names.reader import read, tokenise
+from models.names.reading import Reading
+from models.product import LabelledPair, Product
+from training.synthetic.rewordings import REWORDINGS
+from training.synthetic.variants import VARIANTS, Pair
+from training.synthetic.workshop import Name, Workshop, has_role
+
+MATCH_SHARE = 0.42
+_LONGEST = 14
+_ENRICHMENTS = ("colour", "colour", "size", "flavour", "gender", "tier", "edition", "accessory")
+
+
+def synthetic_pairs(products: Iterable[Product], count: int, seed: int) -> list[LabelledPair]:
+    names = [list(read(product).distinct[:_LONGEST]) for product in products]
+    names = [name for name in names if len(name) > 1]
+    if not names:
+        return []
+    shop = Workshop(names, seed)
+    return [_pair(shop, shop.chance(MATCH_SHARE)) for _ in range(count)]
+
+
+def _pair(shop: Workshop, match: bool) -> LabelledPair:
+    name = _enriched(shop.choice(shop.names), shop)
+    left, right = _same_item(name, shop) if match else _different_items(name, shop)
+    return LabelledPair(_reworded(left, shop), _reworded(right, shop), match)
+
+
+def _enriched(name: Name, shop: Workshop) -> Name:
+    """Real names seldom hold the words that make pairs hard, and matches must have them too."""
+    if shop.chance(0.2):
+        name = name[: shop.randint(2, 5)]
+    if shop.chance(0.15) and not has_role(name, "number", "code"):
+        name = [*name[:2], *tokenise(str(shop.randint(2, 16))), *name[2:]]
+    role = shop.choice(_ENRICHMENTS)
+    if shop.chance(0.5) and not has_role(name, role):
+        name = shop.inserted(name, shop.value(role))
+    return name
+
+
+def _same_item(name: Name, shop: Workshop) -> Pair:
+    if shop.chance(0.05) and not has_role(name, "accessory", "for"):
+        noun = shop.value("accessory")
+        return name + noun, noun + shop.spelling("for", "for") + name
+    if shop.chance(0.04) and not has_role(name, "pack"):
+        return name, name + tokenise(shop.choice(["1 pack", "pack of 1", "single", "standard"]))
+    return name, name
+
+
+def _different_items(name: Name, shop: Workshop) -> Pair:
+    while True:
+        (edit,) = shop.choices(list(VARIANTS), list(VARIANTS.values()))
+        if (pair := edit(name, shop)) and _differ(pair):
+            return pair
+
+
+def _differ(pair: Sequence[Name]) -> bool:
+    return all(pair) and any(side.only for side in align(*map(Reading, pair)))
+
+
+def _reworded(name: Name, shop: Workshop) -> Product:
+    carelessness = shop.choice([0.2, 0.5, 1.0])
+    for rewording, chance in REWORDINGS.items():
+        if shop.chance(chance * carelessness):
+            name = rewording(name, shop) or name
+    return Product(" ".join(token.text for token in name))

@@ -1,0 +1,160 @@
+"""Edits after which a name still means the same item. One that cannot apply changes nothing."""
+
+import re
+from collections.abc import Callable
+
+from models.names.reader import tokenise
+from models.names.tokens import Token
+from training.synthetic.workshop import (
+    Name,
+    Workshop,
+    has_role,
+    is_plain_word,
+    spliced,
+)
+from training.words import spellings
+
+# Words that describe a thing more fully, and do not pick out a variant of it.
+_DESCRIPTIONS = (
+    *("wireless", "portable", "smartphone", "unlocked", "original", "official", "authentic"),
+    *("bottle", "can", "jar", "box", "bag", "tube", "drink", "supplement", "game", "book"),
+    *("shoes", "running shoes", "headphones", "laptop", "camera", "drive", "console", "set"),
+    *("cordless", "electric", "digital", "smart", "classic", "quality", "durable", "handheld"),
+    *("new", "brand new", "latest", "top", "great gift", "wow", "look", "rare", "nice", "l@@k"),
+    *("20% off", "$19.99", "1 year warranty", "uk seller", "★", "🔥", "✅", "model", "style"),
+)
+_DETAILS = ("colour", "gender", "quantity", "storage", "code", "form", "platform", "format")
+
+
+def respell(name: Name, shop: Workshop) -> Name:
+    at = shop.position(name, lambda token: token.meaning in spellings().get(token.role, ()))
+    if at is None:
+        return name
+    return spliced(name, at, shop.spelling(name[at].role, name[at].meaning))
+
+
+def abbreviate(name: Name, shop: Workshop) -> Name:
+    share = shop.choice([0.2, 0.4, 0.8])
+    short = (
+        _shortened(token.text, shop) if _is_wordy(token) and shop.chance(share) else token.text
+        for token in name
+    )
+    return tokenise(" ".join(short))
+
+
+def use_initials(name: Name, shop: Workshop) -> Name:
+    at, count = shop.randrange(len(name)), shop.choice([2, 2, 3])
+    words = name[at : at + count]
+    if len(name) < count + 3 or len(words) < count or not all(map(is_plain_word, words)):
+        return name
+    return spliced(name, at, "".join(word.text[0] for word in words), count)
+
+
+def mistype(name: Name, shop: Workshop) -> Name:
+    at = shop.position(name, lambda token: _is_wordy(token) and len(token.text) > 4)
+    if at is None:
+        return name
+    word = name[at].text
+    cut = shop.randrange(1, len(word) - 1)
+    first, second = word[cut : cut + 2]
+    slips = (second, second + first, first * 2 + second, shop.choice("aeiouy" + word) + second)
+    typed = word[:cut] + shop.choice(slips) + word[cut + 2 :]
+    return name if typed in shop.common_words else spliced(name, at, typed)
+
+
+def inflect(name: Name, shop: Workshop) -> Name:
+    at = shop.position(name, is_plain_word)
+    if at is None:
+        return name
+    word = name[at].text
+    return spliced(name, at, word[:-1] if word.endswith("s") else f"{word}s")
+
+
+def respace(name: Name, shop: Workshop) -> Name:
+    at = shop.randrange(len(name))
+    if name[at].role == "code":
+        return spliced(name, at, re.sub(r"(?<=[a-z])(?=\d)", " ", name[at].text, count=1))
+    pair = name[at : at + 2]
+    if pair[0].text.isalpha() and pair[-1].role in ("word", "number", "tier"):
+        return spliced(name, at, "".join(token.text for token in pair), 2)
+    return name
+
+
+def convert_unit(name: Name, shop: Workshop) -> Name:
+    targets = {
+        "mass": [("g", 1), ("kg", 1000), ("oz", 28.3495), ("lb", 453.592)],
+        "volume": [("ml", 1), ("l", 1000), ("fl oz", 29.5735)],
+        "length": [("mm", 1), ("cm", 10), ("inch", 25.4)],
+    }
+    for at, (_, _, _, _, quantity) in enumerate(name):
+        if quantity and quantity.units and quantity.units[0].dimension in targets:
+            unit, factor = shop.choice(targets[quantity.units[0].dimension])
+            amounts = (f"{float(f'{value / factor:.3g}'):f}" for value in quantity.values)
+            numbers = " x ".join(amount.rstrip("0").rstrip(".") for amount in amounts)
+            return spliced(name, at, f"{numbers} {unit}")
+    return name
+
+
+def reorder(name: Name, shop: Workshop) -> Name:
+    """Blocks move whole, and a clause stays at the end, where its meaning holds."""
+    ends = (at for at, token in enumerate(name) if token.role in ("for", "with", "without"))
+    end = next(ends, len(name))
+    places = [at for at in range(1, end) if name[at].role not in ("number", "tier")]
+    cuts = sorted(shop.sample(places, min(len(places), shop.randint(1, 3))))
+    blocks = [name[start:stop] for start, stop in zip([0, *cuts], [*cuts, end], strict=True)]
+    shop.shuffle(blocks)
+    return [token for block in [*blocks, name[end:]] for token in block]
+
+
+def add_noise(name: Name, shop: Workshop) -> Name:
+    for _ in range(shop.randint(1, 3)):
+        talk = shop.value("noise") if shop.chance(0.6) else tokenise(shop.choice(_DESCRIPTIONS))
+        name = talk + name if shop.chance(0.35) else name + talk
+    return name
+
+
+def describe(name: Name, shop: Workshop) -> Name:
+    """One seller says what kind of thing it is, and the other takes it as known."""
+    if len(name) < 4 and not has_role(name, "code", "number"):
+        return name
+    for _ in range(shop.randint(1, 3)):
+        word = shop.stray_word() if shop.chance(0.5) else tokenise(shop.choice(_DESCRIPTIONS))
+        name = shop.inserted(name, word)
+    return name
+
+
+def omit_brand(name: Name, shop: Workshop) -> Name:
+    return name[1:] if len(name) > 3 and name[0].role in ("brand", "word") else name
+
+
+def omit_detail(name: Name, shop: Workshop) -> Name:
+    at = shop.position(name, lambda token: token.role in _DETAILS)
+    return name if at is None or len(name) < 5 else spliced(name, at, [])
+
+
+def _is_wordy(token: Token) -> bool:
+    return token.role in ("word", "brand") and len(token.text) > 3 and token.text.isalpha()
+
+
+def _shortened(word: str, shop: Workshop) -> str:
+    skeleton = word[0] + re.sub(r"(.)\1", r"\1", re.sub("[aeiouаеиоуыя]", "", word[1:]))
+    choices = (skeleton, skeleton[:4], word[: shop.randint(3, 5)], skeleton[:2] + skeleton[-1])
+    short = shop.choice(choices)
+    return short if len(short) > 1 else word
+
+
+# Each with the chance that it is tried on a name.
+REWORDINGS: dict[Callable[[Name, Workshop], Name], float] = {
+    omit_brand: 0.08,
+    omit_detail: 0.1,
+    respell: 0.3,
+    convert_unit: 0.15,
+    use_initials: 0.04,
+    abbreviate: 0.12,
+    mistype: 0.1,
+    inflect: 0.08,
+    respace: 0.12,
+    reorder: 0.25,
+    describe: 0.25,
+    add_noise: 0.15,
+}

@@ -1,0 +1,154 @@
+"""Edits that make two different items out of one name. One that cannot apply gives None."""
+
+import string
+from collections.abc import Callable
+
+from models.names.reader import tokenise
+from training.synthetic.workshop import (
+    Name,
+    Workshop,
+    has_part_number,
+    has_role,
+    is_plain_word,
+    spliced,
+)
+
+Pair = tuple[Name, Name]
+
+_PACKS = ("{} pack", "pack of {}", "{} pk", "set of {}", "case of {}", "x{}", "{} pack", "{} pcs")
+_VALUED = (
+    *("colour", "colour", "flavour", "flavour", "size", "form", "formula", "edition", "format"),
+    *("platform", "gender", "tier"),
+)
+
+
+def add_tier(name: Name, shop: Workshop) -> Pair | None:
+    at = shop.position(name[:5], lambda token: token.role in ("number", "code", "tier"))
+    if at is None or shop.chance(0.25):
+        at = shop.randrange(min(len(name), 2) - 1, min(len(name), 3))
+    tier = shop.value("tier", [token.meaning for token in name])
+    if shop.chance(0.15):
+        tier = tokenise(
+            shop.choice(["xl", "s", "x", "ii", "2", "3", "mark ii", "gen 2", "2nd gen"])
+        )
+    return name, spliced(name, at + 1, tier, replacing=0)
+
+
+def add_pack(name: Name, shop: Workshop) -> Pair | None:
+    count = shop.choice([2, 2, 2, 3, 3, 4, 4, 5, 6, 6, 8, 10, 12, 12, 24])
+    at = shop.position(name, lambda token: token.role == "quantity")
+    if at is not None and shop.chance(0.4):
+        return name, spliced(name, at, f"{count} x {name[at].text}")
+    if shop.chance(0.1):
+        return name, tokenise(f"{count}x") + name
+    return name, shop.inserted(name, tokenise(shop.choice(_PACKS).format(count)))
+
+
+def add_variety(name: Name, shop: Workshop) -> Pair | None:
+    """The plain item goes unnamed: nobody writes "not refurbished", or "with sugar"."""
+    role = shop.choice(["condition", "formula", "formula", "edition", "flavour"])
+    if has_role(name, role):
+        return None
+    usual = ["new", "standard", "home", "premium", "regular strength", "original"]
+    return name, shop.inserted(name, shop.value(role, usual))
+
+
+def swap_value(name: Name, shop: Workshop) -> Pair | None:
+    """At times beside a value that the two share, where no conflict is declared."""
+    role = shop.choice(_VALUED)
+    first = shop.value(role)
+    second = shop.value(role, [token.family for token in first])
+    if first[0].family == second[0].family:
+        return None
+    shared = shop.value(role) if shop.chance(0.6) else []
+    at = shop.randint(1, len(name))
+    return spliced(name, at, shared + first, 0), spliced(name, at, shared + second, 0)
+
+
+def make_accessory(name: Name, shop: Workshop) -> Pair | None:
+    if has_role(name, "accessory", "for"):
+        return None
+    accessory = _accessory_of(name, shop)
+    return (_accessory_of(name, shop) if shop.chance(0.2) else name), accessory
+
+
+def make_bundle(name: Name, shop: Workshop) -> Pair | None:
+    if has_role(name, "bundle", "with"):
+        return None
+    extra = shop.value("accessory") if shop.chance(0.5) else shop.choice(shop.names)[-3:]
+    joiner = tokenise(shop.choice(["with", "+", "+", "and", "bundle with", "kit with"]))
+    if joiner[0].text in ("with", "and") or shop.chance(0.3):
+        extra = extra + tokenise(shop.choice(["bundle", "bundle", "kit", "combo"]))
+    return name, name + (joiner + extra if shop.chance(0.85) else tokenise("bundle"))
+
+
+def change_number(name: Name, shop: Workshop) -> Pair | None:
+    at = shop.position(name, lambda token: token.quantity is not None and token.text[0].isdigit())
+    if at is None:
+        return None
+    return name, spliced(name, at, _other_character(name[at].text, string.digits, shop))
+
+
+def change_code(name: Name, shop: Workshop) -> Pair | None:
+    at = shop.position(name, lambda token: token.role == "code" or len(token.text) == 1)
+    if at is None:
+        return None
+    code = name[at].text
+    if 1 < len(code) < 6 and shop.chance(0.3):
+        return name, spliced(name, at, code + shop.choice("saxkfdet"))
+    alphabet = shop.choice([string.digits, string.ascii_lowercase])
+    return name, spliced(name, at, _other_character(code, alphabet, shop))
+
+
+def suffix_number(name: Name, shop: Workshop) -> Pair | None:
+    """As in "iPhone 5s" and "Pixel 7a"."""
+    at = shop.position(name[:4], lambda token: token.role == "number" and token.text.isdigit())
+    if at is None:
+        return None
+    return name, spliced(name, at, name[at].text + shop.choice("saxkfce"))
+
+
+def replace_word(name: Name, shop: Workshop) -> Pair | None:
+    at = shop.position(name, is_plain_word)
+    if at is None or has_part_number(name):
+        return None
+    other = shop.lookalike(name[at].text) if shop.chance(0.3) else shop.stray_word()
+    return (name, spliced(name, at, other)) if other else None
+
+
+def replace_brand(name: Name, shop: Workshop) -> Pair | None:
+    other = shop.choice(shop.names)[0]
+    if has_part_number(name) or not (name[0].text.isalpha() and other.text.isalpha()):
+        return None
+    return name, spliced(name, 0, [other])
+
+
+def _accessory_of(name: Name, shop: Workshop) -> Name:
+    noun, subject = shop.value("accessory"), name[: shop.randint(3, max(len(name), 3))]
+    noun = (shop.stray_word() if shop.chance(0.4) else []) + noun
+    if shop.chance(0.4):
+        return subject + noun
+    if shop.chance(0.25):
+        noun = shop.stray_word() + shop.stray_word()
+    return noun + shop.spelling("for", "for") + subject
+
+
+def _other_character(text: str, alphabet: str, shop: Workshop) -> str:
+    at = shop.choice([at for at, character in enumerate(text) if character in alphabet] or [0])
+    return text[:at] + shop.choice(alphabet.replace(text[at], "")) + text[at + 1 :]
+
+
+# Each with its share of the attempts.
+VARIANTS: dict[Callable[[Name, Workshop], Pair | None], float] = {
+    add_tier: 3,
+    add_pack: 1.5,
+    add_variety: 2.5,
+    swap_value: 1.5,
+    make_accessory: 2,
+    make_bundle: 1.5,
+    change_number: 2,
+    change_code: 3,
+    suffix_number: 2,
+    replace_word: 4,
+    replace_brand: 0.7,
+}
