@@ -1,5 +1,6 @@
 """Compiling PyTensor graphs through JAX, which runs the same code on a CPU and on a GPU."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from models.version import Floats
 
 pytensor.config.floatX = "float32"
 pytensor.config.cxx = ""  # JAX does the compiling, so no C compiler is wanted.
+# PyTensor asks for sums in double precision. JAX keeps to single, which is what a GPU is quick at.
+warnings.filterwarnings("ignore", "Explicitly requested dtype float64", module="jax")
 
 # PyTensor's variables carry no useful static types.
 Tensor = Any

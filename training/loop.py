@@ -19,6 +19,10 @@ class EpochReport(NamedTuple):
     loss: float
     valid_score: float
 
+    def __str__(self) -> str:
+        figures = f"loss {self.loss:.4f}, validation score {self.valid_score:.4f}"
+        return f"Epoch {self.epoch} of at most {self.epochs}: {figures}"
+
 
 class Validation(NamedTuple):
     """The loss picks the best epoch, being steadier than the score."""

@@ -10,7 +10,7 @@ from typing import NoReturn
 from models.errors import SameskuError
 
 
-def note(message: str) -> None:
+def note(message: object) -> None:
     print(message, file=sys.stderr)
 
 
@@ -35,6 +35,10 @@ def plain_failures() -> Iterator[None]:
     except OSError as error:
         _drop_output()
         _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _fail(f"Samesku failed unexpectedly: {error!r}. Set PYTHONDEVMODE=1 for the traceback.")
 
 
 def _drop_output() -> None:

@@ -63,11 +63,17 @@ class Report:
         return sum(verdict.decision == "review" for verdict in self.verdicts) / len(self.pairs)
 
     def bands(self) -> list[Band]:
-        scores, labels, width = self._scores, self._labels, 1 / CALIBRATION_BANDS
+        scores, labels = self._scores, self._labels
         band_of = np.minimum((scores * CALIBRATION_BANDS).astype(int), CALIBRATION_BANDS - 1)
         members = {int(band): band_of == band for band in np.unique(band_of)}
         return [
-            Band(n * width, (n + 1) * width, int(of.sum()), scores[of].mean(), labels[of].mean())
+            Band(
+                n / CALIBRATION_BANDS,
+                (n + 1) / CALIBRATION_BANDS,
+                int(of.sum()),
+                round(float(scores[of].mean()), 4),
+                round(float(labels[of].mean()), 4),
+            )
             for n, of in members.items()
         ]
 

@@ -35,8 +35,7 @@ def rebuild(
 
 
 def _show(report: EpochReport) -> None:
-    figures = f"loss {report.loss:.4f}, mean validation F1 {100 * report.valid_score:.1f}"
-    print(f"Epoch {report.epoch} of {report.epochs}: {figures}", file=sys.stderr)
+    print(report, file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from models.files.options import ReadOptions
 from models.files.pairs import read_pairs
+from models.files.problems import RowProblem
 from models.files.products import read_listings
 from models.listing import Listing
 from models.product import LabelledPair, Product
@@ -22,11 +23,13 @@ def split_path(folder: Path, name: str, split: str) -> Path:
 
 def read_split(folder: Path, name: str, split: str) -> list[LabelledPair]:
     """Names alone, but for Walmart-Amazon, which also gives the brand and the part number."""
-    pairs = read_pairs(split_path(folder, name, split))
-    fields = 3 if name == "walmart-amazon" else 1
+    # A few names of the extra training files are over the length limit.
+    on_problem = _skip if split == "train-extra" else None
+    pairs = read_pairs(split_path(folder, name, split), on_problem=on_problem)
+    if name == "walmart-amazon":
+        return list(pairs)
     return [
-        LabelledPair(Product(*left[:fields]), Product(*right[:fields]), match)  # type: ignore[arg-type]
-        for left, right, match in pairs
+        LabelledPair(Product(left.name), Product(right.name), match) for left, right, match in pairs
     ]
 
 
@@ -36,5 +39,9 @@ def read_offers(folder: Path, split: str) -> list[Listing]:
 
 def read_titles(folder: Path) -> list[Product]:
     options = ReadOptions(columns={"brand": "", "gtin": ""})
-    titles = read_listings(folder / "uhtt-titles" / "titles.csv.gz", options, on_problem=id)
+    titles = read_listings(folder / "uhtt-titles" / "titles.csv.gz", options, on_problem=_skip)
     return [Product(listing.product.name) for listing in titles]
+
+
+def _skip(_: RowProblem) -> None:
+    pass
