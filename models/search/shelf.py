@@ -21,10 +21,10 @@ class Shelf:
         products: Sequence[Product],
         k: int,
         scope: Scope = EVERYTHING,
-        keys: Callable[[Product], Iterable[str]] = lambda _: (),
+        partners: Callable[[Product], Iterable[Product]] = lambda _: (),
     ) -> list[list[Listing]]:
-        """For each product, up to `k` listings that resemble it or have one of its `keys`."""
-        found = [self.snapshot.nearest(product, k, scope, keys(product)) for product in products]
+        """For each product, up to `k` listings that resemble it or are its `partners`."""
+        found = [self.snapshot.nearest(each, k, scope, partners(each)) for each in products]
         listings = self.fetch({id for ids in found for id in ids})
         return [[listings[id] for id in ids if id in listings] for ids in found]
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from tantivy import Occur, Query, Searcher
 
+from models.names.reader import read
 from models.product import Product
 from models.search.schema import MARK_KEY, SCHEMA
-from models.search.terms import exact_keys, weighted_terms
+from models.search.terms import name_key, weighted_terms
 
 # How many listings a query's rare terms may bring in, which bounds its time at any size.
 POSTINGS_BUDGET = 4000
@@ -48,14 +49,14 @@ class Snapshot:
         return self._searcher.doc(hits[0][1]).get_first("mark") if hits else None
 
     def nearest(
-        self, product: Product, k: int, scope: Scope = EVERYTHING, also: Iterable[str] = ()
+        self, product: Product, k: int, scope: Scope = EVERYTHING, partners: Iterable[Product] = ()
     ) -> list[str]:
         """The ids of up to `k` listings, likeliest first.
 
-        One that shares an exact key with the product, or has a key in `also`, comes first.
+        One that shares a barcode with the product, or is named as a partner is, comes first.
         """
         rare, common = self._term_clauses(product)
-        keys = _any("keys", [*exact_keys(product), *also])
+        keys = _any("keys", [*read(product).gtins, *map(name_key, partners)])
         rare.append((Occur.Should, Query.const_score_query(keys, KEY_SCORE)))
         filters = _filters(scope)
         ids = self._top([(Occur.Must, Query.boolean_query(rare)), *common, *filters], k)

@@ -41,9 +41,9 @@ def weighted_terms(product: Product) -> dict[str, float]:
     }
 
 
-def exact_keys(product: Product) -> list[str]:
-    """Products that share one of these are candidates, whatever their names say."""
-    return [fingerprint(product), *sorted(read(product).gtins)]
+def name_key(product: Product) -> str:
+    """The same for names that differ only in case and spacing."""
+    return fingerprint(product.name.casefold().split())
 
 
 def fingerprint(value: object) -> str:

@@ -1,0 +1,1 @@
+"""Listings that are one item: average linkage, with conflicts binding whole clusters."""

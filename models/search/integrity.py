@@ -1,0 +1,57 @@
+"""Noticing damage to an index's files, which tantivy maps into memory and takes on trust."""
+
+import json
+import os
+import struct
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+# A segment file ends with a JSON footer, that footer's length and a magic number.
+_TRAILER = struct.Struct("<II")
+_MAGIC = 1337
+_BLOCK_BYTES = 1 << 20
+
+
+class FileState(NamedTuple):
+    path: str
+    size: int
+    modified: int
+
+
+def file_states(folder: Path) -> frozenset[FileState]:
+    """Cheap enough to compare before every search. Empty if the folder cannot be listed."""
+    try:
+        with os.scandir(folder) as entries:
+            stats = {entry.path: entry.stat() for entry in entries if entry.name[0] != "."}
+    except OSError:
+        return frozenset()
+    return frozenset(FileState(path, at.st_size, at.st_mtime_ns) for path, at in stats.items())
+
+
+def is_intact(folder: Path) -> bool:
+    """Whether each file of each committed segment has its checksum."""
+    try:
+        segments = json.loads((folder / "meta.json").read_bytes())["segments"]
+        committed = {segment["segment_id"].replace("-", "") for segment in segments}
+        files = [file for file in file_states(folder) if Path(file.path).name[:32] in committed]
+        return all(map(_has_its_checksum, files))
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+@lru_cache(maxsize=1 << 14)
+def _has_its_checksum(file: FileState) -> bool:
+    with Path(file.path).open("rb") as stream:
+        end = stream.seek(-_TRAILER.size, os.SEEK_END)
+        footer_size, magic = _TRAILER.unpack(stream.read())
+        body_size = stream.seek(end - footer_size)
+        if magic != _MAGIC:
+            return False
+        expected: int = json.loads(stream.read(footer_size))["crc"]
+        stream.seek(0)
+        checksum = 0
+        for start in range(0, body_size, _BLOCK_BYTES):
+            checksum = zlib.crc32(stream.read(min(_BLOCK_BYTES, body_size - start)), checksum)
+        return checksum == expected
