@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
+from app.catalog.indexes import Indexes
 from app.database import connect, migrate
 from app.feedback.cache import CorrectionCache
 from app.model_cache import ModelCache
@@ -18,6 +19,7 @@ class Services:
     database: Database
     models: ModelCache
     corrections: CorrectionCache
+    indexes: Indexes
 
 
 @contextmanager
@@ -28,4 +30,5 @@ def open_services(settings: Settings | None = None) -> Iterator[Services]:
         migrate(database)
         install_starters(database)
         models = ModelCache(database, settings.max_loaded_models)
-        yield Services(settings, database, models, CorrectionCache(database))
+        indexes = Indexes(database, settings.home / "indexes", settings.index_timeout)
+        yield Services(settings, database, models, CorrectionCache(database), indexes)

@@ -1,7 +1,8 @@
 """Options that every command which reads a table shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from app.cli.console import note
 from models.errors import InvalidInputError
 from models.files.options import FileLimits, ReadOptions
+from models.listing import Listing
 
 if TYPE_CHECKING:
     from models.files.problems import OnProblem
@@ -44,6 +46,11 @@ class FileReading:
     def options(self, limits: FileLimits) -> ReadOptions:
         columns = parse_columns(self.columns or ())
         return ReadOptions(columns, self.sheet, self.encoding, self.delimiter, limits=limits)
+
+    def listings(self, path: Path, limits: FileLimits) -> Iterator[Listing]:
+        from models.files.products import read_listings
+
+        return read_listings(path, self.options(limits), on_problem=self.on_problem)
 
     @property
     def on_problem(self) -> "OnProblem | None":

@@ -11,7 +11,21 @@ from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 @contextmanager
 def counting(description: str) -> Iterator[Callable[[int], None]]:
     """Gives a function that adds to the count."""
-    with Progress(
+    with _progress() as progress:
+        task = progress.add_task(description, total=None)
+        yield lambda count: progress.advance(task, count)
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Gives a function that takes a stage's name, how much of it is done, and its total."""
+    with _progress() as progress:
+        task = progress.add_task("Reading", total=None)
+        yield lambda name, done, _: progress.update(task, description=name.title(), completed=done)
+
+
+def _progress() -> Progress:
+    return Progress(
         SpinnerColumn(),
         "{task.description}: {task.completed:,}",
         TimeElapsedColumn(),
@@ -19,6 +33,4 @@ def counting(description: str) -> Iterator[Callable[[int], None]]:
         disable=not sys.stderr.isatty(),
         transient=True,
         redirect_stdout=False,
-    ) as progress:
-        task = progress.add_task(description, total=None)
-        yield lambda count: progress.advance(task, count)
+    )

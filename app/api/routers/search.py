@@ -1,0 +1,51 @@
+"""Which product of a catalogue is this one?"""
+
+from collections.abc import Sequence
+
+from fastapi import Response
+from pydantic import TypeAdapter
+
+from app.api.dependencies import ServicesDep
+from app.api.routing import json_response, make_router
+from app.api.schemas import search as schemas
+from app.api.schemas.batches import check_batch_size, check_items, in_order
+from app.api.schemas.catalogs import CatalogName
+from app.api.schemas.verdicts import ModelReference, model_reference
+from app.catalog.catalogs import look_up
+from app.services import Services
+from models.search.ranking import rank
+from models.search.snapshot import Scope
+
+router = make_router("/v1/catalogs/{catalog}/search", tag="Catalogues")
+_QUERY: TypeAdapter[schemas.Query] = TypeAdapter(schemas.QueryInput)
+
+
+@router.post("", response_model=schemas.SearchAnswer)
+def search_catalog(
+    services: ServicesDep, catalog: CatalogName, request: schemas.SearchRequest
+) -> Response:
+    """Find the products that are likeliest to be this item, each with its verdict."""
+    [search], model = _search(services, catalog, request, [schemas.Query(request.product)])
+    return json_response({**search, "model": model})
+
+
+@router.post("/batch", response_model=schemas.SearchBatchAnswer)
+def search_catalog_batch(
+    services: ServicesDep, catalog: CatalogName, request: schemas.SearchBatchRequest
+) -> Response:
+    """Search for many products at once. The searches keep their order."""
+    check_batch_size(request.products, "products", services.settings.max_batch_searches)
+    queries, failed = check_items(_QUERY, request.products, "products", request.on_error)
+    searches, model = _search(services, catalog, request, queries)
+    return json_response({"searches": in_order(searches, failed), "model": model})
+
+
+def _search(
+    services: Services, name: str, options: schemas.SearchOptions, queries: Sequence[schemas.Query]
+) -> tuple[list[schemas.Search], ModelReference]:
+    catalog = look_up(services.database, name)
+    judge = options.judge_in(services, catalog)
+    shelf, scope = services.indexes.shelf(catalog), Scope(options.sources, options.exclude_ids)
+    ranked = rank([query.product for query in queries], shelf, judge, options.k, scope)
+    searches = zip(queries, ranked, strict=True)
+    return [schemas.search_body(*search, options.k) for search in searches], model_reference(judge)

@@ -1,0 +1,116 @@
+"""A catalogue's products, in requests and answers."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, ConfigDict, SkipValidation, TypeAdapter
+from typing_extensions import TypedDict
+
+from app.api.schemas.batches import ItemError, OnError, check_items
+from app.api.schemas.fields import Metadata, Name, RequestModel
+from app.api.schemas.products import ProductFields, TextOrNumber
+from models.files.problems import quoted
+from models.listing import MAX_ID_LENGTH, Listing
+
+_PRODUCTS: list[Any] = [
+    {"id": "p1", "name": "Apple iPhone 5 Black", "source": "own", "metadata": {"price": 99}},
+    {"id": "p2", "name": "Apple iPhone 5 White", "source": "own"},
+]
+
+
+def _check_id(product_id: str) -> str:
+    if not 0 < len(product_id) <= MAX_ID_LENGTH:
+        raise ValueError(f"An id has from 1 to {MAX_ID_LENGTH} characters")
+    return product_id
+
+
+ProductId = Annotated[TextOrNumber, AfterValidator(_check_id)]
+
+
+class CatalogProduct(ProductFields):
+    id: ProductId
+    source: Name | None = None
+    """The shop or feed that it comes from."""
+    metadata: Metadata = None
+    """Any JSON of the caller's own. It comes back unchanged."""
+
+    def to_listing(self) -> Listing:
+        return Listing(self.id, self.to_product(), self.source, self.metadata)
+
+
+class FailedProduct(TypedDict):
+    position: int
+    error: ItemError
+
+
+class PutRequest(RequestModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"products": _PRODUCTS}]})
+
+    products: list[SkipValidation[CatalogProduct]]
+    on_error: OnError = "refuse"
+    """With `report`, bad products are listed in `failed` and the rest are still stored."""
+
+    def check(self) -> tuple[list[Listing], list[FailedProduct]]:
+        seen: set[str] = set()
+
+        def first_use(product: CatalogProduct) -> CatalogProduct:
+            if product.id in seen:
+                raise ValueError(f"An earlier product has the id {quoted(product.id)} too")
+            seen.add(product.id)
+            return product
+
+        adapter = TypeAdapter[CatalogProduct](Annotated[CatalogProduct, AfterValidator(first_use)])
+        sound, failed = check_items(adapter, self.products, "products", self.on_error)
+        listings = [product.to_listing() for product in sound]
+        return listings, [{"position": at, "error": item["error"]} for at, item in failed.items()]
+
+
+class PutAnswer(TypedDict):
+    added: int
+    replaced: int
+    unchanged: int
+    failed: list[FailedProduct]
+
+
+class DeleteRequest(RequestModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"ids": ["p2"]}]})
+
+    ids: list[SkipValidation[ProductId]]
+
+
+class DeleteAnswer(TypedDict):
+    deleted: int
+    missing: list[str]
+
+
+class ProductBody(TypedDict):
+    """`cluster` is null until one is assigned."""
+
+    id: str
+    name: str
+    brand: str | None
+    mpn: str | None
+    gtins: list[str]
+    attributes: dict[str, str]
+    source: str | None
+    metadata: Any
+    cluster: int | None
+
+
+class ProductList(TypedDict):
+    products: list[ProductBody]
+    next: str | None
+
+
+def product_body(listing: Listing) -> ProductBody:
+    product = listing.product
+    return {
+        "id": listing.id,
+        "name": product.name,
+        "brand": product.brand,
+        "mpn": product.mpn,
+        "gtins": list(product.gtins),
+        "attributes": dict(product.attributes),
+        "source": listing.source,
+        "metadata": listing.metadata,
+        "cluster": int(listing.cluster) if listing.cluster else None,
+    }

@@ -1,0 +1,1 @@
+"""Live catalogues: products and clusters in the database, and the index derived from them."""

@@ -1,0 +1,102 @@
+"""Clusters in the database: listing them, and storing what a run has changed."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Table, select
+
+from app.catalog.catalogs import Catalog, update_catalog
+from app.catalog.products import IDS_AT_ONCE, find_members
+from app.catalog.rows import Values, listing_fingerprint
+from app.catalog.tables import clusters, members
+from models.listing import Listing
+from models.search.batches import batched
+from models.store.database import upsert
+from models.store.schema import now
+
+
+class Cluster(NamedTuple):
+    """One that has ended has no name and no listings."""
+
+    id: int
+    name: str | None
+    listings: Sequence[Listing]
+    merged_into: int | None = None
+
+
+class Membership(NamedTuple):
+    cluster: int
+    fingerprint: str
+
+
+class Selection(NamedTuple):
+    """`changed_since` is a revision of the clusters, or a time."""
+
+    min_size: int
+    changed_since: int | datetime | None
+
+    def condition(self) -> ColumnElement[bool]:
+        large_enough = clusters.c.size >= self.min_size
+        if isinstance(self.changed_since, datetime):
+            return large_enough & (clusters.c.changed_at >= self.changed_since)
+        return large_enough & (clusters.c.revision > (self.changed_since or 0))
+
+
+def list_clusters(
+    connection: Connection, catalog: Catalog, chosen: Selection, limit: int, after: int | None
+) -> list[Cluster]:
+    query = select(*clusters.c["id", "name", "merged_into"]).filter_by(catalog_id=catalog.id)
+    query = query.where(clusters.c.id > (after or 0), chosen.condition())
+    rows = connection.execute(query.order_by(clusters.c.id).limit(limit)).all()
+    listings = find_members(connection, catalog, [row.id for row in rows])
+    return [Cluster(id, name, listings[id], merged_into) for id, name, merged_into in rows]
+
+
+def memberships(
+    connection: Connection, catalog: Catalog, ids: Collection[str] | None = None
+) -> dict[str, Membership]:
+    """As stored, for these products or all, even if a product has since changed or gone."""
+    query = select(*members.c["product_id", "cluster_id", "fingerprint"])
+    if ids is not None:
+        query = query.where(members.c.product_id.in_(ids))
+    rows = connection.execute(query.filter_by(catalog_id=catalog.id))
+    return {product_id: Membership(*membership) for product_id, *membership in rows}
+
+
+def save_clusters(connection: Connection, locked: Catalog, changed: Sequence[Cluster]) -> None:
+    if not changed:
+        return
+    revision = locked.cluster_revision + 1
+    for some in batched((cluster.id for cluster in changed), IDS_AT_ONCE):
+        ours = members.delete().filter_by(catalog_id=locked.id)
+        connection.execute(ours.where(members.c.cluster_id.in_(some)))
+    _put(connection, members, locked, [row for each in changed for row in _member_rows(each)])
+    _put(connection, clusters, locked, [_cluster_row(each, revision) for each in changed])
+    last = max(locked.last_cluster, *(cluster.id for cluster in changed))
+    update_catalog(connection, locked, cluster_revision=revision, last_cluster=last)
+
+
+def _cluster_row(cluster: Cluster, revision: int) -> Values:
+    return {
+        "id": cluster.id,
+        "name": cluster.name,
+        "size": len(cluster.listings),
+        "merged_into": cluster.merged_into,
+        "revision": revision,
+        "changed_at": now(),
+    }
+
+
+def _member_rows(cluster: Cluster) -> Iterator[Values]:
+    for listing in cluster.listings:
+        judged_with = listing_fingerprint(listing)
+        yield {"product_id": listing.id, "cluster_id": cluster.id, "fingerprint": judged_with}
+
+
+def _put(connection: Connection, table: Table, catalog: Catalog, rows: Sequence[Values]) -> None:
+    if rows:
+        insert = upsert(connection, table)
+        new_values = {name: insert.excluded[name] for name in rows[0]}
+        statement = insert.on_conflict_do_update(index_elements=table.primary_key, set_=new_values)
+        connection.execute(statement, [row | {"catalog_id": catalog.id} for row in rows])

@@ -1,0 +1,60 @@
+"""The job that clusters a whole catalogue afresh."""
+
+from collections.abc import Sequence
+
+from app.catalog.catalogs import Catalog, find_catalog, lock_catalog, update_catalog
+from app.catalog.clusters import Cluster, memberships, save_clusters
+from app.catalog.following import queue_join
+from app.catalog.job_files import csv_result
+from app.catalog.options import DedupeOptions
+from app.catalog.products import list_products
+from app.catalog.succession import changed_clusters
+from app.jobs.records import Json
+from app.jobs.running import RunningJob
+from models.search.batches import batched, counted
+from models.search.clusters.dedupe import COLUMNS, cluster_listings
+
+CLUSTERS_AT_ONCE = 2000
+
+
+def run(job: RunningJob) -> Json:
+    options = DedupeOptions.model_validate(job.parameters["options"])
+    catalog = _outwait_joins(job)
+    with job.services.database.read() as connection:
+        listings = list_products(connection, catalog)
+        previous = memberships(connection, catalog)
+    groups = cluster_listings(listings, options.linkage(job.services, catalog), job.report)
+    changed = list(changed_clusters(groups, previous, catalog.last_cluster))
+    ids = {id: membership.cluster for id, membership in previous.items()}
+    ids |= {listing.id: cluster.id for cluster in changed for listing in cluster.listings}
+    with csv_result(job, "clusters.csv", COLUMNS) as writer:
+        writer.write_all([each.id, each.product.name, ids[each.id]] for each in listings)
+    result = {"products": len(listings), "clusters": len(groups), "changed": len(changed)}
+    return _save(job, catalog, options, changed, result)
+
+
+def _outwait_joins(job: RunningJob) -> Catalog:
+    """No join is stored while this job runs. Taking the lock waits for one that began earlier."""
+    with job.transaction() as connection:
+        return lock_catalog(connection, find_catalog(connection, job.parameters["catalog"]))
+
+
+def _save(
+    job: RunningJob,
+    start: Catalog,
+    options: DedupeOptions,
+    changed: Sequence[Cluster],
+    result: Json,
+) -> Json:
+    *earlier, last = list(batched(changed, CLUSTERS_AT_ONCE)) or [[]]
+    for batch in counted(earlier, "saving", job.report):
+        with job.transaction() as connection:
+            # If the run stops here, the next join looks at every product and finds those left out.
+            locked = update_catalog(connection, lock_catalog(connection, start), clustered_to=0)
+            save_clusters(connection, locked, batch)
+    kept = options.model_dump(exclude={"version"})  # That version may be deleted one day.
+    with job.transaction() as connection:
+        save_clusters(connection, lock_catalog(connection, start), last)
+        locked = update_catalog(connection, start, dedupe=kept, clustered_to=start.revision)
+        queue_join(connection, locked)
+        return job.succeed(connection, result)

@@ -1,0 +1,54 @@
+"""The files that jobs read and make."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from app.jobs.records import Json
+from app.jobs.running import RunningJob
+from models.files.options import ReadOptions
+from models.files.problems import RowProblem
+from models.files.products import read_listings
+from models.files.writing import CsvWriter
+from models.listing import Listing
+from models.search.batches import counted
+
+MAX_LISTED_PROBLEMS = 1000
+
+
+class UploadedListings:
+    """The rows of a job's file. Reading them reports progress, and notes those skipped."""
+
+    def __init__(self, job: RunningJob) -> None:
+        self._job = job
+        self._problems: list[Json] = []
+        self.skipped = 0
+
+    def __iter__(self) -> Iterator[Listing]:
+        parameters = self._job.parameters
+        options = ReadOptions(
+            **parameters["reading"], limits=self._job.services.settings.file_limits
+        )
+        on_problem = self._skip if parameters["skip_bad_rows"] else None
+        with self._job.upload() as path:
+            listings = read_listings(path, options, on_problem=on_problem)
+            yield from counted(listings, "reading", self._job.report)
+
+    def summary(self) -> Json:
+        return {"skipped": self.skipped, "problems": self._problems}
+
+    def _skip(self, problem: RowProblem) -> None:
+        self.skipped += 1
+        if len(self._problems) < MAX_LISTED_PROBLEMS:
+            self._problems.append(asdict(problem))
+
+
+@contextmanager
+def csv_result(job: RunningJob, name: str, header: Sequence[str]) -> Iterator[CsvWriter]:
+    with TemporaryDirectory(prefix="samesku-") as folder:
+        path = Path(folder, name)
+        with path.open("w", encoding="utf-8", newline="") as stream:
+            yield CsvWriter(stream, header)
+        job.attach(path)

@@ -1,0 +1,124 @@
+"""Reading a catalogue's products: for each id, the version with the highest revision."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, bindparam, func, select
+
+from app.catalog.catalogs import Catalog
+from app.catalog.rows import CONTENT, to_listing
+from app.catalog.tables import members, products, writes
+from models.errors import NotFoundError
+from models.files.problems import quoted
+from models.listing import Listing
+from models.search.batches import batched
+from models.search.index import Change
+
+# Both databases limit the number of parameters in a statement.
+IDS_AT_ONCE = 1000
+
+_later, _later_write = products.alias("later"), writes.alias("later_write")
+_SUPERSEDED = (
+    select(_later.c.id)
+    .where(_later.c.catalog_id == products.c.catalog_id, _later.c.id == products.c.id)
+    .where(
+        select(_later_write.c.revision).filter_by(id=_later.c.write_id).scalar_subquery()
+        > writes.c.revision
+    )
+    .exists()
+)
+LISTING_COLUMNS = products.c[("id", *CONTENT)]
+_CURRENT = (
+    select(*LISTING_COLUMNS)
+    .join(writes, writes.c.id == products.c.write_id)
+    .where(writes.c.revision.is_not(None), ~_SUPERSEDED)
+)
+_LIVE = _CURRENT.where(products.c.catalog_id == bindparam("catalog"), products.c.name.is_not(None))
+_IS_MEMBER = (
+    (members.c.catalog_id == products.c.catalog_id)
+    & (members.c.product_id == products.c.id)
+    & (members.c.fingerprint == products.c.fingerprint)
+)
+_CLUSTERED = _LIVE.add_columns(select(members.c.cluster_id).where(_IS_MEMBER).scalar_subquery())
+_BY_ID = _CLUSTERED.where(products.c.id.in_(bindparam("ids", expanding=True)))
+
+
+def find_products(
+    connection: Connection, catalog: Catalog, ids: Collection[str]
+) -> dict[str, Listing]:
+    """An id that the catalogue lacks is left out."""
+    return {
+        row.id: _clustered_listing(row)
+        for some in batched(ids, IDS_AT_ONCE)
+        for row in connection.execute(_BY_ID, {"catalog": catalog.id, "ids": some})
+    }
+
+
+def find_product(connection: Connection, catalog: Catalog, product_id: str) -> Listing:
+    if listing := find_products(connection, catalog, [product_id]).get(product_id):
+        return listing
+    raise unknown_product(catalog.name, product_id)
+
+
+def unknown_product(catalog: str, product_id: str) -> NotFoundError:
+    return NotFoundError(
+        f"The catalogue {catalog!r} has no product with the id {quoted(product_id)}.",
+        code="unknown_product",
+    )
+
+
+def list_products(
+    connection: Connection,
+    catalog: Catalog,
+    limit: int | None = None,
+    after: str | None = None,
+    source: str | None = None,
+) -> list[Listing]:
+    query = _CLUSTERED.where(products.c.id > (after or "")).order_by(products.c.id).limit(limit)
+    if source is not None:
+        query = query.where(products.c.source == source)
+    return list(map(_clustered_listing, connection.execute(query, {"catalog": catalog.id})))
+
+
+def find_members(
+    connection: Connection, catalog: Catalog, cluster_ids: Collection[int]
+) -> dict[int, list[Listing]]:
+    """The products of each of these clusters."""
+    found: dict[int, list[Listing]] = {cluster_id: [] for cluster_id in cluster_ids}
+    for some in batched(cluster_ids, IDS_AT_ONCE):
+        query = select(members.c.product_id).where(members.c.cluster_id.in_(some))
+        ids = connection.scalars(query.filter_by(catalog_id=catalog.id)).all()
+        for _, listing in sorted(find_products(connection, catalog, ids).items()):
+            if listing.cluster:
+                found[int(listing.cluster)].append(listing)
+    return found
+
+
+def count_products(connection: Connection, catalog: Catalog) -> int:
+    query = select(func.count()).select_from(_LIVE.subquery())
+    return connection.execute(query, {"catalog": catalog.id}).scalar_one()
+
+
+def changes_since(connection: Connection, catalog: Catalog, revision: int) -> Iterator[Change]:
+    """The present state of each product written after `revision`, in no order."""
+    with connection.execute(_since(catalog, revision).execution_options(yield_per=1000)) as rows:
+        yield from map(to_change, rows)
+
+
+def ids_changed_since(
+    connection: Connection, catalog: Catalog, revision: int, limit: int | None = None
+) -> list[str]:
+    query = _since(catalog, revision).with_only_columns(products.c.id)
+    return list(connection.scalars(query.limit(limit)))
+
+
+def to_change(row: Row[Any]) -> Change:
+    return Change(row.id, None if row.name is None else to_listing(row))
+
+
+def _since(catalog: Catalog, revision: int) -> Select[Any]:
+    return _CURRENT.where(writes.c.catalog_id == catalog.id, writes.c.revision > revision)
+
+
+def _clustered_listing(row: Row[Any]) -> Listing:
+    return to_listing(row[:-1], row[-1])

@@ -1,0 +1,55 @@
+"""Between listings and the rows that store them."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from models.listing import Listing
+from models.product import Product
+from models.search.terms import fingerprint
+
+CONTENT = ("name", "brand", "mpn", "gtins", "attributes", "source", "metadata")
+
+Values = dict[str, Any]
+
+
+def listing_row(listing: Listing) -> Values:
+    product = listing.product
+    return {
+        "id": listing.id,
+        "name": product.name,
+        "brand": product.brand,
+        "mpn": product.mpn,
+        "gtins": _encode(product.gtins or None),
+        "attributes": _encode(product.attributes or None),
+        "source": listing.source,
+        "metadata": _encode(listing.metadata),
+        "fingerprint": listing_fingerprint(listing),
+    }
+
+
+def tombstone_row(product_id: str) -> Values:
+    return {"id": product_id, **dict.fromkeys([*CONTENT, "fingerprint"])}
+
+
+def listing_fingerprint(listing: Listing) -> str:
+    """Covers all that clustering looks at, so a new price leaves a product in its cluster."""
+    return fingerprint([listing.product, listing.source])
+
+
+def to_listing(row: Sequence[Any], cluster: int | None = None) -> Listing:
+    """`row` is the id followed by the `CONTENT` columns."""
+    product_id, name, brand, mpn, gtins, attributes, source, metadata = row
+    stated = tuple(map(tuple, _decode(attributes) or ()))
+    product = Product(name, brand, mpn, tuple(_decode(gtins) or ()), stated)
+    return Listing(
+        product_id, product, source, _decode(metadata), str(cluster) if cluster else None
+    )
+
+
+def _encode(value: object) -> str | None:
+    return None if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _decode(text: str | None) -> Any:
+    return None if text is None else json.loads(text)

@@ -1,0 +1,81 @@
+"""The tables of catalogues.
+
+A product row is one version of a product, and belongs to one write. It counts only once that
+write has been given a revision, so a write of any size becomes visible by changing one row.
+"""
+
+from sqlalchemy import JSON, BigInteger, Column, Index, Table, Text, UniqueConstraint
+
+from models.store.schema import UtcDateTime, metadata
+
+# Compared byte by byte, so that both databases page in the same order.
+ProductId = Text().with_variant(Text(collation="C"), "postgresql")
+
+# Ids of catalogues and writes are random, so that no other database has the same ones.
+# A catalogue is hidden until its first write, and has no name while it is being deleted.
+catalogs = Table(
+    "catalogs",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", Text, unique=True),
+    Column("revision", BigInteger, nullable=False),
+    Column("last_write", BigInteger),
+    Column("model", Text),
+    Column("ignore", JSON, nullable=False),
+    Column("dedupe", JSON(none_as_null=True)),
+    Column("clustered_to", BigInteger, nullable=False),
+    Column("cluster_revision", BigInteger, nullable=False),
+    Column("last_cluster", BigInteger, nullable=False),
+)
+
+writes = Table(
+    "catalog_writes",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("catalog_id", BigInteger, nullable=False),
+    Column("revision", BigInteger),
+    UniqueConstraint("catalog_id", "revision"),
+)
+
+# A row with no name is a tombstone. `gtins`, `attributes` and `metadata` are JSON kept as text,
+# because SQLite would round a bare number in a JSON column.
+products = Table(
+    "catalog_products",
+    metadata,
+    Column("catalog_id", BigInteger, primary_key=True),
+    Column("id", ProductId, primary_key=True),
+    Column("write_id", BigInteger, primary_key=True),
+    Column("name", Text),
+    Column("brand", Text),
+    Column("mpn", Text),
+    Column("gtins", Text),
+    Column("attributes", Text),
+    Column("source", Text),
+    Column("metadata", Text),
+    Column("fingerprint", Text),
+    Index(None, "write_id", "id"),
+)
+
+# A cluster that has ended stays, with a size of 0, for callers who ask what has changed.
+clusters = Table(
+    "catalog_clusters",
+    metadata,
+    Column("catalog_id", BigInteger, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("name", Text),
+    Column("size", BigInteger, nullable=False),
+    Column("merged_into", BigInteger),
+    Column("revision", BigInteger, nullable=False),
+    Column("changed_at", UtcDateTime, nullable=False),
+)
+
+# A membership holds only while the product still has the fingerprint that it was judged with.
+members = Table(
+    "catalog_members",
+    metadata,
+    Column("catalog_id", BigInteger, primary_key=True),
+    Column("product_id", ProductId, primary_key=True),
+    Column("cluster_id", BigInteger, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Index(None, "catalog_id", "cluster_id"),
+)

@@ -1,0 +1,74 @@
+"""A write: product rows that are stored first, and then made visible all at once."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, select
+
+from app.catalog.catalogs import Catalog, random_id, update_catalog
+from app.catalog.products import IDS_AT_ONCE, LISTING_COLUMNS, to_change
+from app.catalog.rows import Values
+from app.catalog.tables import products, writes
+from models.listing import Listing
+from models.search.batches import batched
+from models.search.index import Change
+from models.store.database import Database
+
+
+@dataclass(frozen=True)
+class Write:
+    catalog_id: int
+    id: int = field(default_factory=random_id)
+
+    def begin(self, connection: Connection) -> "Write":
+        connection.execute(writes.insert().values(id=self.id, catalog_id=self.catalog_id))
+        return self
+
+    def add(self, connection: Connection, rows: Sequence[Values]) -> None:
+        if rows:
+            owner = {"catalog_id": self.catalog_id, "write_id": self.id}
+            connection.execute(products.insert(), [row | owner for row in rows])
+
+    def drop(self, connection: Connection, ids: Collection[str]) -> None:
+        ours = products.delete().filter_by(write_id=self.id)
+        connection.execute(ours.where(products.c.id.in_(ids)))
+
+    def holding(self, connection: Connection, ids: Collection[str]) -> dict[str, Listing | None]:
+        """What this write says of those of the ids that it has a row for."""
+        query = select(*LISTING_COLUMNS).filter_by(write_id=self.id).where(products.c.id.in_(ids))
+        return dict(map(to_change, connection.execute(query)))
+
+    def pages(self, database: Database) -> Iterator[list[Change]]:
+        """Its rows, with no transaction open between pages."""
+        query = select(*LISTING_COLUMNS).filter_by(write_id=self.id).order_by(products.c.id)
+        after = ""
+        while True:
+            with database.read() as connection:
+                page = connection.execute(query.where(products.c.id > after).limit(IDS_AT_ONCE))
+                changes = list(map(to_change, page))
+            if not changes:
+                return
+            yield changes
+            after = changes[-1].id
+
+    def publish(self, connection: Connection, locked: Catalog) -> Catalog:
+        """The row lock makes revisions commit in order, which a sequence would not."""
+        revision = locked.revision + 1
+        connection.execute(writes.update().filter_by(id=self.id).values(revision=revision))
+        return update_catalog(connection, locked, revision=revision, last_write=self.id)
+
+
+def drop_superseded(connection: Connection, published: Catalog, ids: Collection[str]) -> None:
+    """Free the space of the versions that the catalogue's last write replaced."""
+    revision = select(writes.c.revision).filter_by(id=products.c.write_id).scalar_subquery()
+    older = (
+        products.delete().filter_by(catalog_id=published.id).where(revision < published.revision)
+    )
+    for some in batched(ids, IDS_AT_ONCE):
+        connection.execute(older.where(products.c.id.in_(some)))
+
+
+def revision_of(connection: Connection, catalog: Catalog, write_id: int) -> int | None:
+    """`None` if the write is no part of this catalogue's history."""
+    query = select(writes.c.revision).filter_by(id=write_id, catalog_id=catalog.id)
+    return connection.execute(query).scalar_one_or_none()
