@@ -23,7 +23,7 @@ Tensor = Any
 Updates = list[tuple[Tensor, Tensor]]
 
 
-class DonatingLinker(JAXLinker):
+class DonatingLinker(JAXLinker):  # type: ignore[misc]
     """Lets JAX update shared variables in place. Otherwise each step copies every table."""
 
     def jit_compile(self, fn: Callable[..., Any]) -> Any:

@@ -16,7 +16,10 @@ from training.equivalence.learner import EquivalenceLearner
 from training.lessons import Course, Lesson, products_of
 from training.loop import OnEpoch, fit
 
-_LEARNERS = {"averaged": AveragedLearner, "equivalence": EquivalenceLearner}
+_LEARNERS: dict[str, type[AveragedLearner | EquivalenceLearner]] = {
+    "averaged": AveragedLearner,
+    "equivalence": EquivalenceLearner,
+}
 
 
 def train_matcher(

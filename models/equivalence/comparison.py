@@ -59,7 +59,8 @@ class Comparison:
 
     def has_role(self, *roles: str) -> Flags:
         names, numbers = self.roles
-        return np.take([name in roles for name in names], numbers) & self.present
+        wanted: Flags = np.take([name in roles for name in names], numbers)
+        return wanted & self.present
 
     @property
     def words(self) -> list[str]:

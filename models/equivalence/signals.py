@@ -174,9 +174,8 @@ def _rival_beside(batch: Comparison, neighbour: Callable[[NDArray[Any]], Integer
 
 def _is_abbreviation(batch: Comparison) -> Flags:
     rivals = batch.rivals
-    return (
-        (rivals.common_letters == rivals.length) & (rivals.common_start > 0) & (rivals.length > 1)
-    )
+    contained: Flags = rivals.common_letters == rivals.length
+    return contained & (rivals.common_start > 0) & (rivals.length > 1)
 
 
 def _is_slip(batch: Comparison) -> Flags:

@@ -27,11 +27,11 @@ class Examples:
         self.vetoed = np.zeros(len(pairs), bool)
         self._numbers: dict[str, int] = {}
         chunks = self._chunks(pairs, model, conventions)
-        self.features = Features(*map(np.concatenate, zip(*chunks, strict=True)))
+        self.features = Features._make(map(np.concatenate, zip(*chunks, strict=True)))
         self.words = list(self._numbers)
 
     def select(self, examples: Integers | slice) -> Features:
-        return Features(*(part[examples] for part in self.features))
+        return Features._make(part[examples] for part in self.features)
 
     def scored_by(self, model: Equivalence) -> Scored:
         vectors = model.compose(self.words).astype(np.float64)

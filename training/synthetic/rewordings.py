@@ -56,7 +56,7 @@ def mistype(name: Name, shop: Workshop) -> Name:
         return name
     word = name[at].text
     cut = shop.randrange(1, len(word) - 1)
-    first, second = word[cut : cut + 2]
+    first, second = word[cut], word[cut + 1]
     slips = (second, second + first, first * 2 + second, shop.choice("aeiouy" + word) + second)
     typed = word[:cut] + shop.choice(slips) + word[cut + 2 :]
     return name if typed in shop.common_words else spliced(name, at, typed)
