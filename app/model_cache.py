@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from threading import Lock
-from typing import TYPE_CHECKING, Any
 
+from models.kinds import load_model
+from models.matching.matcher import Matcher
 from models.store.database import Database
 from models.store.versions import load_version, resolve_version
 from models.vectors import WordVectors
-
-if TYPE_CHECKING:
-    from models.version import TrainedModel
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,12 +18,11 @@ class LoadedModel:
     name: str
     version: int
     kind: str
-    model: Any
+    model: Matcher
 
     @property
     def vectors(self) -> WordVectors:
-        vectors: WordVectors = self.model.vectors
-        return vectors
+        return self.model.vectors
 
 
 class ModelCache:
@@ -47,10 +44,4 @@ class ModelCache:
     def _load(self, name: str, version: int) -> LoadedModel:
         with self._database.read() as connection:
             trained = load_version(connection, name, version)
-        return LoadedModel(name, version, trained.kind, _load_model(trained))
-
-
-def _load_model(trained: "TrainedModel") -> Any:
-    from models.kinds import load_model
-
-    return load_model(trained)
+        return LoadedModel(name, version, trained.kind, load_model(trained))

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from app.feedback.corrections import Corrections
 from app.services import Services
 from models.errors import InvalidInputError
+from models.matching.matcher import Matcher
 from models.matching.verdict import Conflict, MatchOptions, Thresholds, Verdict
 from models.names.kinds import Kind
 from models.product import Product
-
-if TYPE_CHECKING:
-    from models.matching.matcher import Matcher
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +18,7 @@ class Judge:
 
     name: str
     version: int
-    matcher: "Matcher"
+    matcher: Matcher
     options: MatchOptions
     corrections: Corrections
 
@@ -53,8 +50,6 @@ def choose_judge(
     explain: bool = False,
     catalog: str | None = None,
 ) -> Judge:
-    from models.matching.matcher import Matcher
-
     name = services.settings.default_model if model is None else model
     loaded = services.models.get(name, version)
     if not isinstance(loaded.model, Matcher):

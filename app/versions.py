@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import IO
 
 from app.services import Services
+from models.kinds import load_model
 from models.store.bundle import read_bundle
 from models.store.changes import activate_version, lock_model, save_version
 from models.store.versions import StoredVersion, list_active
@@ -23,8 +24,6 @@ def import_bundle(
     activate: bool | None = None,
 ) -> StoredVersion:
     """The name defaults to the kind. Unless told, it goes live only where no version is live."""
-    from models.kinds import load_model
-
     model = read_bundle(bundle, services.settings.max_bundle_bytes)
     load_model(model)
     name = model.kind if name is None else name

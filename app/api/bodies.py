@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator
 from typing import Any, NoReturn
 
 from fastapi import HTTPException, Request
+from starlette.requests import ClientDisconnect
 
 from models.errors import SameskuError
 
@@ -25,10 +26,13 @@ class BoundedRequest(Request):
         declared = self.headers.get("content-length", "")
         self._check_size(int(declared) if declared.isdecimal() else 0)
         received = 0
-        async for chunk in super().stream():
-            received += len(chunk)
-            self._check_size(received)
-            yield chunk
+        try:
+            async for chunk in super().stream():
+                received += len(chunk)
+                self._check_size(received)
+                yield chunk
+        except ClientDisconnect:
+            raise HTTPException(400, "The connection closed before the body ended.") from None
 
     async def json(self) -> Any:
         if not hasattr(self, "_json"):
