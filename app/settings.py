@@ -18,9 +18,16 @@ class Settings(BaseSettings):
     home: Path = Path("~/.samesku")
     database_url: SecretStr | None = None
     database_timeout: float = Field(30, gt=0, le=3600)
+    index_timeout: float = Field(30, gt=0, le=3600)
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     access_log: bool = True
+
+    admin_token: SecretStr | None = None
+    admin_token_file: Path | None = None
+    api_keys: SecretStr | None = None
+    allow_keyless: bool = False
+    allowed_hosts: str = ""
 
     default_model: str = "equivalence"
     max_loaded_models: PositiveInt = 8
@@ -32,7 +39,10 @@ class Settings(BaseSettings):
     max_body_bytes: PositiveInt = 32 * MIB
     max_upload_bytes: PositiveInt = 512 * MIB
     max_batch_pairs: PositiveInt = 10_000
+    max_batch_products: PositiveInt = 10_000
+    max_batch_searches: PositiveInt = 1000
     max_embed_texts: PositiveInt = 1000
+    max_dataset_rows: PositiveInt = 500_000
 
     max_file_bytes: PositiveInt = FileLimits.max_file_bytes
     max_unpacked_bytes: PositiveInt = FileLimits.max_unpacked_bytes

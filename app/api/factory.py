@@ -7,13 +7,16 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from app.access.install import guard_access
 from app.api.openapi import describe_problems
 from app.api.problems import answer_with_problems
 from app.api.routers import ROUTERS
 from app.release import release
 from app.services import Services, open_services
 from app.settings import Settings, load_settings
+from app.verdicts import choose_judge
 from models.errors import SameskuError
+from models.product import Product
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +37,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         app.include_router(router)
     answer_with_problems(app)
     describe_problems(app)
+    guard_access(app)
     return app
 
 
@@ -46,8 +50,11 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 def _warm_up(services: Services) -> None:
-    """The service starts even if this fails, so that an operator can activate another version."""
+    """Loads the default matcher and the lexicons, so that the first request does not wait.
+
+    The service starts even if this fails, so that an operator can activate another version.
+    """
     try:
-        services.models.get(services.settings.default_model)
+        choose_judge(services).verdicts([(Product("Kettle 1.7 l"), Product("Black kettle"))])
     except SameskuError as error:
         logger.warning("Not ready. %s", error.detail)

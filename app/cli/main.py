@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import evaluate, match, models, score, serve, token, train, worker
+from app.cli import dedupe, link, evaluate, match, models, score, serve, token, train, worker
 from app.cli.console import plain_failures, use_utf8
 
 cli = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -13,6 +13,8 @@ cli.command()(worker.worker)
 cli.command()(token.admin_token)
 cli.command()(match.match)
 cli.command()(score.score)
+cli.command()(link.link)
+cli.command()(dedupe.dedupe)
 cli.command()(train.train)
 cli.command()(evaluate.evaluate)
 cli.add_typer(models.cli, name="models")

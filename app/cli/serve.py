@@ -1,10 +1,14 @@
 """`samesku serve`."""
 
 import os
+import signal
+import sys
 from contextlib import nullcontext
 from typing import Annotated
 
 import typer
+
+from app.cli.console import note
 
 
 def serve(
@@ -18,6 +22,7 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Also run a worker process for jobs.")] = True,
 ) -> None:
     """Run the HTTP service."""
+    from app.access.startup import prepare_access
     from app.api.server import listen, run_server
     from app.jobs.supervisor import supervised_worker
     from app.services import open_services
@@ -27,9 +32,9 @@ def serve(
     os.environ.update({name: str(value) for name, value in given.items() if value is not None})
 
     # Opened here first, so that a fault is one plain line and not a traceback from each child.
-    with (
-        open_services() as services,
-        listen(services.settings) as listener,
-        supervised_worker() if worker else nullcontext(),
-    ):
-        run_server(services.settings, listener, workers)
+    with open_services() as services, listen(services.settings) as listener:
+        note(prepare_access(services.settings, listener.getsockname()[0]))
+        # Uvicorn raises the signal again once it has stopped, which must not skip the clean-up.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        with supervised_worker() if worker else nullcontext():
+            run_server(services.settings, listener, workers)

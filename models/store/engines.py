@@ -18,7 +18,8 @@ def open_engine(address: str | URL, timeout: float) -> Engine:
         url = make_url(address)
     except (ArgumentError, ValueError):
         raise _unusable_url() from None
-    if url.drivername in POSTGRESQL_SCHEMES:
+    # After a bare @ the rest of a password passes for the host, which errors would then quote.
+    if url.drivername in POSTGRESQL_SCHEMES and "@" not in f"{url.host}{url.database}":
         return _postgresql_engine(url, timeout)
     if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
         return _sqlite_engine(url, timeout)
@@ -28,7 +29,7 @@ def open_engine(address: str | URL, timeout: float) -> Engine:
 def _unusable_url() -> InvalidInputError:
     return InvalidInputError(
         "SAMESKU_DATABASE_URL must look like postgresql://user:password@host/database or "
-        "sqlite:////path/to/file.db.",
+        "sqlite:////path/to/file.db. Write an @ in a password as %40.",
         code="invalid_setting",
     )
 

@@ -1,0 +1,34 @@
+"""Adding access control to the service, its description and its log."""
+
+import logging
+from typing import Any
+
+from fastapi import FastAPI
+
+from app.access.guard import Guard
+from app.access.policy import Access, needed_access
+
+
+def guard_access(app: FastAPI) -> None:
+    app.add_middleware(Guard, settings=app.state.settings)
+    generate = app.openapi
+    app.openapi = lambda: _with_security(generate())  # type: ignore[method-assign]
+    logging.getLogger("uvicorn.access").addFilter(_drop_query)
+
+
+def _with_security(document: dict[str, Any]) -> dict[str, Any]:
+    """This is what gives /docs its Authorize button."""
+    scheme = {"type": "http", "scheme": "bearer", "description": "An API key or the admin token."}
+    document["components"]["securitySchemes"] = {"bearer": scheme}
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            if needed := needed_access(method.upper(), path):
+                operation["security"] = [{"bearer": []}] + ([] if needed is Access.ADMIN else [{}])
+    return document
+
+
+def _drop_query(record: logging.LogRecord) -> bool:
+    """Keeps query strings out of the access log, as callers do put their keys there."""
+    if isinstance(record.args, tuple):
+        record.args = tuple(a.partition("?")[0] if isinstance(a, str) else a for a in record.args)
+    return True
