@@ -12,7 +12,9 @@ from models.store.schema import metadata
 
 # Importing a module adds its tables to `metadata`, which `alembic check` compares.
 TABLE_MODULES = [
+    "app.catalog.tables",
     "models.store.tables",
+    "models.store.history",
     "app.jobs.tables",
     "app.feedback.tables",
     "app.admin.tables",

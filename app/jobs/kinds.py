@@ -9,15 +9,23 @@ class JobKind(NamedTuple):
     """`handler` is `module:function`, so that only a worker imports it.
 
     A worker runs one job at a time in each `lane`: training never holds up an import. It leaves
-    a job to others unless the module that the job `needs` is installed.
+    a job to others unless the module that the job `needs` is installed. An `admin_only` job
+    takes the admin token to cancel.
     """
 
     handler: str
     lane: str = "data"
     needs: str | None = None
+    admin_only: bool = False
 
 
-KINDS: dict[str, JobKind] = {}
+KINDS: dict[str, JobKind] = {
+    "import": JobKind("app.catalog.importing:run"),
+    "link": JobKind("app.catalog.linking:run"),
+    "dedupe": JobKind("app.catalog.deduping:run"),
+    "cluster": JobKind("app.catalog.following:run"),
+    "training": JobKind("app.admin.training_job:run", "training", "pytensor", admin_only=True),
+}
 
 
 def installed_kinds() -> Mapping[str, JobKind]:

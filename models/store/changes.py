@@ -5,6 +5,7 @@ from sqlalchemy import Connection, select
 from models.errors import ConflictError
 from models.store.checks import check_model, check_model_name
 from models.store.database import take_lock, upsert
+from models.store.history import record_activation
 from models.store.schema import now
 from models.store.tables import active_versions, model_names, model_versions
 from models.store.versions import Origin, StoredVersion, find_version
@@ -50,6 +51,7 @@ def activate_version(
     pointer = {"version_id": find_version(connection, name, version).id, "chosen_by_user": by_user}
     statement = upsert(connection, active_versions).values(name=name, **pointer)
     connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_=pointer))
+    record_activation(connection, pointer["version_id"])
     return find_version(connection, name, version)
 
 

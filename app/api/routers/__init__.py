@@ -1,11 +1,35 @@
 """Every router, in the order of /docs."""
 
-from app.api.routers import health, jobs, matching, models, vectors
+from app.api.routers import (
+    catalog_jobs,
+    catalogs,
+    clusters,
+    datasets,
+    feedback,
+    health,
+    jobs,
+    matching,
+    models,
+    products,
+    search,
+    training,
+    vectors,
+    versions,
+)
 
 ROUTERS = [
     matching.router,
     vectors.router,
     models.router,
+    feedback.router,
+    catalogs.router,
+    products.router,
+    search.router,
+    catalog_jobs.router,
+    clusters.router,
     jobs.router,
+    datasets.router,
+    training.router,
+    versions.router,
     health.router,
 ]

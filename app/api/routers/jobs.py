@@ -1,13 +1,15 @@
 """Following, cancelling and collecting the work that runs in the background."""
 
-from fastapi import Response
+from fastapi import Request, Response
 
+from app.access.guard import require_admin
 from app.api.dependencies import ServicesDep
 from app.api.downloads import answers_with, download_stored
 from app.api.paging import PageDep
 from app.api.routing import json_response, make_router
 from app.api.schemas.jobs import JobBody, JobList, job_body
 from app.jobs import queue, records
+from app.jobs.kinds import KINDS
 from models.errors import ConflictError
 
 router = make_router("/v1/jobs", tag="Jobs")
@@ -52,7 +54,10 @@ def get_job_result(services: ServicesDep, job_id: str) -> Response:
 
 
 @router.post("/{job_id}/cancel")
-def cancel_job(services: ServicesDep, job_id: str) -> JobBody:
+def cancel_job(services: ServicesDep, job_id: str, request: Request) -> JobBody:
     """Stop a queued or running job. It changes nothing from this moment on."""
+    kind = KINDS.get(get_job(services, job_id)["kind"])
+    if kind and kind.admin_only:
+        require_admin(request)
     with services.database.write() as connection:
         return job_body(queue.cancel(connection, job_id))

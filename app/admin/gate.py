@@ -1,0 +1,57 @@
+"""Whether a new version should replace the active one, judged on labels that neither has seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from app.jobs.records import Json
+from models.matching.evaluation import evaluate
+from models.product import LabelledPair
+
+FEWEST_HELD_OUT = 5
+
+
+class Ruling(NamedTuple):
+    is_better: bool
+    reason: str
+
+
+class Gate(Protocol):
+    """Each family of models has its own."""
+
+    def scores(self, model: Any) -> Json | None: ...
+
+    def compare(self, new: Json | None, active: Json | None) -> Ruling: ...
+
+
+@dataclass(frozen=True)
+class MatcherGate:
+    held_out: Sequence[LabelledPair]
+
+    def scores(self, model: Any) -> Json | None:
+        return evaluate(model, self.held_out).summary() if self.held_out else None
+
+    def compare(self, new: Json | None, active: Json | None) -> Ruling:
+        """F1 decides. On few pairs it is often level, and then the surer version is the better."""
+        if not (new and active and self._can_tell()):
+            return Ruling(False, self._why_not())
+        measure = "log_loss" if new["f1"] == active["f1"] else "f1"
+        is_better = (new["f1"], -new["log_loss"]) > (active["f1"], -active["log_loss"])
+        return Ruling(
+            is_better,
+            f"The new version is {'better' if is_better else 'no better'}: its held-out {measure} "
+            f"is {new[measure]}, and the active version's is {active[measure]}.",
+        )
+
+    def _can_tell(self) -> bool:
+        """With one class, a model that always gave the same answer would win."""
+        has_both_classes = len({pair.match for pair in self.held_out}) == 2
+        return has_both_classes and len(self.held_out) >= FEWEST_HELD_OUT
+
+    def _why_not(self) -> str:
+        matches = sum(pair.match for pair in self.held_out)
+        return (
+            f"The versions cannot be compared on {matches} held-out matches and "
+            f"{len(self.held_out) - matches} non-matches: that takes {FEWEST_HELD_OUT} pairs, with "
+            "both classes. Add labels, or activate the version yourself."
+        )

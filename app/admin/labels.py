@@ -1,0 +1,90 @@
+"""All the current labels for a matcher: uploaded pairs, pairs mined from offers, and feedback."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+from app.admin.contents import TrainingFile
+from app.admin.datasets import Dataset, choose_datasets
+from app.admin.problems import Problems
+from app.feedback.corrections import Corrections
+from app.feedback.labels import list_labels
+from app.jobs.files import local_copy
+from app.jobs.records import Json
+from app.services import Services
+from models.errors import InvalidInputError
+from models.listing import Listing
+from models.matching.labels import check_labels, clean_labels
+from models.offers import group_offers
+from models.product import LabelledPair
+
+Miner = Callable[[list[Listing]], Iterable[LabelledPair]]
+
+
+class Labels(NamedTuple):
+    """`overruled` counts the uploaded labels that feedback has since corrected."""
+
+    pairs: list[LabelledPair]
+    datasets: list[str]
+    feedback: int
+    overruled: int
+    contradictions: list[LabelledPair]
+
+    def counts(self) -> Json:
+        return {
+            "total": len(self.pairs),
+            "feedback": self.feedback,
+            "overruled": self.overruled,
+            "contradictions": len(self.contradictions),
+        }
+
+    def problems(self) -> list[Json]:
+        problems = Problems()
+        for pair in self.contradictions:
+            problems.add_contradiction(pair)
+        return problems.listed
+
+
+def gather_labels(services: Services, ids: Collection[str] | None, mine: Miner) -> Labels:
+    """From the datasets named, or else from all. Refuses labels that cannot train a model."""
+    with services.database.read() as connection:
+        datasets, feedback = choose_datasets(connection, ids), list_labels(connection)
+    uploaded = [pair for dataset in datasets for pair in _pairs_of(services, dataset, mine)]
+    corrections = Corrections(reversed(feedback))
+    standing = [pair for pair in uploaded if not _is_overruled(pair, corrections)]
+    pairs, contradictions = clean_labels([*standing, *(label.pair for label in feedback)])
+    _check(pairs, contradictions)
+    used = [dataset.id for dataset in datasets]
+    return Labels(pairs, used, len(feedback), len(uploaded) - len(standing), contradictions)
+
+
+def check_enough_labels(services: Services, ids: Collection[str] | None) -> None:
+    gather_labels(services, ids, _sketch_pairs)
+
+
+def _pairs_of(services: Services, dataset: Dataset, mine: Miner) -> Iterable[LabelledPair]:
+    with local_copy(services.database, dataset.id) as path:
+        file = TrainingFile(path, dataset.reading, services.settings)
+        return file.pairs() if dataset.contents == "pairs" else mine(file.offers())
+
+
+def _is_overruled(pair: LabelledPair, corrections: Corrections) -> bool:
+    label = corrections.label_of(pair.left, pair.right)
+    return label is not None and label.pair.match != pair.match
+
+
+def _check(pairs: list[LabelledPair], contradictions: list[LabelledPair]) -> None:
+    try:
+        check_labels(pairs)
+    except InvalidInputError as error:
+        if not contradictions:
+            raise
+        dropped = f"{len(contradictions):,} pairs with contradictory labels were dropped."
+        raise InvalidInputError(f"{error.detail} {dropped}", code=error.code) from None
+
+
+def _sketch_pairs(listings: list[Listing]) -> Iterable[LabelledPair]:
+    """Stands in for mining, which is too slow for a request, when only the classes are counted."""
+    offers = [(item, offer) for item, group in enumerate(group_offers(listings)) for offer in group]
+    for step in (1, 2, 3):
+        for (item, offer), (other_item, other) in zip(offers, offers[step:], strict=False):
+            yield LabelledPair(offer, other, item == other_item)

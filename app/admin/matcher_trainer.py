@@ -1,0 +1,57 @@
+"""Retraining a matcher. This loads PyTensor, so only a worker imports it."""
+
+from dataclasses import replace
+
+from app.admin.gate import MatcherGate
+from app.admin.labels import gather_labels
+from app.admin.orders import TrainingOrder
+from app.admin.trainers import Candidate
+from app.jobs.records import Json
+from app.jobs.running import RunningJob
+from models.errors import InvalidInputError
+from models.kinds import training_settings
+from models.matching.labels import Split, check_labels, hold_out
+from models.product import LabelledPair
+from models.store.starters import read_starter
+from training.loop import EpochReport
+from training.matchers import train_matcher
+from training.mining import mine_pairs
+
+
+def train(job: RunningJob, order: TrainingOrder) -> Candidate:
+    """Always from the starter, so that a withdrawn label leaves no trace."""
+    labels = gather_labels(job.services, order.datasets, mine_pairs)
+    split = _split(labels.pairs)
+    epochs: list[Json] = []
+
+    def on_epoch(report: EpochReport) -> None:
+        figures = {"loss": float(report.loss), "valid_score": float(report.valid_score)}
+        epochs.append({"epoch": report.epoch, **figures})
+        job.report("training", report.epoch, report.epochs, **epochs[-1])
+
+    job.report("compiling")
+    settings = training_settings(order.kind, order.settings)
+    start = read_starter(order.kind)
+    model = train_matcher(order.kind, split.train, settings, start=start, on_epoch=on_epoch)
+    sizes = {"train": len(split.train), "held_out": len(split.held_out), "crossing": split.dropped}
+    learnt_from = {"datasets": labels.datasets, "labels": labels.counts() | sizes}
+    return Candidate(
+        replace(model, metrics=model.metrics | learnt_from),
+        MatcherGate(split.held_out),
+        {
+            **learnt_from,
+            "problems": labels.problems(),
+            "thresholds": model.settings["thresholds"],
+            "epochs": epochs,
+        },
+    )
+
+
+def _split(pairs: list[LabelledPair]) -> Split:
+    """Labels that are only just enough cannot spare any."""
+    split = hold_out(pairs)
+    try:
+        check_labels(split.train)
+    except InvalidInputError:
+        return Split(pairs, [], 0)
+    return split

@@ -1,0 +1,42 @@
+"""Training a model of any kind."""
+
+from dataclasses import asdict
+
+from pydantic import ConfigDict, Field
+
+from app.admin.orders import JOB_KIND, Activation, TrainingOrder, check_order
+from app.api.dependencies import ServicesDep
+from app.api.job_starter import StartJob
+from app.api.routing import make_router
+from app.api.schemas.fields import Metadata, Name, RequestModel
+from app.api.schemas.jobs import JobBody
+
+router = make_router("/v1/admin", tag="Administration")
+
+
+class TrainingRequest(RequestModel):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"kind": "equivalence", "settings": {"target_precision": 0.98}}]
+        }
+    )
+
+    kind: Name
+    name: Name | None = None
+    """The model that gets the new version. By default, the one named after the kind."""
+    datasets: list[Name] | None = Field(None, max_length=1000)
+    """By default, all of them. Feedback is used in any case."""
+    settings: dict[Name, Metadata] | None = None
+    activate: Activation = "if-better"
+
+
+@router.post("/training-jobs", status_code=202)
+def start_training(request: TrainingRequest, services: ServicesDep, start: StartJob) -> JobBody:
+    """Train a new version from the starter's weights. Follow the job under /v1/jobs."""
+    name = request.name or request.kind
+    order = TrainingOrder(
+        request.kind, name, request.datasets, request.settings or {}, request.activate
+    )
+    return start(
+        JOB_KIND, asdict(order), subject=f"model:{name}", check=lambda: check_order(services, order)
+    )

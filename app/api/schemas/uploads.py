@@ -1,0 +1,25 @@
+"""The form that carries a table or feed, and says how to read it."""
+
+from typing import Annotated, Any
+
+from fastapi import UploadFile
+from pydantic import Field
+
+from app.api.schemas.fields import RequestModel, Text
+
+
+class TableUpload(RequestModel):
+    file: UploadFile
+    column: list[Annotated[Text, Field(pattern="=")]] = Field([], max_length=100)
+    """`FIELD=HEADING`, such as `name=Title`, where a guess would be wrong. Repeat it for more."""
+    sheet: Text | None = None
+    encoding: Text | None = None
+    delimiter: Text | None = None
+    skip_bad_rows: bool = False
+    """List bad rows and go on, instead of refusing the file."""
+
+    def reading(self) -> dict[str, Any]:
+        """The arguments of `ReadOptions`, as JSON that can be stored beside the file."""
+        named = (choice.partition("=") for choice in self.column)
+        columns = {field.strip().lower(): heading for field, _, heading in named}
+        return {"columns": columns, **self.model_dump(include={"sheet", "encoding", "delimiter"})}

@@ -1,0 +1,59 @@
+import pytest
+
+from app.admin.labels import gather_labels
+from tests.support.admin import as_admin, upload
+from training.mining import mine_pairs
+
+PAIRS = [(f"Kettle K{n}", f"Kettle K-{n + n % 2}", 1 - n % 2) for n in range(12)]
+OFFERS = [(f"Acme toaster T{n // 2}00 from shop {n}", n // 2, "same id") for n in range(8)]
+
+
+@pytest.mark.both_databases
+def test_a_dataset_is_listed_fetched_and_deleted(admin):
+    dataset = upload(admin, PAIRS).json()
+    assert (dataset["rows"], dataset["contents"], dataset["problems"]) == (12, "pairs", [])
+    assert dataset["counts"] == {"matches": 6, "non_matches": 6}
+    assert admin.get("/v1/admin/datasets").json() == {"datasets": [dataset], "next": None}
+
+    address = f"/v1/admin/datasets/{dataset['id']}"
+    assert admin.get(f"{address}/file").text.startswith("left,right,label\r\nKettle K0,")
+    assert admin.delete(address).status_code == 204
+    assert admin.get(f"{address}/file").json()["code"] == "unknown_dataset"
+
+
+def test_a_bad_row_refuses_the_file_unless_it_may_be_skipped(admin):
+    rows = [*PAIRS, ("a", "b", "perhaps"), ("Kettle K-0", "Kettle K0", "no")]
+    assert upload(admin, rows).json()["detail"].startswith("labels.csv, row 14, column 'label'")
+    assert admin.get("/v1/admin/datasets").json()["datasets"] == []
+
+    bad_row, contradiction = upload(admin, rows, skip_bad_rows=True).json()["problems"]
+    assert (bad_row["row"], bad_row["column"]) == (14, "label")
+    assert (contradiction["code"], contradiction["left"]) == ("contradictory_labels", "Kettle K0")
+
+
+def test_columns_can_be_named(admin):
+    named = ["left=ours", "right=theirs", "label=checked"]
+    assert upload(admin, PAIRS, ("ours", "theirs", "checked"), column=named).json()["rows"] == 12
+
+
+def test_files_that_teach_nothing_or_are_too_long_are_refused(make_client):
+    admin = as_admin(make_client, max_dataset_rows=10)
+    assert upload(admin, OFFERS, ("name", "price", "note")).json()["code"] == "no_labels"
+    assert "SAMESKU_MAX_DATASET_ROWS" in upload(admin, PAIRS).json()["detail"]
+    assert upload(admin, PAIRS[:2], url="file:///labels.csv").json()["code"] == "unknown_field"
+
+
+def test_training_takes_pairs_offers_and_feedback_which_overrules(admin, services):
+    pairs = upload(admin, [*PAIRS, ("a", "b", 1)]).json()["id"]
+    upload(admin, [("b", "a", 0)])
+    offers = upload(admin, OFFERS, ("title", "cluster", "id")).json()
+    assert offers["counts"] == {"items": 4, "grouped_offers": 8}
+    admin.post("/v1/feedback", json={"left": "Kettle K-0", "right": "Kettle K0", "match": False})
+
+    labels = gather_labels(services, None, mine_pairs)
+    said = {frozenset([pair.left.name, pair.right.name]): pair.match for pair in labels.pairs}
+    assert said[frozenset(["Kettle K0", "Kettle K-0"])] is False
+    assert said[frozenset([OFFERS[0][0], OFFERS[1][0]])] is True
+    assert frozenset("ab") not in said
+    assert (labels.feedback, labels.overruled, len(labels.contradictions)) == (1, 1, 1)
+    assert len(gather_labels(services, [pairs], mine_pairs).pairs) == 13
