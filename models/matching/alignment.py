@@ -29,7 +29,7 @@ class Alignment(NamedTuple):
     @property
     def identical(self) -> bool:
         left, right = self.left.reading, self.right.reading
-        if self.left.only or self.right.only or left.gtins != right.gtins:
+        if self.left.only or self.right.only or not (left.tokens or left.gtins == right.gtins):
             return False
         return left.compact == right.compact or list(left.meanings) == list(right.meanings)
 

@@ -22,6 +22,7 @@ def decide(
     pair: Alignment, score: float, conflicts: tuple[Conflict, ...], thresholds: Thresholds
 ) -> Verdict:
     left, right = pair.left.reading.gtins, pair.right.reading.gtins
+    score = 1.0 if pair.identical else score
     if left & right:
         if any(c.kind in _UNSEEN_BY_GTIN for c in conflicts) or _one_side_repacks(pair):
             return _denied(score * OTHER_GTIN_DISCOUNT, "review", "gtin", conflicts)
@@ -31,7 +32,7 @@ def decide(
     if left and right:
         doubt: Decision = "review" if score >= thresholds.match else "no_match"
         return _denied(score * OTHER_GTIN_DISCOUNT, doubt, "gtin", conflicts)
-    return by_score(1.0 if pair.identical else score, thresholds)
+    return by_score(score, thresholds)
 
 
 def by_score(score: float, thresholds: Thresholds) -> Verdict:

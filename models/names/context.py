@@ -12,6 +12,7 @@ from models.names.tokens import Token, make_token
 _SIZE_SYSTEMS = {"us": "US", "uk": "UK", "eu": "EU", "eur": "EU"}
 _ANY_SIZE = tuple(Unit(f"{system} size") for system in ("", "US", "UK", "EU"))
 _MULTIPLIER = re.compile(r"x([1-9]\d?)|([1-9]\d?)x").fullmatch
+_MAGNIFIED = ("zoom", "optical", "magnifier", "magnifying", "magnification")
 _NOTHING = make_token("", "nothing")
 
 # A rule sees a token between its neighbours. It may rewrite the token and swallow either one.
@@ -71,7 +72,7 @@ def _code(before: Token, code: Token, after: Token) -> _Rewrite | None:
 
 
 def _opens_a_count(before: Token, after: Token) -> bool:
-    return before is _NOTHING or after.role == "quantity"
+    return (before is _NOTHING and after.text not in _MAGNIFIED) or after.role == "quantity"
 
 
 def _letter_size(before: Token, size: Token, after: Token) -> _Rewrite | None:

@@ -1,6 +1,7 @@
 """Reading a number together with what follows it: `1 1/2 lb`, `6 x 330 ml`, `24 x 36 in`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from models.names.lexicon import COUNT, lexicon
@@ -39,6 +40,7 @@ def read_measures(pieces: list[Token]) -> list[Token]:
     return tokens
 
 
+@lru_cache(maxsize=1 << 13)
 def measure_token(text: str, quantity: Quantity) -> Token:
     dimension = quantity.units[0].dimension if quantity.units else "number"
     role = {"count": "pack", "storage": "storage"}.get(dimension, "quantity")
@@ -72,15 +74,17 @@ def _term(pieces: list[Token], at: int) -> _Term | None:
 
 
 def _units(pieces: list[Token], at: int) -> tuple[Unit, ...]:
-    if at >= len(pieces) or (pieces[at].text == "in" and _is_preposition(pieces, at)):
+    if at >= len(pieces) or (pieces[at].text in ("in", "to") and _is_preposition(pieces, at)):
         return ()
     return COUNT if pieces[at].role == "pack_cue" else lexicon().units.get(pieces[at].text, ())
 
 
 def _is_preposition(pieces: list[Token], at: int) -> bool:
-    """As in "3 in 1" and "iPhone 5 in black"."""
+    """As in "3 in 1", "iPhone 5 in black" and "USB 3 to HDMI", but not the French "SSD 2 To"."""
     if at + 1 == len(pieces):
         return False
+    if pieces[at].text == "to":
+        return True
     lone_one = pieces[at + 1].meaning == "1" and _text(pieces, at + 2) not in lexicon().units
     return lone_one or (pieces[at + 1].role == "colour" and at + 2 == len(pieces))
 

@@ -18,6 +18,8 @@ def parse_number(text: str, unit: Unit | None = None) -> float | None:
     """`unit` settles what "1,500" means: one and a half litres, but 1500 millilitres."""
     if len(text) > _LONGEST:
         return None
+    if text.isascii() and text.isdigit():
+        return float(text)
     if fraction := _MIXED_FRACTION.fullmatch(text):
         return int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3])
     grouped = _GROUPED.fullmatch(text)

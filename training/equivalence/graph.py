@@ -24,7 +24,7 @@ WEIGHT_DECAY = 0.05
 # Adagrad's steps shrink as Adam's do not, so the table takes a greater rate.
 TABLE_RATE = 25
 TABLE_CAUTION = 1e-6
-SYNONYM_COSINE, RIVAL_COSINE = 0.85, 0.1
+SYNONYM_COSINE, RIVAL_COSINE = 0.97, 0.1
 SPELLING_WEIGHT = 0.3
 
 

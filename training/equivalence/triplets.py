@@ -11,16 +11,18 @@ _ROLES = (
 
 
 def draw_triplets(count: int, random: np.random.Generator) -> list[tuple[str, str, str]]:
+    """A meaning's first spellings are its commonest, so they are drawn most and end up nearest."""
     roles = [list(spellings()[role].values()) for role in _ROLES]
     choices = [
-        (meanings, own, spelling)
+        (meanings, own, rank)
         for meanings in roles
         for own, words in enumerate(meanings)
-        for spelling in words[1:]
+        for rank in range(1, len(words))
     ]
+    odds = np.array([len(meanings[own]) ** 0.5 / rank for meanings, own, rank in choices])
     triplets = []
-    for choice in random.integers(len(choices), size=count):
-        meanings, own, spelling = choices[choice]
+    for choice in random.choice(len(choices), size=count, p=odds / odds.sum()):
+        meanings, own, rank = choices[choice]
         rivals = meanings[(own + random.integers(1, len(meanings))) % len(meanings)]
-        triplets.append((spelling, meanings[own][0], rivals[0]))
+        triplets.append((meanings[own][rank], meanings[own][0], rivals[0]))
     return triplets
