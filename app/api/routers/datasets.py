@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import File, Response
+from fastapi import File, Request, Response
 from typing_extensions import TypedDict
 
 from app.admin import datasets
@@ -36,8 +36,11 @@ class DatasetList(TypedDict):
 
 
 @router.post("")
-def upload_dataset(services: ServicesDep, form: Annotated[TableUpload, File()]) -> DatasetBody:
+def upload_dataset(
+    services: ServicesDep, form: Annotated[TableUpload, File()], request: Request
+) -> DatasetBody:
     """Add pairs (`left`, `right`, `label`), or offers (`name`, and `cluster` or `gtin`)."""
+    form = form.with_query(request.query_params)
     reading = {**form.reading(), "skip_bad_rows": form.skip_bad_rows}
     return _body(datasets.add_dataset(services, form.file.file, form.file.filename, reading))
 

@@ -3,7 +3,7 @@
 from io import BytesIO
 from typing import Annotated
 
-from fastapi import File, Response, UploadFile
+from fastapi import File, Request, Response
 from pydantic import ConfigDict
 from typing_extensions import TypedDict
 
@@ -15,6 +15,7 @@ from app.api.paging import PageDep
 from app.api.routing import make_router
 from app.api.schemas.fields import RequestModel, VersionNumber
 from app.api.schemas.models import VersionBody, version_body
+from app.api.schemas.uploads import Upload
 from app.jobs.files import chunks_of
 from models.store import changes
 from models.store.bundle import write_bundle
@@ -34,8 +35,7 @@ class ActivationRequest(RequestModel):
     version: VersionNumber
 
 
-class BundleUpload(RequestModel):
-    file: UploadFile
+class BundleUpload(Upload):
     activate: bool | None = None
     """By default, only if the model has no active version."""
 
@@ -80,9 +80,10 @@ def export_version(services: ServicesDep, name: str, version: int) -> Response:
 
 @router.post("/import")
 def import_version(
-    services: ServicesDep, name: str, form: Annotated[BundleUpload, File()]
+    services: ServicesDep, name: str, form: Annotated[BundleUpload, File()], request: Request
 ) -> VersionBody:
     """Add a bundle as the model's next version. A bundle holds numbers and JSON, and no code."""
+    form = form.with_query(request.query_params)
     return version_body(
         versions.import_bundle(services, form.file.file, name, activate=form.activate)
     )

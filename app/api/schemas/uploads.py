@@ -1,15 +1,27 @@
-"""The form that carries a table or feed, and says how to read it."""
+"""The forms that carry a file."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from fastapi import UploadFile
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from app.api.schemas.faults import InvalidRequestError
 from app.api.schemas.fields import RequestModel, Text
 
 
-class TableUpload(RequestModel):
+class Upload(RequestModel):
     file: UploadFile
+
+    def with_query(self, query: Mapping[str, str]) -> Self:
+        """Callers also put options in the address, where they must not go unheeded."""
+        try:
+            return self.model_validate({**dict(self), **query})
+        except ValidationError as error:
+            raise InvalidRequestError(error.errors()) from None
+
+
+class TableUpload(Upload):
     column: list[Annotated[Text, Field(pattern="=")]] = Field([], max_length=100)
     """`FIELD=HEADING`, such as `name=Title`, where a guess would be wrong. Repeat it for more."""
     sheet: Text | None = None
