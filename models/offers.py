@@ -1,11 +1,16 @@
 """Which offers a file says are the same item, by a cluster id or a shared barcode."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
 from models.listing import Listing
 from models.names.barcodes import normalise_gtin
 from models.product import Product
+
+# What pandas, R, DBSCAN and spreadsheets write for none. As a cluster, it would match strangers.
+_NO_CLUSTER = re.compile(r"|nan|na|<na>|-1(\.0)?|#[a-z/0]+[!?]", re.IGNORECASE)
 
 
 def group_offers(listings: Iterable[Listing]) -> list[set[Product]]:
@@ -16,8 +21,8 @@ def group_offers(listings: Iterable[Listing]) -> list[set[Product]]:
     items = _Items()
     keyed: list[tuple[str, Product]] = []
     for listing in listings:
-        cluster = [f"cluster {listing.cluster}"] if listing.cluster else []
-        keys = [*cluster, *filter(None, map(normalise_gtin, listing.product.gtins))]
+        found = [_cluster_key(listing.cluster or ""), *map(normalise_gtin, listing.product.gtins)]
+        keys = [key for key in found if key]
         if keys:
             keyed.append((keys[0], listing.product._replace(gtins=())))
         for key in keys[1:]:
@@ -26,6 +31,11 @@ def group_offers(listings: Iterable[Listing]) -> list[set[Product]]:
     for key, product in keyed:
         groups[items.find(key)].add(product)
     return list(groups.values())
+
+
+def _cluster_key(cluster: str) -> str | None:
+    plain = unicodedata.normalize("NFKC", cluster)
+    return None if _NO_CLUSTER.fullmatch(plain) else f"cluster {plain}"
 
 
 class _Items:

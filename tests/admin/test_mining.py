@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from models.listing import Listing
 from models.offers import group_offers
 from models.product import Product
@@ -36,6 +38,11 @@ def test_a_barcode_never_joins_two_clusters():
 
 def test_an_offer_with_no_cluster_or_valid_barcode_is_unlabelled():
     assert grouped(("a", None), ("b", None, "0000000000000"), ("c", None, "0000000000000")) == []
+
+
+@pytest.mark.parametrize("none", ["NaN", "NA", "-1", "-1.0", "#REF!", "#DIV/0!"])
+def test_a_word_for_no_cluster_joins_nothing(none):
+    assert grouped(("a", none), ("b", none), ("c", "12"), ("d", "１２")) == [["c", "d"]]
 
 
 def test_look_alikes_from_other_items_become_non_matches():
