@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+from contextlib import suppress
 
 import uvicorn
 from uvicorn.config import LOGGING_CONFIG
@@ -52,7 +53,8 @@ def run_server(settings: Settings, listener: socket.socket, workers: int) -> Non
     )
     logger.info("Listening on %s (try it at /docs)", _address(listener))
     if workers == 1:
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt):  # Ctrl-C is how a server is meant to end.
+            uvicorn.Server(config).run([listener])
     else:
         os.environ["PYTHONSAFEPATH"] = "1"  # No folder of the user's may shadow a child's import.
         Multiprocess(config, sockets=[listener]).run()

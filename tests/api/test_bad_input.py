@@ -89,6 +89,16 @@ def test_a_bad_pair_refuses_its_batch_with_its_position(shared_client):
     assert response.json()["position"] == 2
 
 
+def test_a_bad_text_to_embed_has_a_position_too(shared_client):
+    response = post(shared_client, "/v1/vectors/averaged/embed", {"texts": ["black", " "]})
+    assert (response.json()["code"], response.json()["position"]) == ("blank", 1)
+
+
+def test_a_number_that_overflows_is_not_taken_for_a_part_number(shared_client):
+    body = b'{"name": "Kettle", "mpn": 1e999}'
+    assert refusal(shared_client.post("/v1/parse", content=body, headers=JSON))[0] == 422
+
+
 def test_text_that_cannot_be_stored_spoils_only_its_own_pair(shared_client):
     pairs = [PAIR | {"left": "cut \ud83d"}, PAIR | {"\ud83d": 1}, PAIR | {"ref": "\ud83d"}, PAIR]
     answer = post(shared_client, "/v1/match/batch", {"pairs": pairs, "on_error": "report"})

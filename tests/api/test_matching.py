@@ -33,7 +33,7 @@ def test_a_conflict_denies_the_match_unless_it_is_ignored(post):
 
 def test_a_products_fields_reach_the_matcher(post):
     kettle = {"name": "Kettle", "gtins": ["4006381333931"], "brand": None}
-    other = {"name": "Wasserkocher", "gtins": [4006381333931]}
+    other = {"name": "Wasserkocher", "gtins": [4006381333931.0]}
     assert post("/v1/match", left=kettle, right=other)["reason"] == "gtin"
 
     left, right = ({"name": "Nike Air Max 90", "attributes": {"size": size}} for size in (42, "44"))

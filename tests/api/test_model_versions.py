@@ -48,7 +48,7 @@ def test_the_cache_loads_once_and_is_bounded(database):
 def test_a_service_whose_matcher_cannot_load_is_alive_but_not_ready(database, make_client):
     save(database, "future", toy_model(kind="future"), activate=True)
     client = make_client(default_model="future")
-    assert client.get("/healthz").status_code == 200
+    assert client.get("/healthz").status_code == client.head("/healthz").status_code == 200
     unready = client.get("/readyz")
     assert (unready.status_code, unready.json()["code"]) == (503, "not_ready")
     assert ask(client, model="equivalence") == (1, False)

@@ -21,12 +21,14 @@ class Readiness(Health):
 
 
 @router.get("/healthz")
+@router.head("/healthz", include_in_schema=False)
 async def check_health() -> Health:
     """The process is alive."""
     return {"status": "ok"}
 
 
 @router.get("/readyz")
+@router.head("/readyz", include_in_schema=False)
 def check_readiness(services: ServicesDep) -> Readiness:
     """The database answers and the default matcher is loaded. Otherwise the status is 503."""
     try:

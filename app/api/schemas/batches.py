@@ -61,7 +61,7 @@ def check_items(
         try:
             sound.append(adapter.validate_python(item))
         except ValidationError as error:
-            refusal = InvalidRequestError(error.errors(), (field, position), position)
+            refusal = InvalidRequestError(error.errors(), (field, position))
             if on_error == "refuse":
                 raise refusal from None
             failed[position] = _failed_item(item, refusal)

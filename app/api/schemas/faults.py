@@ -30,16 +30,11 @@ class Fault(TypedDict):
 
 
 class InvalidRequestError(InvalidInputError):
-    """`position` is the index of the batch's item at fault, counted from 0."""
+    """`position` is the index of the first item at fault, if the request has a list of them."""
 
-    def __init__(
-        self,
-        errors: Sequence[Mapping[str, Any]],
-        within: Location = (),
-        position: int | None = None,
-    ) -> None:
+    def __init__(self, errors: Sequence[Mapping[str, Any]], within: Location = ()) -> None:
         self.faults = [_fault(error, within) for error in errors[:MAX_FAULTS]]
-        self.position = position
+        self.position = _position([*within, *errors[0]["loc"]])
         detail = " ".join(f"{fault['field']}: {fault['detail']}" for fault in self.faults)
         super().__init__(detail, code=self.faults[0]["code"])
 
@@ -59,6 +54,10 @@ def _fault(error: Mapping[str, Any], within: Location) -> Fault:
     if kind == "literal_error" and isinstance(error["input"], str):
         message = f"{error['input'][:80]!r} is unknown. {message}"
     return {"field": _path([*within, *error["loc"]]), "code": code, "detail": f"{message}."}
+
+
+def _position(location: Location) -> int | None:
+    return location[1] if len(location) > 1 and isinstance(location[1], int) else None
 
 
 def _path(location: Location) -> str:

@@ -1,5 +1,6 @@
 """A product in a request: its name alone, or an object with more to go on."""
 
+import math
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator
@@ -13,7 +14,8 @@ MAX_ATTRIBUTES = 100
 
 
 def _spell_number(value: Any) -> Any:
-    return str(value) if type(value) in (int, float) else value
+    is_number = type(value) is int or (type(value) is float and math.isfinite(value))
+    return str(value).removesuffix(".0") if is_number else value
 
 
 # Shops keep shoe sizes and part numbers as numbers as often as not.
