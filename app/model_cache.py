@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from threading import Lock
 
-from models.kinds import load_model
-from models.matching.matcher import Matcher
+from models.kinds import Model, load_model
 from models.store.database import Database
 from models.store.versions import load_version, resolve_version
 from models.vectors import WordVectors
@@ -18,7 +17,7 @@ class LoadedModel:
     name: str
     version: int
     kind: str
-    model: Matcher
+    model: Model
 
     @property
     def vectors(self) -> WordVectors:

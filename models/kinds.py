@@ -1,7 +1,7 @@
 """The kinds of model, by their stable names: how each is loaded, and how it may be trained."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import ValidationError
 
@@ -12,12 +12,23 @@ from models.matching.conventions import Conventions
 from models.matching.matcher import Matcher
 from models.matching.settings import AveragedSettings, TrainingSettings
 from models.matching.verdict import Thresholds
+from models.settings import KindSettings
+from models.vectors import WordVectors
 from models.version import TrainedModel
+
+Settings = TypeVar("Settings", bound=KindSettings)
+
+
+class Model(Protocol):
+    """What every kind answers with. A route asks for the family that it needs, by `isinstance`."""
+
+    @property
+    def vectors(self) -> WordVectors: ...
 
 
 class ModelKind(NamedTuple):
-    load: Callable[[TrainedModel], Matcher]
-    settings: type[TrainingSettings]
+    load: Callable[[TrainedModel], Model]
+    settings: type[KindSettings]
 
 
 def _load_averaged(trained: TrainedModel) -> Matcher:
@@ -35,7 +46,7 @@ MODEL_KINDS = {
 }
 
 
-def load_model(trained: TrainedModel) -> Matcher:
+def load_model(trained: TrainedModel) -> Model:
     load = _kind(trained.kind).load
     try:
         return load(trained)
@@ -48,7 +59,20 @@ def load_model(trained: TrainedModel) -> Matcher:
         ) from error
 
 
-def training_settings(kind: str, values: Mapping[str, Any]) -> TrainingSettings:
+def load_matcher(trained: TrainedModel) -> Matcher:
+    if isinstance(model := load_model(trained), Matcher):
+        return model
+    raise InvalidInputError(f"A {trained.kind} model cannot match products.", code="not_a_matcher")
+
+
+def family_settings(family: type[Settings], kind: str, values: Mapping[str, Any]) -> Settings:
+    """`training_settings`, for a caller that can train only the kinds of one family."""
+    if isinstance(settings := training_settings(kind, values), family):
+        return settings
+    raise InvalidInputError(f"A {kind} model cannot be trained from this data.", code="wrong_kind")
+
+
+def training_settings(kind: str, values: Mapping[str, Any]) -> KindSettings:
     settings = _kind(kind).settings
     try:
         return settings.model_validate(values)

@@ -1,6 +1,6 @@
 """Training `averaged`: log loss on the dot product of two mean word vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pytensor
@@ -15,7 +15,7 @@ from models.version import EmbeddingTable, Floats, Integers, TrainedModel
 from training.backend import Tensor, compile_step, parameter, value_of
 from training.calibration import Scored, validation
 from training.lessons import Course
-from training.loop import Validation
+from training.loop import Validation, shuffled_batches
 from training.optimisers import row_adagrad
 from training.words import count_words
 
@@ -38,6 +38,9 @@ class AveragedLearner:
 
     def __len__(self) -> int:
         return len(self._labels)
+
+    def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Integers]]:
+        return shuffled_batches(len(self), self.batch_size, random)
 
     def step(self, examples: Integers, rate: float) -> float:
         rows = self._rows[examples]

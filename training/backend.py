@@ -45,7 +45,7 @@ def compile_step(
     inputs: Sequence[Tensor], loss: Tensor, updates: Updates, device: str
 ) -> Callable[..., float]:
     """A function that applies `updates` for one batch and returns its loss."""
-    target = _device(device)
+    target = find_device(device)
     mode = Mode(DonatingLinker(), JAX.provided_optimizer)
     function = pytensor.function(inputs, loss, updates=updates, mode=mode)
 
@@ -57,7 +57,7 @@ def compile_step(
     return step
 
 
-def _device(choice: str) -> Any:
+def find_device(choice: str) -> Any:
     try:
         return jax.devices(None if choice == "auto" else choice)[0]
     except RuntimeError as error:

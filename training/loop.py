@@ -1,14 +1,16 @@
-"""The one training loop: epochs, a falling learning rate, early stopping and divergence."""
+"""The one training loop: epochs, a falling learning rate, early stopping and checkpoints."""
 
-import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from models.errors import TrainingError
-from models.matching.settings import TrainingSettings
+from models.settings import LoopSettings
 from models.version import Integers, TrainedModel
+from training.checkpoints import Checkpoint, Progress
+
+Batch = TypeVar("Batch")
 
 
 class EpochReport(NamedTuple):
@@ -31,14 +33,12 @@ class Validation(NamedTuple):
     score: float
 
 
-class Learner(Protocol):
-    batch_size: int
+class Learner(Protocol[Batch]):
+    def batches(self, random: np.random.Generator) -> Iterable[tuple[float, Batch]]:
+        """One epoch. Each batch comes with the share of the epoch that went before it."""
 
-    def __len__(self) -> int:
-        """The number of training examples."""
-
-    def step(self, examples: Integers, rate: float) -> float:
-        """Learn from the examples with these numbers, and return their loss."""
+    def step(self, batch: Batch, rate: float, /) -> float:
+        """Learn from the batch, and return its loss."""
 
     def export(self) -> TrainedModel: ...
 
@@ -49,44 +49,52 @@ OnEpoch = Callable[[EpochReport], None]
 
 
 def fit(
-    learner: Learner, settings: TrainingSettings, on_epoch: OnEpoch | None = None
+    learner: Learner[Batch],
+    settings: LoopSettings,
+    on_epoch: OnEpoch | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> TrainedModel:
     """The model of the best epoch. An exception from `on_epoch` ends the run."""
-    random = np.random.default_rng(settings.seed)
-    best, best_loss, best_epoch = learner.export(), math.inf, 0
-    for epoch in range(1, settings.epochs + 1):
-        loss = _run_epoch(learner, epoch, settings, random)
-        model = learner.export()
-        _check_finite(epoch, loss, model.table.vectors, *model.arrays.values())
-        validation = learner.validate(model)
+    resumed = checkpoint.restore() if checkpoint else None
+    run = resumed or Progress(np.random.default_rng(settings.seed), learner.export())
+    while run.epoch < min(settings.epochs, run.best_epoch + settings.patience):
+        report = _advance(learner, run, settings)
+        if checkpoint:
+            checkpoint.save(run)
         if on_epoch:
-            on_epoch(EpochReport(epoch, settings.epochs, loss, validation.score))
-        if validation.loss < best_loss:
-            best, best_loss, best_epoch = model, validation.loss, epoch
-        elif epoch - best_epoch >= settings.patience:
-            break
-    best.metrics["epochs"] = best_epoch
-    return best
+            on_epoch(report)
+    run.best.metrics["epochs"] = run.best_epoch
+    return run.best
 
 
-def _run_epoch(
-    learner: Learner, epoch: int, settings: TrainingSettings, random: np.random.Generator
-) -> float:
-    losses = []
-    for share, batch in _batches(len(learner), learner.batch_size, random):
-        progress = (epoch - 1 + share) / settings.epochs
-        losses.append(learner.step(batch, settings.learning_rate * (1 - progress)))
-        _check_finite(epoch, losses[-1])
-    return float(np.mean(losses))
-
-
-def _batches(
+def shuffled_batches(
     count: int, size: int, random: np.random.Generator
 ) -> Iterator[tuple[float, Integers]]:
-    """Shapes are static, so the last batch is filled from the start of the order."""
+    """The numbers of examples held in memory. Shapes are static, so the last batch is filled."""
     batches = -(-count // size)
     order = np.resize(random.permutation(count), (batches, size))
     return ((number / batches, batch) for number, batch in enumerate(order))
+
+
+def _advance(learner: Learner[Batch], run: Progress, settings: LoopSettings) -> EpochReport:
+    run.epoch += 1
+    loss = _run_epoch(learner, run, settings)
+    model = learner.export()
+    _check_finite(run.epoch, loss, model.table.vectors, *model.arrays.values())
+    validation = learner.validate(model)
+    if validation.loss < run.best_loss:
+        run.best, run.best_loss, run.best_epoch = model, validation.loss, run.epoch
+    return EpochReport(run.epoch, settings.epochs, loss, validation.score)
+
+
+def _run_epoch(learner: Learner[Batch], run: Progress, settings: LoopSettings) -> float:
+    total, steps = 0.0, 0
+    for share, batch in learner.batches(run.random):
+        done = (run.epoch - 1 + share) / settings.epochs
+        total += learner.step(batch, settings.learning_rate * (1 - done))
+        steps += 1
+        _check_finite(run.epoch, total)
+    return total / steps
 
 
 def _check_finite(epoch: int, *values: object) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from models.kinds import load_model
+from models.kinds import load_matcher
 from models.matching.evaluation import evaluate
 from models.matching.labels import check_labels, clean_labels
 from models.matching.settings import TrainingSettings
@@ -54,5 +54,5 @@ def teach(
     thresholds = choose_thresholds(learner.scored(model), settings.target_precision)
     recorded = {"thresholds": asdict(thresholds), "training": settings.model_dump(mode="json")}
     model = replace(model, settings=model.settings | recorded)
-    report = evaluate(load_model(model), [pair for pairs in course.valid for pair in pairs])
+    report = evaluate(load_matcher(model), [pair for pairs in course.valid for pair in pairs])
     return replace(model, metrics=report.summary() | model.metrics)

@@ -9,8 +9,9 @@ from app.admin.trainers import Candidate
 from app.jobs.records import Json
 from app.jobs.running import RunningJob
 from models.errors import InvalidInputError
-from models.kinds import training_settings
+from models.kinds import family_settings
 from models.matching.labels import Split, check_labels, hold_out
+from models.matching.settings import TrainingSettings
 from models.product import LabelledPair
 from models.store.starters import read_starter
 from training.loop import EpochReport
@@ -30,7 +31,7 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
         job.report("training", report.epoch, report.epochs, **epochs[-1])
 
     job.report("compiling")
-    settings = training_settings(order.kind, order.settings)
+    settings = family_settings(TrainingSettings, order.kind, order.settings)
     start = read_starter(order.kind)
     model = train_matcher(order.kind, split.train, settings, start=start, on_epoch=on_epoch)
     sizes = {"train": len(split.train), "held_out": len(split.held_out), "crossing": split.dropped}

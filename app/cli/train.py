@@ -44,12 +44,15 @@ def train(
 ) -> None:
     """Train a model, and store it as the next version of its name."""
     from app.services import open_services
-    from models.kinds import training_settings
+    from models.kinds import family_settings
+    from models.matching.settings import TrainingSettings
     from models.store.changes import check_destination, save_version
     from models.store.starters import read_starter
 
     name = kind if name is None else name
-    settings = training_settings(kind, _values(setting, device=device, seed=seed, epochs=epochs))
+    settings = family_settings(
+        TrainingSettings, kind, _values(setting, device=device, seed=seed, epochs=epochs)
+    )
     reading = FileReading(columns, sheet, encoding, delimiter, skip_bad_rows)
     _check_installed()
     with open_services() as services:

@@ -1,5 +1,7 @@
 """Feeding the graph with batches, and turning its weights back into a model."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from models.equivalence.model import Equivalence
@@ -13,7 +15,7 @@ from training.equivalence.examples import Examples
 from training.equivalence.start import random_model, with_words_of
 from training.equivalence.triplets import draw_triplets
 from training.lessons import Course
-from training.loop import Validation
+from training.loop import Validation, shuffled_batches
 
 # A new shop's words are unknown, so the network must cope without some vectors, or without any.
 ROW_DROPOUT = 0.15
@@ -36,6 +38,7 @@ class EquivalenceLearner:
         self._word_grams = model.vocabulary.grams(model.table.words)
         self._train = Examples(course.pairs, model, course.conventions)
         self._valid = [Examples(pairs, model, course.conventions) for pairs in course.valid]
+        self._targets = np.array(course.targets)
         self._importance = np.array(course.weights) / np.mean(course.weights)
         self._triplets, self._rows = self._number_words()
         self._table = parameter(self._decomposed(model), "table")
@@ -46,6 +49,9 @@ class EquivalenceLearner:
 
     def __len__(self) -> int:
         return len(self._train.labels)
+
+    def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Integers]]:
+        return shuffled_batches(len(self), self.batch_size, random)
 
     def step(self, examples: Integers, rate: float) -> float:
         features = self._train.select(examples)
@@ -61,7 +67,7 @@ class EquivalenceLearner:
             fits[triplets.size :].reshape(slots) * self._kept(slots),
             numbers[triplets.size :].reshape(slots),
             *features[1:],
-            self._train.labels[examples],
+            self._targets[examples],
             self._importance[examples],
             rate,
         )
@@ -99,8 +105,8 @@ class EquivalenceLearner:
         return np.array(triplets), np.column_stack([self._vocabulary.rows(words), grams])
 
     def _decomposed(self, model: Equivalence) -> Floats:
-        grams = model.grams.astype(np.float32)
-        return np.concatenate([model.table.vectors - grams[self._word_grams].mean(axis=1), grams])
+        own = model.table.vectors - model.grams[self._word_grams].mean(axis=1)
+        return np.concatenate([own, model.grams])
 
     def _composition(self, words: Integers) -> tuple[Integers, Floats]:
         rows = np.zeros((graph.WORDS, 1 + GRAMS_PER_WORD), np.int32)

@@ -7,14 +7,15 @@ from typing import Annotated
 import typer
 
 import models
-from models.kinds import training_settings
+from models.kinds import family_settings
+from models.matching.settings import TrainingSettings
 from models.store.bundle import write_bundle
 from training.loop import EpochReport
 from training.matchers import teach
 from training.starter.course import labelled_course, with_made_pairs
 
 SHIPPED = Path(models.__file__).parent / "starter"
-EPOCHS = {"averaged": 6, "equivalence": 4}
+EPOCHS = {"averaged": 6, "equivalence": 3}
 
 
 def rebuild(
@@ -28,7 +29,9 @@ def rebuild(
     labelled = labelled_course(folder, without or ())
     output.mkdir(parents=True, exist_ok=True)
     for name in kind or EPOCHS:
-        settings = training_settings(name, {"epochs": EPOCHS.get(name, 1), "seed": seed})
+        settings = family_settings(
+            TrainingSettings, name, {"epochs": EPOCHS.get(name, 1), "seed": seed}
+        )
         course = with_made_pairs(labelled, folder, seed) if name == "equivalence" else labelled
         print(f"Training {name} on {len(course.pairs):,} pairs.", file=sys.stderr)
         write_bundle(teach(name, course, settings, on_epoch=_show), output / f"{name}.samesku")
