@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import dedupe, link, evaluate, match, models, score, serve, token, train, worker
+from app.cli import dedupe, evaluate, link, match, models, score, serve, token, train, worker
 from app.cli.console import plain_failures, use_utf8
 
 cli = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
