@@ -55,6 +55,10 @@ class Settings(BaseSettings):
     def file_limits(self) -> FileLimits:
         return FileLimits(**{limit.name: getattr(self, limit.name) for limit in fields(FileLimits)})
 
+    def checkpoint(self, model_name: str) -> Path:
+        """Where an unfinished training of this model is kept."""
+        return self.home / "checkpoints" / f"{model_name}.npz"
+
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:

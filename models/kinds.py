@@ -8,6 +8,9 @@ from pydantic import ValidationError
 from models.averaged import Averaged
 from models.equivalence.model import Equivalence
 from models.errors import InvalidInputError
+from models.language import settings as text
+from models.language.loading import load_bengio, load_cw, load_ngram, load_rnn
+from models.language.model import TextModel
 from models.matching.conventions import Conventions
 from models.matching.matcher import Matcher
 from models.matching.settings import AveragedSettings, TrainingSettings
@@ -43,6 +46,11 @@ def _load_equivalence(trained: TrainedModel) -> Matcher:
 MODEL_KINDS = {
     "averaged": ModelKind(_load_averaged, AveragedSettings),
     "equivalence": ModelKind(_load_equivalence, TrainingSettings),
+    "bengio": ModelKind(load_bengio, text.BengioSettings),
+    "rnn": ModelKind(load_rnn, text.RnnSettings),
+    "ngram": ModelKind(load_ngram, text.NgramSettings),
+    "cw": ModelKind(load_cw, text.CwSettings),
+    "skipgram": ModelKind(TextModel, text.SkipgramSettings),
 }
 
 
@@ -63,6 +71,12 @@ def load_matcher(trained: TrainedModel) -> Matcher:
     if isinstance(model := load_model(trained), Matcher):
         return model
     raise InvalidInputError(f"A {trained.kind} model cannot match products.", code="not_a_matcher")
+
+
+def load_text_model(trained: TrainedModel) -> TextModel:
+    if isinstance(model := load_model(trained), TextModel):
+        return model
+    raise InvalidInputError(f"A {trained.kind} model is not one of text.", code="wrong_kind")
 
 
 def family_settings(family: type[Settings], kind: str, values: Mapping[str, Any]) -> Settings:

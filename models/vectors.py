@@ -43,17 +43,17 @@ class WordVectors:
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of the two words' vectors."""
-        cosine = self._directions[self._row(first)] @ self._directions[self._row(second)]
+        cosine = self.directions[self._row(first)] @ self.directions[self._row(second)]
         return float(np.clip(cosine, -1, 1))
 
     def neighbours(self, word: str, k: int = 10) -> list[Neighbour]:
         row = self._row(word)
-        return self._nearest(self._directions[row], k, without=[row])
+        return self._nearest(self.directions[row], k, without=[row])
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> list[Neighbour]:
         """`a` is to `b` as `c` is to each answer: the words nearest to b - a + c."""
         rows = [self._row(word) for word in (a, b, c)]
-        start, end, origin = self._directions[rows]
+        start, end, origin = self.directions[rows]
         return self._nearest(_unit(end - start + origin), k, without=rows)
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
@@ -64,7 +64,8 @@ class WordVectors:
         return {word: row for row, word in enumerate(self.table.words)}
 
     @cached_property
-    def _directions(self) -> Floats:
+    def directions(self) -> Floats:
+        """Each row of the table at unit length."""
         return _unit(self.table.vectors.astype(np.float32))
 
     def _row(self, word: str) -> int:
@@ -79,7 +80,7 @@ class WordVectors:
         )
 
     def _nearest(self, direction: Floats, k: int, without: list[int]) -> list[Neighbour]:
-        cosines = np.clip(self._directions @ direction, -1, 1)
+        cosines = np.clip(self.directions @ direction, -1, 1)
         cosines[without] = -np.inf
         count = min(k, len(cosines) - len(set(without)))
         best = np.argpartition(-cosines, count)[:count]

@@ -1,6 +1,6 @@
-"""What an uploaded file holds: labelled pairs, or offers that are grouped into items."""
+"""What an uploaded file holds: labelled pairs, offers that are grouped into items, or text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,12 +14,13 @@ from models.files.options import ReadOptions
 from models.files.pairs import holds_pairs, read_pairs
 from models.files.problems import OnProblem
 from models.files.products import read_listings
+from models.language.texts import holds_text, read_text
 from models.listing import Listing
 from models.matching.labels import clean_labels
 from models.offers import group_offers
 from models.product import LabelledPair
 
-Contents = Literal["pairs", "offers"]
+Contents = Literal["pairs", "offers", "text"]
 Row = TypeVar("Row")
 
 
@@ -33,7 +34,10 @@ def survey(path: Path, reading: Json, settings: Settings) -> Survey:
     """Read the whole file, so that its faults are told now and not by a job."""
     problems = Problems()
     file = TrainingFile(path, reading, settings, problems.add_row)
-    found = _pairs(file, problems) if file.holds_pairs() else _offers(file)
+    if file.holds_text():
+        found = _text(file)
+    else:
+        found = _pairs(file, problems) if file.holds_pairs() else _offers(file)
     return found._replace(summary={"counts": found.summary, **problems.summary()})
 
 
@@ -48,6 +52,13 @@ class TrainingFile:
         self._on_problem = on_problem if options.pop("skip_bad_rows") else None
         self._options = ReadOptions(**options, limits=settings.file_limits)
         self._max_rows = settings.max_dataset_rows
+
+    def holds_text(self) -> bool:
+        return ".txt" in self.path.name.lower() and holds_text(self.path, self._options)
+
+    def lines(self) -> Iterator[str]:
+        """Of the text, or the names of a table's products."""
+        return read_text(self.path, self._options, self._on_problem)
 
     def holds_pairs(self) -> bool:
         return holds_pairs(self.path, self._options)
@@ -94,6 +105,15 @@ def _offers(file: TrainingFile) -> Survey:
             "`gtin`. Add one of those columns, or send pairs with `left`, `right` and `label`."
         )
     return Survey("offers", len(offers), {"items": len(sizes), "grouped_offers": sum(sizes)})
+
+
+def _text(file: TrainingFile) -> Survey:
+    lines = words = 0
+    for line in file.lines():
+        lines, words = lines + 1, words + len(line.split())
+    if not lines:
+        raise InvalidInputError(f"{file.path.name} is empty.", code="empty_corpus")
+    return Survey("text", lines, {"words": words})
 
 
 def _no_labels(detail: str) -> InvalidInputError:

@@ -48,6 +48,7 @@ def gather_labels(services: Services, ids: Collection[str] | None, mine: Miner) 
     """From the datasets named, or else from all. Refuses labels that cannot train a model."""
     with services.database.read() as connection:
         datasets, feedback = choose_datasets(connection, ids), list_labels(connection)
+    datasets = [dataset for dataset in datasets if dataset.contents != "text"]
     uploaded = [pair for dataset in datasets for pair in _pairs_of(services, dataset, mine)]
     corrections = Corrections(reversed(feedback))
     standing = [pair for pair in uploaded if not _is_overruled(pair, corrections)]
@@ -57,7 +58,13 @@ def gather_labels(services: Services, ids: Collection[str] | None, mine: Miner) 
     return Labels(pairs, used, len(feedback), len(uploaded) - len(standing), contradictions)
 
 
-def check_enough_labels(services: Services, ids: Collection[str] | None) -> None:
+def check_enough_labels(
+    services: Services, ids: Collection[str] | None, catalog: str | None
+) -> None:
+    if catalog is not None:
+        raise InvalidInputError(
+            "A matcher learns from labels. Leave `catalog` out.", code="no_labels"
+        )
     gather_labels(services, ids, _sketch_pairs)
 
 

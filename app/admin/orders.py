@@ -24,6 +24,7 @@ class TrainingOrder:
     datasets: list[str] | None
     settings: Json
     activate: Activation
+    catalog: str | None = None
 
 
 def check_order(services: Services, order: TrainingOrder) -> None:
@@ -36,4 +37,4 @@ def check_order(services: Services, order: TrainingOrder) -> None:
                 "`pip install '.[training]'` in Samesku's folder, and restart the worker.",
                 code="training_not_installed",
             )
-    TRAINERS[order.kind].check_data(services, order.datasets)
+    TRAINERS[order.kind].check_data(services, order.datasets, order.catalog)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from app.admin.gate import Gate
 from app.admin.labels import check_enough_labels
+from app.admin.texts import choose_texts
 from app.jobs.records import Json
 from app.services import Services
 from models.version import TrainedModel
@@ -19,15 +20,21 @@ class Candidate(NamedTuple):
 
 
 class Trainer(NamedTuple):
-    """`check_data` refuses a request in the API. `train` is a `module:function` for the worker."""
+    """`check_data` refuses datasets or a catalogue in the API. The worker imports `train`."""
 
-    check_data: Callable[[Services, Collection[str] | None], None]
+    check_data: Callable[[Services, Collection[str] | None, str | None], object]
     train: str
 
 
 _MATCHER = Trainer(check_enough_labels, "app.admin.matcher_trainer:train")
+_TEXT = Trainer(choose_texts, "app.admin.text_trainer:train")
 
 TRAINERS = {
     "averaged": _MATCHER,
     "equivalence": _MATCHER,
+    "bengio": _TEXT,
+    "rnn": _TEXT,
+    "ngram": _TEXT,
+    "cw": _TEXT,
+    "skipgram": _TEXT,
 }

@@ -4,7 +4,19 @@ from typing import Annotated
 
 import typer
 
-from app.cli import dedupe, evaluate, link, match, models, score, serve, token, train, worker
+from app.cli import (
+    dedupe,
+    evaluate,
+    link,
+    match,
+    models,
+    score,
+    serve,
+    token,
+    train,
+    vectors,
+    worker,
+)
 from app.cli.console import plain_failures, use_utf8
 
 cli = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +30,7 @@ cli.command()(dedupe.dedupe)
 cli.command()(train.train)
 cli.command()(evaluate.evaluate)
 cli.add_typer(models.cli, name="models")
+cli.add_typer(vectors.cli, name="vectors")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,29 +1,33 @@
 """`samesku train`."""
 
 import json
+import pkgutil
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from app.cli.console import note
 from app.cli.files import Columns, Delimiter, Encoding, FileReading, Sheet, SkipBadRows
+from app.cli.training.order import TRAINERS, Order
 from models.errors import InvalidInputError, UnavailableError
-
-if TYPE_CHECKING:
-    from models.files.options import FileLimits
-    from models.product import LabelledPair
 
 
 def train(
-    kind: Annotated[str, typer.Argument(help="equivalence or averaged.")],
+    kind: Annotated[str, typer.Argument(help=f"One of {', '.join(TRAINERS)}.")],
     files: Annotated[
-        list[Path], typer.Argument(help="Labelled pairs, or offers with a cluster or a GTIN.")
-    ],
+        list[Path] | None,
+        typer.Argument(
+            help="For a matcher, labelled pairs, or offers with a cluster or a GTIN. For a model "
+            "of text, plain text, or any table of products."
+        ),
+    ] = None,
+    catalog: Annotated[
+        str | None, typer.Option(help="Learn text from this stored catalogue's names.")
+    ] = None,
     name: Annotated[str | None, typer.Option(help="By default, the kind.")] = None,
     valid: Annotated[
-        Path | None, typer.Option(help="Labels to validate on. By default, a part of FILES.")
+        Path | None, typer.Option(help="Data to validate on. By default, a part of FILES.")
     ] = None,
     device: Annotated[str | None, typer.Option(metavar="auto|cpu|gpu")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same model.")] = None,
@@ -35,6 +39,10 @@ def train(
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Start from random weights, not the starter's.")
     ] = False,
+    start_from: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Start equivalence anew from this model's vectors."),
+    ] = None,
     activate: Annotated[bool, typer.Option(help="Serve the new version at once.")] = True,
     columns: Columns = None,
     sheet: Sheet = None,
@@ -44,30 +52,26 @@ def train(
 ) -> None:
     """Train a model, and store it as the next version of its name."""
     from app.services import open_services
-    from models.kinds import family_settings
-    from models.matching.settings import TrainingSettings
+    from models.kinds import training_settings
     from models.store.changes import check_destination, save_version
-    from models.store.starters import read_starter
 
     name = kind if name is None else name
-    settings = family_settings(
-        TrainingSettings, kind, _values(setting, device=device, seed=seed, epochs=epochs)
-    )
+    values = _values(setting, device=device, seed=seed, epochs=epochs)
+    training_settings(kind, values)
+    if not files and catalog is None:
+        raise InvalidInputError("There is nothing to learn from. Name one or more files.")
     reading = FileReading(columns, sheet, encoding, delimiter, skip_bad_rows)
+    order = Order(
+        kind, name, values, files or [], valid, reading, catalog, from_scratch, start_from
+    )
     _check_installed()
     with open_services() as services:
         with services.database.read() as connection:
             check_destination(connection, name, kind)
-        limits = services.settings.file_limits
-        pairs = _labels(files, reading, limits)
-        held_back = _labels([valid], reading, limits) if valid else None
-
-        from training.matchers import train_matcher
-
-        start = None if from_scratch else read_starter(kind)
-        model = train_matcher(kind, pairs, settings, valid=held_back, start=start, on_epoch=note)
+        model = pkgutil.resolve_name(TRAINERS[kind])(services, order)
         with services.database.write() as connection:
             stored = save_version(connection, name, model, activate=activate)
+        services.settings.checkpoint(name).unlink(missing_ok=True)
     outcome = {"name": name, "version": stored.version, "active": stored.active}
     print(json.dumps(outcome | {"metrics": model.metrics}, indent=2))
 
@@ -89,24 +93,3 @@ def _check_installed() -> None:
             "`pip install '.[training]'`.",
             code="training_not_installed",
         )
-
-
-def _labels(files: list[Path], reading: FileReading, limits: "FileLimits") -> list["LabelledPair"]:
-    from models.files.pairs import holds_pairs, read_pairs
-    from models.files.products import read_listings
-    from models.matching.labels import check_labels, clean_labels
-    from training.mining import mine_pairs
-
-    found: list[LabelledPair] = []
-    options = reading.options(limits)
-    for file in files:
-        if holds_pairs(file, options):
-            found += read_pairs(file, options, on_problem=reading.on_problem)
-        else:
-            found += mine_pairs(read_listings(file, options, on_problem=reading.on_problem))
-    pairs, contradictions = clean_labels(found)
-    for left, right, _ in contradictions:
-        note(f"Dropped a pair that is labelled both ways: {left.name!r} and {right.name!r}")
-    check_labels(pairs)
-    note(f"Read {len(pairs):,} labelled pairs, of which {sum(p.match for p in pairs):,} match.")
-    return pairs

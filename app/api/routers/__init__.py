@@ -8,6 +8,7 @@ from app.api.routers import (
     feedback,
     health,
     jobs,
+    language,
     matching,
     models,
     products,
@@ -20,6 +21,7 @@ from app.api.routers import (
 ROUTERS = [
     matching.router,
     vectors.router,
+    language.router,
     models.router,
     feedback.router,
     catalogs.router,

@@ -39,7 +39,7 @@ class DatasetList(TypedDict):
 def upload_dataset(
     services: ServicesDep, form: Annotated[TableUpload, File()], request: Request
 ) -> DatasetBody:
-    """Add pairs (`left`, `right`, `label`), or offers (`name`, and `cluster` or `gtin`)."""
+    """Add pairs (`left`, `right`, `label`), offers (`name`, and `cluster` or `gtin`) or a .txt."""
     form = form.with_query(request.query_params)
     reading = {**form.reading(), "skip_bad_rows": form.skip_bad_rows}
     return _body(datasets.add_dataset(services, form.file.file, form.file.filename, reading))

@@ -26,16 +26,23 @@ class TrainingRequest(RequestModel):
     """The model that gets the new version. By default, the one named after the kind."""
     datasets: list[Name] | None = Field(None, max_length=1000)
     """By default, all of them. Feedback is used in any case."""
+    catalog: Name | None = None
+    """For a model of text: learn from this catalogue's names, and only the datasets named."""
     settings: dict[Name, Metadata] | None = None
     activate: Activation = "if-better"
 
 
 @router.post("/training-jobs", status_code=202)
 def start_training(request: TrainingRequest, services: ServicesDep, start: StartJob) -> JobBody:
-    """Train a new version from the starter's weights. Follow the job under /v1/jobs."""
+    """Train a new version; a matcher's starts from its starter. Follow the job under /v1/jobs."""
     name = request.name or request.kind
     order = TrainingOrder(
-        request.kind, name, request.datasets, request.settings or {}, request.activate
+        request.kind,
+        name,
+        request.datasets,
+        request.settings or {},
+        request.activate,
+        request.catalog,
     )
     return start(
         JOB_KIND, asdict(order), subject=f"model:{name}", check=lambda: check_order(services, order)

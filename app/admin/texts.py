@@ -1,0 +1,52 @@
+"""The text that a language model learns from: uploaded datasets, and a catalogue's names."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from app.admin.contents import TrainingFile
+from app.admin.datasets import Dataset, choose_datasets
+from app.catalog.catalogs import Catalog, find_catalog
+from app.catalog.products import list_products
+from app.jobs.files import local_copy
+from app.services import Services
+from models.errors import InvalidInputError
+
+_PRODUCTS_AT_ONCE = 5000
+
+
+class Texts(NamedTuple):
+    datasets: list[Dataset]
+    catalog: Catalog | None
+
+    def lines(self, services: Services) -> Iterator[str]:
+        for dataset in self.datasets:
+            with local_copy(services.database, dataset.id) as path:
+                yield from TrainingFile(path, dataset.reading, services.settings).lines()
+        if self.catalog:
+            yield from catalogue_names(services, self.catalog)
+
+
+def choose_texts(services: Services, ids: Collection[str] | None, catalog: str | None) -> Texts:
+    """With neither datasets nor a catalogue named, every dataset."""
+    with services.database.read() as connection:
+        found = None if catalog is None else find_catalog(connection, catalog)
+        datasets = choose_datasets(connection, (ids or ()) if found else ids)
+        if datasets or (found and list_products(connection, found, limit=1)):
+            return Texts(datasets, found)
+    raise InvalidInputError(
+        "The corpus is empty. Upload a .txt file to /v1/admin/datasets, or name a `catalog` that "
+        "holds products.",
+        code="empty_corpus",
+    )
+
+
+def catalogue_names(services: Services, catalog: Catalog) -> Iterator[str]:
+    """A page at a time, so that no transaction stays open while the names are used."""
+    after = None
+    while True:
+        with services.database.read() as connection:
+            page = list_products(connection, catalog, _PRODUCTS_AT_ONCE, after)
+        if not page:
+            return
+        yield from (listing.product.name for listing in page)
+        after = page[-1].id

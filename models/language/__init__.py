@@ -1,0 +1,1 @@
+"""Language models and word vectors, served with numpy alone."""

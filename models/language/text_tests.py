@@ -1,0 +1,74 @@
+"""How well a model knows a text that it was not trained on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from models.errors import InvalidInputError
+from models.language.imputation import MOST_WORDS, impute
+from models.language.model import LanguageModel, TextModel
+from models.language.words import END, UNKNOWN
+from models.version import Integers
+
+_TOKENS_AT_ONCE = 20_000
+
+
+def text_figures(model: TextModel, lines: Iterable[str]) -> dict[str, Any]:
+    """As in the papers, the end of each line counts as a token, and so does an unknown word."""
+    parts = [
+        (len(tokens), np.sum(tokens == END), np.sum(tokens == UNKNOWN), model.measure(tokens))
+        for tokens in _encoded(model, lines)
+    ]
+    if not parts:
+        raise InvalidInputError("The text holds no words.", code="empty_corpus")
+    tokens, ends, unknown, measures = zip(*parts, strict=True)
+    counts = {"lines": int(sum(ends)), "tokens": sum(tokens), "unknown": int(sum(unknown))}
+    return model.figures(float(np.average(measures, weights=tokens))) | counts
+
+
+def order_preference(model: LanguageModel, lines: Iterable[str], seed: int = 0) -> float:
+    """The share of lines that score above their own words shuffled. A tie counts against."""
+    random = Random(seed)
+    varied = [words for words in map(model.vocabulary.tokenise, lines) if len(set(words)) > 1]
+    if not varied:
+        return 0.0
+    true, shuffled = (
+        model.total_fits(model.vocabulary.encode(each))
+        for each in (varied, [_shuffled(words, random) for words in varied])
+    )
+    return float(np.mean(true > shuffled + 1e-4))
+
+
+def imputation_figures(model: LanguageModel, lines: Iterable[str], seed: int = 0) -> dict[str, Any]:
+    """One word, never the first or the last, is taken from each line, as in the Billion Word task.
+
+    A word that the model does not know counts as a failure.
+    """
+    random, outcomes = Random(seed), []
+    for words in map(model.vocabulary.tokenise, lines):
+        if 3 <= len(words) <= MOST_WORDS:
+            gap = random.randrange(1, len(words) - 1)
+            found = impute(model, " ".join(words[:gap] + words[gap + 1 :]), 5)
+            restored = [candidate.text.split() == words for candidate in found]
+            outcomes.append((restored[0] or found[0].position == gap, restored[0], any(restored)))
+    shares = np.mean(outcomes, axis=0).round(4).tolist()
+    return dict(zip(["position", "first", "first_five"], shares, strict=True))
+
+
+def _encoded(model: TextModel, lines: Iterable[str]) -> Iterator[Integers]:
+    tokens: list[int] = []
+    for words in filter(None, map(model.vocabulary.tokenise, lines)):
+        tokens += [*model.vocabulary.rows(words), END]
+        if len(tokens) >= _TOKENS_AT_ONCE:
+            yield np.array(tokens)
+            tokens = []
+    if tokens:
+        yield np.array(tokens)
+
+
+def _shuffled(words: Sequence[str], random: Random) -> list[str]:
+    while (shuffled := random.sample(words, len(words))) == words:
+        pass
+    return shuffled

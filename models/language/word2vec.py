@@ -1,0 +1,100 @@
+"""word2vec's text and binary formats, which gensim, fastText and spaCy also read and write."""
+
+import re
+from collections.abc import Iterator
+from io import BufferedIOBase
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from models.files.options import FileLimits
+from models.files.problems import BadFileError, quoted
+from models.files.table import naming
+from models.files.unpacking import open_unpacked
+from models.language.words import MARKERS
+from models.version import EmbeddingTable, Floats, TrainedModel
+
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([1-9]\d{0,9})\s+([1-9]\d{0,3})\s*")
+_LONGEST_WORD = 1000
+_LONGEST_LINE = 1 << 20
+
+
+def write_vectors(table: EmbeddingTable, file: BufferedIOBase, *, binary: bool) -> None:
+    """A space ends a word there, so a phrase is joined by underscores, as word2vec joins them."""
+    rows: dict[str, int] = {}
+    for row, word in enumerate(table.words):
+        rows.setdefault("_".join(word.split()), row)
+    file.write(f"{len(rows)} {table.vectors.shape[1]}\n".encode())
+    for word, row in rows.items():
+        vector = table.vectors[row].astype("<f4")
+        numbers = vector.tobytes() if binary else " ".join(map(str, vector)).encode()
+        file.write(word.encode() + b" " + numbers + b"\n")
+
+
+def read_vectors(path: Path, limits: FileLimits, most: int | None = None) -> TrainedModel:
+    """Either format, plain or compressed, as a `skipgram` model. A word's first vector counts."""
+    vectors: dict[str, Floats] = {}
+    with naming(path.name), open_unpacked(path, limits) as file:
+        for word, vector in islice(_entries(file), most):
+            vectors.setdefault(word, vector)
+        if not (words := [word for word in vectors if word not in MARKERS]):
+            raise BadFileError("The file holds no words.")
+    nothing = np.zeros_like(vectors[words[0]])
+    table = np.stack([vectors.get(word, nothing) for word in (*MARKERS, *words)])
+    tokeniser = "words" if all(word == word.lower() for word in words) else "spaces"
+    rows = EmbeddingTable((*MARKERS, *words), table)
+    return TrainedModel("skipgram", {"tokeniser": tokeniser}, rows, metrics={"words": len(words)})
+
+
+def _entries(file: IO[bytes]) -> Iterator[tuple[str, Floats]]:
+    file.seek(0)
+    if not (header := _HEADER.fullmatch(file.readline(100))):
+        raise BadFileError(
+            "The file is not in word2vec's format, whose first line gives the number of words "
+            "and the length of a vector, such as `25000 100`."
+        )
+    count, dimensions = map(int, header.groups())
+    read = _text_entry if _is_text(file, dimensions) else _binary_entry
+    for number in range(1, count + 1):
+        try:
+            word, vector = read(file, dimensions)
+            if len(vector) != dimensions or not np.isfinite(vector).all():
+                raise ValueError
+            yield word.decode(), vector
+        except ValueError:
+            raise BadFileError(
+                f"Entry {number:,} of {count:,} is not a UTF-8 word with {dimensions} finite "
+                "numbers. The file is cut short or damaged: export it again."
+            ) from None
+    if rest := file.read(_LONGEST_WORD).strip(b" \t\r\n\x1a"):
+        raise BadFileError(
+            f"The first line announces {count:,} words, but more follows them: "
+            f"{quoted(rest.decode(errors='replace'))}. Correct that line."
+        )
+
+
+def _is_text(file: IO[bytes], dimensions: int) -> bool:
+    """Told by the first entry: packed floats are not all digits, and not for long."""
+    start = file.tell()
+    numbers = _line(file).split()[1:]
+    file.seek(start)
+    return len(numbers) > dimensions // 2 and bool(re.fullmatch(rb"[\w.,+-]+", b"".join(numbers)))
+
+
+def _text_entry(file: IO[bytes], dimensions: int) -> tuple[bytes, Floats]:
+    word, *numbers = _line(file).split()
+    with np.errstate(over="ignore"):
+        return word, np.array(numbers, np.float32)
+
+
+def _binary_entry(file: IO[bytes], dimensions: int) -> tuple[bytes, Floats]:
+    word = b"".join(takewhile(b" ".__ne__, (file.read(1) for _ in range(_LONGEST_WORD))))
+    return word.lstrip(b"\n"), np.frombuffer(file.read(4 * dimensions), "<f4")
+
+
+def _line(file: IO[bytes]) -> bytes:
+    return next(
+        (line for line in iter(lambda: file.readline(_LONGEST_LINE), b"") if line.strip()), b""
+    )

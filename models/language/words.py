@@ -1,0 +1,81 @@
+"""From text to words, and from words to a stream of row numbers."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from models.errors import InvalidInputError
+from models.names.text import IDEOGRAPHS, fold
+from models.version import Integers
+
+# The first two rows of every vocabulary. A line's end also stands for the start of the next.
+MARKERS = ("</s>", "<unk>")
+END, UNKNOWN = 0, 1
+
+_LETTERS = rf"[^\s\x00-/:-@\[-`{{-\x7f{IDEOGRAPHS}]+"
+_WORD = re.compile(rf"{_LETTERS}(?:(?<=\d)[.,](?=\d){_LETTERS})*|[{IDEOGRAPHS}]")
+
+Tokeniser = Literal["words", "spaces"]
+
+
+def plain_words(text: str) -> list[str]:
+    """Folded runs of letters and digits. A decimal stays whole, and each ideograph is a word."""
+    if not text.isascii():  # Folding has a fast path, which most of the pieces can then take.
+        text = " ".join(map(fold, text.split()))
+    return _WORD.findall(fold(text) if text.isascii() else text)
+
+
+TOKENISERS: dict[Tokeniser, Callable[[str], list[str]]] = {
+    "words": plain_words,
+    "spaces": str.split,
+}
+
+
+class Vocabulary:
+    def __init__(self, words: Sequence[str], tokeniser: Tokeniser) -> None:
+        if tuple(words[: len(MARKERS)]) != MARKERS or len(words) == len(MARKERS):
+            raise ValueError(f"a vocabulary is {' and '.join(MARKERS)}, followed by words")
+        self.words = tuple(words)
+        self.tokeniser = tokeniser
+        self.tokenise = TOKENISERS[tokeniser]
+        self._rows = {word: row for row, word in enumerate(words) if row != END}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def words_of(self, text: str) -> list[str]:
+        if words := self.tokenise(text):
+            return words
+        raise InvalidInputError("The text holds no words, only punctuation.", code="no_words")
+
+    def rows(self, words: Iterable[str]) -> list[int]:
+        return [self._rows.get(word, UNKNOWN) for word in words]
+
+    def unknown(self, words: Iterable[str]) -> list[str]:
+        return [word for word in dict.fromkeys(words) if self._rows.get(word, UNKNOWN) == UNKNOWN]
+
+    def encode(self, lines: Iterable[Iterable[str]]) -> Integers:
+        return stream(map(self.rows, lines))
+
+
+def stream(lines: Iterable[Iterable[int]]) -> Integers:
+    """The lines joined, each followed by `END`."""
+    return np.array([row for line in lines for row in (*line, END)], np.int32)
+
+
+def neighbours(tokens: Integers, at: Integers, distance: int) -> Integers:
+    """The tokens before each position, nearest first, or after it if `distance` is negative.
+
+    `END` pads whatever lies outside the position's line.
+    """
+    places = at[:, None] - np.sign(distance) * np.arange(1, abs(distance) + 1)
+    found = np.where((places >= 0) & (places < len(tokens)), tokens.take(places, mode="clip"), END)
+    padded: Integers = found * np.logical_and.accumulate(found != END, axis=1)
+    return padded
+
+
+def windows(tokens: Integers, at: Integers, reach: int) -> Integers:
+    """The words on both sides of each position, without the word itself."""
+    return np.hstack([neighbours(tokens, at, reach), neighbours(tokens, at, -reach)])

@@ -1,0 +1,1 @@
+"""Training language models and word vectors on a streamed corpus."""

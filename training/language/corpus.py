@@ -1,0 +1,109 @@
+"""A corpus as row numbers in a temporary file, so that memory does not grow with it."""
+
+import hashlib
+import tempfile
+import zlib
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO
+
+import numpy as np
+
+from models.errors import InvalidInputError
+from models.language.settings import TextSettings
+from models.language.words import END, MARKERS, TOKENISERS, Vocabulary
+from models.version import Integers
+from training.language.token_file import TokenFile
+
+VALID_SHARE = 0.05
+MOST_VALID_WORDS = 30_000
+_MOST_COUNTED = 2_000_000
+# A longer line is cut into several, as in word2vec. Some corpora are one line from end to end.
+_LONGEST_LINE = 1000
+
+
+class Corpus:
+    def __init__(self, vocabulary: Vocabulary, train: TokenFile, valid: Integers) -> None:
+        self.vocabulary, self.train = vocabulary, train
+        # A few lines can spare none, and are then validated on themselves.
+        self.held_out = len(valid) > 0
+        self.valid = valid if self.held_out else next(train.pools())
+        self.counts = np.zeros(len(vocabulary), np.int64)
+        digest = hashlib.sha256(repr(vocabulary.words).encode() + valid.tobytes())
+        for pool in train.pools():
+            self.counts += np.bincount(pool, minlength=len(vocabulary))
+            digest.update(pool.tobytes())
+        self.fingerprint = digest.hexdigest()
+
+
+@contextmanager
+def open_corpus(
+    lines: Iterable[str],
+    settings: TextSettings,
+    valid: Iterable[str] | None = None,
+    vocabulary: Vocabulary | None = None,
+) -> Iterator[Corpus]:
+    """Reads `lines` once. Without `valid`, some are held out by a hash, alike for every kind."""
+    with tempfile.TemporaryFile() as numbers:
+        train, held_out = TokenFile(numbers), array("i")
+        with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
+            counts = _spool(_split(lines, settings), spool)
+            vocabulary = vocabulary or choose_vocabulary(counts, settings)
+            share = min(VALID_SHARE, MOST_VALID_WORDS / max(counts.total(), 1))
+            for line in spool:
+                is_held = valid is None and zlib.crc32(line.encode()) < share * 2**32
+                (held_out if is_held else train).extend([*vocabulary.rows(line.split()), END])
+        tokens = np.array(held_out) if valid is None else _given(valid, vocabulary, settings)
+        if not len(train):
+            train.extend(held_out)
+            tokens = tokens[:0]
+        yield Corpus(vocabulary, train, tokens)
+
+
+def choose_vocabulary(counts: Counter[str], settings: TextSettings) -> Vocabulary:
+    if not counts:
+        raise InvalidInputError(
+            "The corpus is empty: it holds no words. Give text, with one name or sentence a line.",
+            code="empty_corpus",
+        )
+    common = (w for w, n in counts.most_common() if n >= settings.min_count and w not in MARKERS)
+    words = list(islice(common, settings.max_words))
+    if len(words) < 2:
+        raise InvalidInputError(
+            f"The corpus is too small: fewer than two words occur {settings.min_count} times or "
+            "more. Add text, or lower `min_count`.",
+            code="empty_corpus",
+        )
+    return Vocabulary([*MARKERS, *words], settings.tokeniser)
+
+
+def _split(lines: Iterable[str], settings: TextSettings) -> Iterator[list[str]]:
+    for words in map(TOKENISERS[settings.tokeniser], lines):
+        for start in range(0, len(words), _LONGEST_LINE):
+            yield words[start : start + _LONGEST_LINE]
+
+
+def _spool(lines: Iterable[list[str]], spool: IO[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for words in lines:
+        spool.write(" ".join(words) + "\n")
+        counts.update(words)
+        if len(counts) > _MOST_COUNTED:
+            counts = Counter(dict(counts.most_common(_MOST_COUNTED // 2)))
+    spool.seek(0)
+    return counts
+
+
+def _given(valid: Iterable[str], vocabulary: Vocabulary, settings: TextSettings) -> Integers:
+    """The start of the caller's validation text, as it is scored after every epoch."""
+    tokens = array("i")
+    for words in _split(valid, settings):
+        tokens.extend([*vocabulary.rows(words), END])
+        if len(tokens) >= MOST_VALID_WORDS:
+            break
+    if not tokens:
+        raise InvalidInputError("The validation text holds no words.", code="empty_corpus")
+    return np.array(tokens)

@@ -1,0 +1,92 @@
+"""Training `skipgram` as a graph: word2vec with negative sampling and subsampling."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+
+from models.language.settings import SkipgramSettings
+from models.language.words import END, UNKNOWN, windows
+from models.version import Integers, TrainedModel
+from training.backend import Tensor, parameter, value_of
+from training.language.corpus import Corpus
+from training.language.learner import Batch, Graph, TextLearner
+from training.loop import Validation, shuffled_batches
+from training.optimisers import row_adagrad
+
+_NOISE_SLOTS = 1 << 20
+_BATCH_SIZE = 1024
+# A batch's updates to one row add up, which plain descent would not survive, so this uses Adagrad.
+_PACE, _CAUTION = 2, 0.1
+
+
+class SkipgramLearner(TextLearner):
+    """`table` holds the words as they predict, and `targets` as they are predicted."""
+
+    kind = "skipgram"
+
+    def __init__(self, corpus: Corpus, settings: SkipgramSettings) -> None:
+        self.settings = settings
+        shape = (len(corpus.vocabulary), settings.dimensions)
+        table = np.random.default_rng(settings.seed).uniform(-1, 1, shape) / settings.dimensions
+        super().__init__(corpus, table, {}, settings.device)
+        self.targets = parameter(np.zeros(shape), "targets")
+        counts = np.append([0, 0], corpus.counts[UNKNOWN + 1 :] + 1)
+        rarity = settings.sample * counts.sum() / np.maximum(counts, 1)
+        self._kept = np.append([1, 0], (np.sqrt(rarity) + rarity)[UNKNOWN + 1 :])
+        edges = np.cumsum(counts**0.75)
+        slots = (np.arange(_NOISE_SLOTS) + 0.5) / _NOISE_SLOTS * edges[-1]
+        self.noise = edges.searchsorted(slots).astype(np.int32)
+
+    def build(self) -> Graph:
+        """A row of `words` is a middle word and its negatives. `END` is an empty slot."""
+        settings = self.settings
+        words = pt.tensor("words", dtype="int32", shape=(_BATCH_SIZE, 1 + settings.negatives))
+        sides = pt.tensor("sides", dtype="int32", shape=(_BATCH_SIZE, 2 * settings.window))
+        rate = pt.scalar("rate", dtype="float32")
+        vectors, targets = self.table[sides], self.targets[words]
+        present = (pt.neq(sides, END) & pt.neq(words[:, :1], END)).astype("float32")
+        predictors, counted = _means(vectors, present) if settings.cbow else (vectors, present)
+        signs = np.append(-1, np.ones(settings.negatives)).astype(np.float32)
+        log_odds = (predictors[:, :, None] * targets[:, None]).sum(axis=3)
+        total = (pt.softplus(log_odds * signs).sum(axis=2) * counted).sum()
+        gradients = pytensor.grad(total, [vectors, targets])
+        updates = [
+            *row_adagrad(self.table, sides, gradients[0], rate * _PACE, _CAUTION),
+            *row_adagrad(self.targets, words, gradients[1], rate * _PACE, _CAUTION),
+        ]
+        return Graph([words, sides, rate], total / pt.maximum(counted.sum(), 1), updates)
+
+    def cut(self, pool: Integers, random: np.random.Generator) -> tuple[int, Iterable[Batch]]:
+        pool = self.thinned(pool, random)
+        places = [at for _, at in shuffled_batches(len(pool), _BATCH_SIZE, random)]
+        return len(places), (self._batch(pool, at, random) for at in places)
+
+    def thinned(self, pool: Integers, random: np.random.Generator) -> Integers:
+        """Without unknown words, and without most occurrences of the commonest."""
+        kept: Integers = pool[random.random(len(pool), np.float32) < self._kept[pool]]
+        return kept
+
+    def validate(self, model: TrainedModel) -> Validation:
+        """The score is how often a word's neighbours predict it better than they do a negative."""
+        random = np.random.default_rng(0)
+        tokens = self.thinned(self.corpus.valid, random)
+        words, sides = self._batch(tokens, np.flatnonzero(tokens != END), random)
+        present = (sides != END)[..., None]
+        means = (model.table.vectors[sides] * present).sum(axis=1) / present.sum(axis=1).clip(1)
+        log_odds = np.einsum("wd,wnd->wn", means, value_of(self.targets)[words])
+        leads = (log_odds[:, :1] - log_odds[:, 1:]).ravel() if len(words) else np.zeros(1)
+        return Validation(float(np.logaddexp(0, -leads).mean()), float(np.mean(leads > 0)))
+
+    def _batch(self, pool: Integers, at: Integers, random: np.random.Generator) -> Batch:
+        window, negatives = self.settings.window, self.settings.negatives
+        within = np.tile(np.arange(window), 2) <= random.integers(window, size=(len(at), 1))
+        words = np.column_stack([pool[at], random.choice(self.noise, (len(at), negatives))])
+        return words, windows(pool, at, window) * within
+
+
+def _means(vectors: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+    counts = present.sum(axis=1, keepdims=True)
+    shares = present / pt.maximum(counts, 1)
+    return (vectors * shares[..., None]).sum(axis=1, keepdims=True), pt.minimum(counts, 1)

@@ -1,0 +1,123 @@
+"""Training `skipgram` on a CPU: word2vec's own pair-by-pair descent, compiled by Numba."""
+
+import math
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from numba import njit
+
+from models.language.words import END
+from models.version import Floats, Integers
+from training.backend import Tensor
+from training.language.learner import Batch
+from training.language.skipgram import SkipgramLearner
+
+_WORDS_AT_ONCE = 20_000
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def _kernel(function: Function) -> Function:
+    """Sums may be reordered, which lets them be vectorised. A NaN must still show as one."""
+    liberties = {"reassoc", "contract", "arcp", "afn"}
+    compiled: Function = njit(function, nogil=True, fastmath=liberties, error_model="numpy")
+    return compiled
+
+
+class KernelLearner(SkipgramLearner):
+    """Threads share the tables without locks, as in word2vec."""
+
+    @property
+    def variables(self) -> list[Tensor]:
+        return [self.table, self.targets]
+
+    def cut(self, pool: Integers, random: np.random.Generator) -> tuple[int, Iterable[Batch]]:
+        pool, threads = self.thinned(pool, random), self.settings.threads
+        parts = np.array_split(pool, -(-len(pool) // (_WORDS_AT_ONCE * threads)))
+        return len(parts), ((part, random.integers(1 << 48, size=threads)) for part in parts)
+
+    def step(self, batch: Batch, rate: float) -> float:
+        settings, (tokens, seeds) = self.settings, batch
+        tables = [variable.get_value(borrow=True) for variable in self.variables]
+        fixed = (*tables, self.noise, settings.window, settings.negatives, settings.cbow, rate)
+        with ThreadPoolExecutor(len(seeds)) as threads:
+            parts = np.array_split(tokens, len(seeds))
+            sums = list(threads.map(lambda *own: _learn(*own, *fixed), parts, seeds))
+        loss, count = np.sum(sums, axis=0)
+        return float(loss / max(count, 1))
+
+
+@_kernel
+def _learn(
+    tokens: Integers,
+    seed: int,
+    table: Floats,
+    targets: Floats,
+    noise: Integers,
+    window: int,
+    negatives: int,
+    cbow: bool,
+    rate: float,
+) -> tuple[float, int]:
+    """The total loss, and the number of predictions that it is for."""
+    words = np.empty(1 + negatives, np.int32)
+    sides = np.empty(2 * window, np.int32)
+    mean, change = np.empty_like(table[0]), np.empty_like(table[0])
+    loss, count = 0.0, 0
+    for at in range(len(tokens)):
+        words[0], seed = tokens[at], _next(seed)
+        found = _gather_sides(tokens, at, 1 + (seed >> 16) % window, sides)
+        group = max(found, 1) if cbow else 1
+        for start in range(0, found, group):
+            for slot in range(1, len(words)):
+                seed = _next(seed)
+                words[slot] = noise[(seed >> 16) * len(noise) >> 32]
+            mean[:], change[:] = 0, 0
+            for side in range(start, start + group):
+                _add(mean, table[sides[side]], 1 / group)
+            loss, count = loss + _predict(mean, words, targets, rate, change), count + 1
+            for side in range(start, start + group):
+                _add(table[sides[side]], change, 1.0)
+    return loss, count
+
+
+@_kernel
+def _gather_sides(tokens: Integers, at: int, reach: int, sides: Integers) -> int:
+    found = 0
+    for step in (-1, 1):
+        for place in range(at + step, at + step * (reach + 1), step):
+            if not 0 <= place < len(tokens) or END in (tokens[at], tokens[place]):
+                break
+            sides[found], found = tokens[place], found + 1
+    return found
+
+
+@_kernel
+def _predict(mean: Floats, words: Integers, targets: Floats, rate: float, change: Floats) -> float:
+    """Moves the targets at once, and adds to `change` how the predicting words should move."""
+    likelihood = 1.0
+    for slot in range(len(words)):
+        if slot and words[slot] == words[0]:
+            continue
+        target, log_odds = targets[words[slot]], np.float32(0)
+        for d in range(len(mean)):
+            log_odds += mean[d] * target[d]
+        error = (slot == 0) - 1 / (1 + math.exp(-log_odds))
+        likelihood *= 1 - abs(error)
+        _add(change, target, rate * error)
+        _add(target, mean, rate * error)
+    return -math.log(likelihood + 1e-30)
+
+
+@_kernel
+def _add(vector: Floats, other: Floats, times: float) -> None:
+    for d in range(len(vector)):
+        vector[d] += np.float32(times) * other[d]
+
+
+@_kernel
+def _next(seed: int) -> int:
+    """word2vec's linear congruential generator, of 48 bits."""
+    return (seed * 25_214_903_917 + 11) & ((1 << 48) - 1)
