@@ -4,14 +4,32 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from fastapi import UploadFile
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
 
 from app.api.schemas.faults import InvalidRequestError
 from app.api.schemas.fields import RequestModel, Text
 
+# By the type in a field's schema. A nested model has none there.
+_BLANKS: dict[str | None, Any] = {"array": [], None: {}}
+
+
+def _leave_options_blank(schema: dict[str, Any]) -> None:
+    """/docs would fill each with a made-up value, such as `string`, and send that."""
+    for name, field in schema["properties"].items():
+        if name != "file" and not field.get("default"):
+            field["example"] = _BLANKS.get(field.get("anyOf", [field])[0].get("type"), "")
+
 
 class Upload(RequestModel):
+    model_config = ConfigDict(json_schema_extra=_leave_options_blank)
+
     file: UploadFile
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """A browser sends the fields that were left blank too."""
+        return {name: value for name, value in fields.items() if value not in ("", [""])}
 
     def with_query(self, query: Mapping[str, str]) -> Self:
         """Callers also put options in the address, where they must not go unheeded."""
@@ -21,8 +39,14 @@ class Upload(RequestModel):
             raise InvalidRequestError(error.errors()) from None
 
 
+def _check_column(choice: str) -> str:
+    if "=" not in choice:
+        raise ValueError("Write FIELD=HEADING, such as name=Title")
+    return choice
+
+
 class TableUpload(Upload):
-    column: list[Annotated[Text, Field(pattern="=")]] = Field([], max_length=100)
+    column: list[Annotated[Text, AfterValidator(_check_column)]] = Field([], max_length=100)
     """`FIELD=HEADING`, such as `name=Title`, where a guess would be wrong. Repeat it for more."""
     sheet: Text | None = None
     encoding: Text | None = None
