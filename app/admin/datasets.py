@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from app.admin.contents import Contents, survey
 from app.admin.tables import datasets
-from app.jobs.files import discard_file, keep_file, local_copy, store_file
+from app.jobs.files import discard_file, keep_file, local_copy, received_file
 from app.jobs.records import Json
 from app.jobs.tables import stored_files
 from app.services import Services
@@ -32,11 +32,10 @@ class Dataset:
 
 
 def add_dataset(services: Services, stream: IO[bytes], name: str | None, reading: Json) -> Dataset:
-    """A file that is refused was never claimed, so it expires by itself."""
-    file = store_file(services.database, stream, name)
-    with local_copy(services.database, file.id) as path:
+    database = services.database
+    with received_file(database, stream, name) as file, local_copy(database, file.id) as path:
         found = survey(path, reading, services.settings)
-    with services.database.write() as connection:
+    with database.write() as connection:
         row = {"id": file.id, "reading": reading, "created_at": now(), **found._asdict()}
         connection.execute(datasets.insert().values(row))
         keep_file(connection, file.id)

@@ -30,7 +30,7 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
         epochs.append({"epoch": report.epoch, **figures})
         job.report("training", report.epoch, report.epochs, **epochs[-1])
 
-    job.report("compiling")
+    job.report("preparing")
     settings = family_settings(TrainingSettings, order.kind, order.settings)
     start = read_starter(order.kind)
     model = train_matcher(order.kind, split.train, settings, start=start, on_epoch=on_epoch)

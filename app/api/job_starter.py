@@ -1,6 +1,7 @@
 """How a route starts a job: it takes a `StartJob`, calls it, and answers 202."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,9 +9,9 @@ from fastapi import Depends, Header, Response, UploadFile
 
 from app.api.dependencies import ServicesDep
 from app.api.schemas.jobs import JobBody, job_body
-from app.jobs.files import store_file
+from app.jobs.files import received_file
 from app.jobs.queue import JobRequest, earlier_job, submit
-from app.jobs.records import Json
+from app.jobs.records import Job, Json
 
 IdempotencyKey = Annotated[
     str | None,
@@ -40,16 +41,21 @@ class JobStarter:
     ) -> JobBody:
         """`check` may refuse a new job. A repeated request gets its job whatever has changed."""
         database = self.services.database
-        file = store_file(database, upload.file, upload.filename) if upload else None
-        request = JobRequest(kind, parameters, subject, file, self.key)
-        with database.read() as connection:
+        receiving = (
+            received_file(database, upload.file, upload.filename) if upload else nullcontext()
+        )
+        with receiving as file:
+            job = self._submit(JobRequest(kind, parameters, subject, file, self.key), check)
+        self.response.headers["Location"] = f"/v1/jobs/{job.id}"
+        return job_body(job)
+
+    def _submit(self, request: JobRequest, check: Callable[[], None] | None) -> Job:
+        with self.services.database.read() as connection:
             is_repeat = earlier_job(connection, request) is not None
         if check and not is_repeat:
             check()
-        with database.write() as connection:
-            job = submit(connection, request)
-        self.response.headers["Location"] = f"/v1/jobs/{job.id}"
-        return job_body(job)
+        with self.services.database.write() as connection:
+            return submit(connection, request)
 
 
 StartJob = Annotated[JobStarter, Depends()]

@@ -18,7 +18,7 @@ from sqlalchemy import Connection, select
 
 from app.jobs.clock import database_time
 from app.jobs.tables import file_chunks, stored_files
-from models.errors import NotFoundError
+from models.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from models.store.database import Database
 
 CHUNK_BYTES = 1 << 20
@@ -48,6 +48,18 @@ def store_file(database: Database, stream: IO[bytes], name: str | None) -> Store
             chunk = {"file_id": file.id, "position": position, "data": data}
             connection.execute(file_chunks.insert(), chunk)
     return file
+
+
+@contextmanager
+def received_file(database: Database, stream: IO[bytes], name: str | None) -> Iterator[StoredFile]:
+    """An upload, discarded at once if the block refuses it."""
+    file = store_file(database, stream, name)
+    try:
+        yield file
+    except (InvalidInputError, TooLargeError, NotFoundError, ConflictError):
+        with database.write() as connection:
+            discard_file(connection, file.id)
+        raise
 
 
 def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:

@@ -1,6 +1,9 @@
 import pytest
+from sqlalchemy import select
 
 from app.admin.labels import gather_labels
+from app.jobs.sweeping import sweep
+from app.jobs.tables import stored_files
 from tests.support.admin import as_admin, upload
 from training.mining import mine_pairs
 
@@ -31,9 +34,23 @@ def test_a_bad_row_refuses_the_file_unless_it_may_be_skipped(admin):
     assert (contradiction["code"], contradiction["left"]) == ("contradictory_labels", "Kettle K0")
 
 
+def test_a_refused_file_is_not_kept(admin, database):
+    assert upload(admin, [("a", "b", "perhaps")]).status_code == 422
+    sweep(database, retention_days=7)
+    with database.read() as connection:
+        assert connection.execute(select(stored_files)).all() == []
+
+
 def test_columns_can_be_named(admin):
     named = ["left=ours", "right=theirs", "label=checked"]
     assert upload(admin, PAIRS, ("ours", "theirs", "checked"), column=named).json()["rows"] == 12
+
+
+def test_blank_fields_count_as_absent_and_options_may_be_in_the_address(admin):
+    assert upload(admin, PAIRS, column="", sheet="", skip_bad_rows="").json()["rows"] == 12
+    assert "FIELD=HEADING" in upload(admin, PAIRS, column="title").json()["detail"]
+    admin.params = {"skip_bad_rows": True}
+    assert upload(admin, [*PAIRS, ("a", "b", "perhaps")]).json()["problem_count"] == 1
 
 
 def test_files_that_teach_nothing_or_are_too_long_are_refused(make_client):
