@@ -69,6 +69,6 @@ services:
 volumes:
   database:
   secrets:
-  # Search indexes and compiled training code. Both are rebuilt if they are lost.
+  # Search indexes, which are rebuilt if they are lost.
   api-data:
   worker-data:
