@@ -18,10 +18,11 @@ def run(job: RunningJob) -> Json:
     judge = options.judge_in(job.services, catalog)
     shelf = job.services.indexes.shelf(catalog, patient=True)
     offers = UploadedListings(job)
-    scope = Scope(options.sources)
+    rules = options.model_dump(include={"one_to_one", "strict"})
+    links = link_offers(offers, shelf, judge, Scope(options.sources), **rules)
     decisions = Counter(match=0, review=0, no_match=0)
     with csv_result(job, "links.csv", link_columns(options.explain)) as writer:
-        for link in link_offers(offers, shelf, judge, scope, one_to_one=options.one_to_one):
+        for link in links:
             writer.write(link.cells(options.explain))
             decisions[link.decision] += 1
     counts = {"offers": decisions.total(), **decisions, **offers.summary()}

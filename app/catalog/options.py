@@ -48,6 +48,8 @@ class LinkOptions(ScopedOptions):
     """Add the columns `reason` and `evidence`."""
     one_to_one: bool = False
     """No product is given to two offers."""
+    strict: bool = False
+    """Send every doubtful candidate to review, however far ahead of the runner-up it is."""
 
 
 class ImportOptions(RequestModel):

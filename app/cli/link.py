@@ -11,6 +11,7 @@ from app.cli.options import Explain, Ignore, Model, Threshold, Version, ignored_
 from app.cli.output import Output, whole_text
 
 OneToOne = Annotated[bool, typer.Option("--one-to-one", help="Give no product to two offers.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Let no margin settle a doubtful match.")]
 CatalogueColumns = Annotated[
     list[str] | None,
     typer.Option("--catalogue-column", metavar="FIELD=HEADING", help="As --column, for CATALOGUE."),
@@ -25,6 +26,7 @@ def link(
     catalogue: Annotated[Path, typer.Argument(help="A table of the products to look among.")],
     output: Output = None,
     one_to_one: OneToOne = False,
+    strict: Strict = False,
     model: Model = None,
     version: Version = None,
     ignore: Ignore = None,
@@ -62,5 +64,6 @@ def link(
             of_offers.listings(offers, limits)
         )  # A bad row stops us before the long part.
         shelf = shelve(counted(of_catalogue.listings(catalogue, limits), "indexing", report))
-        links = link_offers(counted(sought, "linking", report), shelf, judge, one_to_one=one_to_one)
+        reported = counted(sought, "linking", report)
+        links = link_offers(reported, shelf, judge, one_to_one=one_to_one, strict=strict)
         CsvWriter(stream, link_columns(explain)).write_all(each.cells(explain) for each in links)

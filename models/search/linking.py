@@ -7,14 +7,13 @@ from typing import NamedTuple
 from models.listing import Listing
 from models.matching.verdict import Decision
 from models.search.batches import batched
+from models.search.choosing import TIE_MARGIN, contenders, decide
 from models.search.judge import PairJudge
 from models.search.ranking import Hit, rank
 from models.search.shelf import Shelf
 from models.search.snapshot import EVERYTHING, Scope
 
 OFFERS_AT_ONCE = 200
-# In log-odds. A runner-up that is also a match, and no further behind than this, makes a tie.
-TIE_MARGIN = 0.5
 COLUMNS = ("id", "name", "match_id", "match_name", "score", "decision")
 
 
@@ -50,25 +49,12 @@ def link_offers(
     scope: Scope = EVERYTHING,
     *,
     one_to_one: bool = False,
+    strict: bool = False,
 ) -> Iterator[Link]:
     """A link for each offer, in order. With `one_to_one`, no product is given to two offers."""
     ranked = _ranked(offers, shelf, judge, scope)
-    if one_to_one:
-        return _share_out(list(ranked))
-    return (Link(offer, hits[0] if hits else None, decide(hits)) for offer, hits in ranked)
-
-
-def plausible(hits: Iterable[Hit]) -> list[Hit]:
-    return [hit for hit in hits if hit.verdict.decision != "no_match"]
-
-
-def decide(hits: Sequence[Hit]) -> Decision:
-    """On the first of these plausible hits, given its rivals."""
-    if not hits:
-        return "no_match"
-    best, *rivals = hits
-    tied = any(rival.strength > best.strength - TIE_MARGIN for rival in rivals)
-    return "review" if tied else best.verdict.decision
+    for offer, hits in _share_out(list(ranked)) if one_to_one else ranked:
+        yield Link(offer, hits[0] if hits else None, decide(hits, judge, strict=strict))
 
 
 def _ranked(
@@ -76,11 +62,11 @@ def _ranked(
 ) -> Iterator[Ranked]:
     for batch in batched(offers, OFFERS_AT_ONCE):
         searches = rank([offer.product for offer in batch], shelf, judge, scope=scope)
-        yield from zip(batch, map(plausible, searches), strict=True)
+        yield from zip(batch, map(contenders, searches), strict=True)
 
 
-def _share_out(ranked: Sequence[Ranked]) -> Iterator[Link]:
-    """The strongest claims go first. One that lost counts as a rival unless it found as good."""
+def _share_out(ranked: Sequence[Ranked]) -> Iterator[Ranked]:
+    """What each offer wins when the strongest claims go first, followed by its rivals."""
     claims = [(place, hit) for place, (_, hits) in enumerate(ranked) for hit in hits]
     won: dict[int, Hit] = {}
     owners: dict[str, int] = {}
@@ -89,19 +75,24 @@ def _share_out(ranked: Sequence[Ranked]) -> Iterator[Link]:
             won[place], owners[hit.listing.id] = hit, place
     rivals = _rivals(claims, won, owners)
     for place, (offer, _) in enumerate(ranked):
-        hits = [won[place], *rivals[place]] if place in won else []
-        yield Link(offer, won.get(place), decide(hits))
+        yield offer, [won[place], *rivals[place]] if place in won else []
 
 
 def _rivals(
     claims: Iterable[tuple[int, Hit]], won: dict[int, Hit], owners: dict[str, int]
 ) -> dict[int, list[Hit]]:
-    """For each offer, the lost claims that could have changed what it won."""
+    """For each offer, the lost claims that could have changed what it won.
+
+    Those are its claims to products that are still free, and close contests with other offers.
+    """
     rivals = defaultdict(list)
     for place, hit in claims:
         owner = owners.get(hit.listing.id)
-        parties = {party for party in (place, owner) if party is not None and party in won}
-        if owner != place and all(won[p].strength < hit.strength + TIE_MARGIN for p in parties):
-            for party in parties:
-                rivals[party].append(hit)
+        if owner is None:
+            rivals[place].append(hit)
+        elif owner != place:
+            parties = [party for party in (place, owner) if party in won]
+            if all(won[party].strength - hit.strength < TIE_MARGIN for party in parties):
+                for party in parties:
+                    rivals[party].append(hit)
     return rivals

@@ -15,8 +15,10 @@ from models.search.snapshot import EVERYTHING, Scope
 MIN_CANDIDATES = 15
 # Scores are rounded, so 0 and 1 stand for anything this close to them.
 SCORE_RESOLUTION = 5e-5
-# What outranks any score.
-REASON_STRENGTHS = {"feedback": 200.0, "gtin": 100.0}
+# The matcher sees two names, while BM25 knows which words are rare in this catalogue. This many
+# log-odds part the most relevant candidate from one with no word in common.
+RELEVANCE_WEIGHT = 5.0
+CERTAIN_STRENGTHS = {"feedback": 200.0, "gtin": 100.0}
 
 
 class Hit(NamedTuple):
@@ -35,24 +37,28 @@ def rank(
     scope: Scope = EVERYTHING,
 ) -> list[list[Hit]]:
     """For each product, at least its best `k` candidates if there are so many, strongest first."""
-    candidates = shelf.candidates(products, max(k, MIN_CANDIDATES), scope, judge.partners)
-    searches = list(zip(products, candidates, strict=True))
-    pairs = [(product, listing.product) for product, found in searches for listing in found]
+    candidates = shelf.similar(products, max(k, MIN_CANDIDATES), scope, judge.partners)
+    searches = zip(products, candidates, strict=True)
+    pairs = [(product, listing.product) for product, found in searches for listing, _ in found]
     verdicts = iter(judge.verdicts(pairs))
-    return [_in_order(found, [next(verdicts) for _ in found]) for _, found in searches]
+    return [_in_order(found, [next(verdicts) for _ in found]) for found in candidates]
 
 
-def _in_order(candidates: Sequence[Listing], verdicts: Sequence[Verdict]) -> list[Hit]:
+def _in_order(found: Sequence[tuple[Listing, float]], verdicts: Sequence[Verdict]) -> list[Hit]:
+    most = max((relevance for _, relevance in found), default=0) or 1
     hits = [
-        Hit(listing, verdict, _strength(verdict))
-        for listing, verdict in zip(candidates, verdicts, strict=True)
+        Hit(listing, verdict, _strength(verdict, relevance / most))
+        for (listing, relevance), verdict in zip(found, verdicts, strict=True)
     ]
-    return sorted(hits, key=lambda hit: -hit.strength)
+    return sorted(hits, key=lambda hit: (-hit.strength, hit.listing.id))
 
 
-def _strength(verdict: Verdict) -> float:
-    certainty = REASON_STRENGTHS.get(verdict.reason, 0) if verdict.match else 0
-    return log_odds(verdict.score) + certainty
+def _strength(verdict: Verdict, relevance: float) -> float:
+    if verdict.match and verdict.reason in CERTAIN_STRENGTHS:
+        return CERTAIN_STRENGTHS[verdict.reason]
+    if verdict.reason == "feedback":
+        return -CERTAIN_STRENGTHS["feedback"]
+    return log_odds(verdict.score) - RELEVANCE_WEIGHT * (1 - relevance)
 
 
 def log_odds(score: float) -> float:

@@ -8,6 +8,8 @@ from models.product import Product
 from models.search.index import Change, ProductIndex
 from models.search.snapshot import EVERYTHING, Scope, Snapshot
 
+Partners = Callable[[Product], Iterable[Product]]
+
 
 @dataclass(frozen=True)
 class Shelf:
@@ -21,12 +23,18 @@ class Shelf:
         products: Sequence[Product],
         k: int,
         scope: Scope = EVERYTHING,
-        partners: Callable[[Product], Iterable[Product]] = lambda _: (),
+        partners: Partners = lambda _: (),
     ) -> list[list[Listing]]:
         """For each product, up to `k` listings that resemble it or are its `partners`."""
+        return [[each for each, _ in found] for found in self.similar(products, k, scope, partners)]
+
+    def similar(
+        self, products: Sequence[Product], k: int, scope: Scope, partners: Partners
+    ) -> list[list[tuple[Listing, float]]]:
+        """As `candidates`, each with its BM25 score."""
         found = [self.snapshot.nearest(each, k, scope, partners(each)) for each in products]
         listings = self.fetch({id for ids in found for id in ids})
-        return [[listings[id] for id in ids if id in listings] for ids in found]
+        return [[(listings[id], ids[id]) for id in ids if id in listings] for ids in found]
 
 
 def shelve(listings: Iterable[Listing]) -> Shelf:

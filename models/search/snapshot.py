@@ -35,6 +35,12 @@ class Scope(NamedTuple):
 EVERYTHING = Scope()
 
 
+class Term(NamedTuple):
+    listings: int
+    text: str
+    weight: float
+
+
 class Snapshot:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
@@ -50,38 +56,38 @@ class Snapshot:
 
     def nearest(
         self, product: Product, k: int, scope: Scope = EVERYTHING, partners: Iterable[Product] = ()
-    ) -> list[str]:
-        """The ids of up to `k` listings, likeliest first.
+    ) -> dict[str, float]:
+        """The ids of up to `k` listings, likeliest first, each with its BM25 score.
 
-        One that shares a barcode with the product, or is named as a partner is, comes first.
+        Those that share a barcode with the product, or are named as a partner is, come first.
         """
-        rare, common = self._term_clauses(product)
+        rare, common = _term_clauses(self._terms(product))
         keys = _any("keys", [*read(product).gtins, *map(name_key, partners)])
         rare.append((Occur.Should, Query.const_score_query(keys, KEY_SCORE)))
         filters = _filters(scope)
-        ids = self._top([(Occur.Must, Query.boolean_query(rare)), *common, *filters], k)
-        if len(ids) < k and common:  # The rare terms led to too few, or only out of the scope.
-            ids = self._top([(Occur.Must, Query.boolean_query(rare + common)), *filters], k)
-        return ids
+        scores = self._top([(Occur.Must, Query.boolean_query(rare)), *common, *filters], k)
+        if len(scores) < k and common:  # The rare terms led to too few, or only out of the scope.
+            scores = self._top([(Occur.Must, Query.boolean_query(rare + common)), *filters], k)
+        return {id: score % KEY_SCORE for id, score in scores.items()}
 
-    def frequency(self, term: str) -> int:
-        return self._searcher.doc_freq("terms", term)
+    def _terms(self, product: Product) -> list[Term]:
+        """Rarest first."""
+        weights = weighted_terms(product).items()
+        return sorted(Term(self._searcher.doc_freq("terms", t), t, w) for t, w in weights)
 
-    def _term_clauses(self, product: Product) -> tuple[list[Clause], list[Clause]]:
-        """A candidate must have one of the rare terms. The common ones only add to its score."""
-        weights = weighted_terms(product)
-        known = sorted((count, term) for term in weights if (count := self.frequency(term)))
-        clauses = [
-            (Occur.Should, Query.boost_query(_term("terms", term), weights[term]))
-            for _, term in known[:MAX_TERMS]
-        ]
-        postings = list(accumulate(count for count, _ in known))
-        rare = max(bisect_right(postings, POSTINGS_BUDGET), MIN_RARE_TERMS)
-        return clauses[:rare], clauses[rare:]
-
-    def _top(self, clauses: list[Clause], k: int) -> list[str]:
+    def _top(self, clauses: list[Clause], k: int) -> dict[str, float]:
         hits = self._searcher.search(Query.boolean_query(clauses), k, count=False).hits
-        return [self._searcher.doc(address)["id"][0] for _, address in hits]
+        return {self._searcher.doc(address)["id"][0]: score for score, address in hits}
+
+
+def _term_clauses(terms: Iterable[Term]) -> tuple[list[Clause], list[Clause]]:
+    """A candidate must have one of the rare terms. The common ones only add to its score."""
+    known = [term for term in terms if term.listings][:MAX_TERMS]
+    queries = (Query.boost_query(_term("terms", term.text), term.weight) for term in known)
+    clauses = [(Occur.Should, query) for query in queries]
+    postings = list(accumulate(term.listings for term in known))
+    rare = max(bisect_right(postings, POSTINGS_BUDGET), MIN_RARE_TERMS)
+    return clauses[:rare], clauses[rare:]
 
 
 def _term(field: str, text: str) -> Query:

@@ -47,5 +47,6 @@ def _search(
     judge = options.judge_in(services, catalog)
     shelf, scope = services.indexes.shelf(catalog), Scope(options.sources, options.exclude_ids)
     ranked = rank([query.product for query in queries], shelf, judge, options.k, scope)
-    searches = zip(queries, ranked, strict=True)
-    return [schemas.search_body(*search, options.k) for search in searches], model_reference(judge)
+    found = zip(queries, ranked, strict=True)
+    searches = [schemas.search_body(query, hits, judge, options.k) for query, hits in found]
+    return searches, model_reference(judge)

@@ -14,7 +14,8 @@ from app.api.schemas.verdicts import ModelReference, VerdictBody, verdict_body
 from app.catalog.options import ScopedOptions
 from models.matching.verdict import Decision
 from models.product import Product
-from models.search.linking import decide, plausible
+from models.search.choosing import contenders, decide
+from models.search.judge import PairJudge
 from models.search.ranking import Hit
 
 MAX_RESULTS = 100
@@ -88,12 +89,15 @@ class SearchBatchAnswer(TypedDict):
     model: ModelReference
 
 
-def search_body(query: Query, hits: Sequence[Hit], k: int) -> Search:
-    contenders = plausible(hits)
-    decision = decide(contenders)
+def search_body(query: Query, hits: Sequence[Hit], judge: PairJudge, k: int) -> Search:
+    """The likeliest product comes first, and the others follow in order of score."""
+    leading = contenders(hits)
+    decision = decide(leading, judge)
+    shown = [*leading, *(hit for hit in hits if hit.verdict.decision == "no_match")][:k]
+    shown[1:] = sorted(shown[1:], key=lambda hit: -hit.verdict.score)
     body: Search = {
-        "results": [{**product_body(hit.listing), **verdict_body(hit.verdict)} for hit in hits[:k]],
-        "best": contenders[0].listing.id if decision == "match" else None,
+        "results": [{**product_body(hit.listing), **verdict_body(hit.verdict)} for hit in shown],
+        "best": leading[0].listing.id if decision == "match" else None,
         "decision": decision,
     }
     return body if query.ref is None else {**body, "ref": query.ref}
