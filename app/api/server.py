@@ -1,20 +1,24 @@
 """Runs the service under uvicorn."""
 
+import gc
 import logging
 import os
 import socket
 from contextlib import suppress
 
 import uvicorn
+from fastapi import FastAPI
 from uvicorn.config import LOGGING_CONFIG
 from uvicorn.supervisors import Multiprocess
 
+from app.api.factory import create_app
 from app.settings import Settings
 from models.errors import UnavailableError
 
 logger = logging.getLogger(__name__)
 
 SHUTDOWN_SECONDS = 20
+ALLOCATIONS_PER_COLLECTION = 50_000
 _LOGGING = {
     **LOGGING_CONFIG,
     "handlers": {
@@ -43,7 +47,7 @@ def listen(settings: Settings) -> socket.socket:
 def run_server(settings: Settings, listener: socket.socket, workers: int) -> None:
     """Answer requests until a signal says to stop."""
     config = uvicorn.Config(
-        "app.api.factory:create_app",
+        f"{__name__}:create_served_app",
         factory=True,
         workers=workers,
         ws="none",
@@ -58,6 +62,13 @@ def run_server(settings: Settings, listener: socket.socket, workers: int) -> Non
     else:
         os.environ["PYTHONSAFEPATH"] = "1"  # No folder of the user's may shadow a child's import.
         Multiprocess(config, sockets=[listener]).run()
+
+
+def create_served_app() -> FastAPI:
+    """A batch makes many objects and few cycles. By default the collector takes an eighth of it."""
+    gc.freeze()
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    return create_app()
 
 
 def _address(listener: socket.socket) -> str:
