@@ -1,11 +1,12 @@
 """Searching: candidates from the index, judged by the matcher and put in order."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from models.listing import Listing
 from models.matching.verdict import Verdict
+from models.names.reader import read
 from models.product import Product
 from models.search.judge import PairJudge
 from models.search.shelf import Shelf
@@ -18,7 +19,9 @@ SCORE_RESOLUTION = 5e-5
 # The matcher sees two names, while BM25 knows which words are rare in this catalogue. This many
 # log-odds part the most relevant candidate from one with no word in common.
 RELEVANCE_WEIGHT = 5.0
-CERTAIN_STRENGTHS = {"feedback": 200.0, "gtin": 100.0}
+# These outrank any score.
+GTIN_STRENGTH = 100.0
+FEEDBACK_STRENGTH = 200.0
 
 
 class Hit(NamedTuple):
@@ -38,28 +41,33 @@ def rank(
 ) -> list[list[Hit]]:
     """For each product, at least its best `k` candidates if there are so many, strongest first."""
     candidates = shelf.similar(products, max(k, MIN_CANDIDATES), scope, judge.partners)
-    searches = zip(products, candidates, strict=True)
+    searches = list(zip(products, candidates, strict=True))
     pairs = [(product, listing.product) for product, found in searches for listing, _ in found]
     verdicts = iter(judge.verdicts(pairs))
-    return [_in_order(found, [next(verdicts) for _ in found]) for found in candidates]
+    return [_in_order(product, found, verdicts) for product, found in searches]
 
 
-def _in_order(found: Sequence[tuple[Listing, float]], verdicts: Sequence[Verdict]) -> list[Hit]:
+def _in_order(
+    product: Product, found: Sequence[tuple[Listing, float]], verdicts: Iterator[Verdict]
+) -> list[Hit]:
     most = max((relevance for _, relevance in found), default=0) or 1
-    hits = [
-        Hit(listing, verdict, _strength(verdict, relevance / most))
-        for (listing, relevance), verdict in zip(found, verdicts, strict=True)
-    ]
+    hits = []
+    for listing, relevance in found:
+        verdict = next(verdicts)
+        strength = _strength(verdict, relevance / most)
+        if verdict.decision == "review" and read(product).gtins & read(listing.product).gtins:
+            strength = max(strength, 0)  # A shared barcode is worth a look, whatever the names.
+        hits.append(Hit(listing, verdict, strength))
     return sorted(hits, key=lambda hit: (-hit.strength, hit.listing.id))
 
 
 def _strength(verdict: Verdict, relevance: float) -> float:
-    if verdict.match and verdict.reason in CERTAIN_STRENGTHS:
-        return CERTAIN_STRENGTHS[verdict.reason]
     if verdict.reason == "feedback":
-        return -CERTAIN_STRENGTHS["feedback"]
-    return log_odds(verdict.score) - RELEVANCE_WEIGHT * (1 - relevance)
+        return FEEDBACK_STRENGTH if verdict.match else -FEEDBACK_STRENGTH
+    if verdict.reason == "gtin" and verdict.match:
+        return GTIN_STRENGTH
+    return _log_odds(verdict.score) - RELEVANCE_WEIGHT * (1 - relevance)
 
 
-def log_odds(score: float) -> float:
+def _log_odds(score: float) -> float:
     return math.log((score + SCORE_RESOLUTION) / (1 - score + SCORE_RESOLUTION))

@@ -76,3 +76,11 @@ def test_feedback_overrides_search_link_and_dedupe(phones, catalog):
     clusters = phones.products("cluster")
     assert clusters["odd"] == clusters["tv"]
     assert clusters["twin"] != clusters["black"]
+
+
+def test_a_shared_barcode_on_another_pack_is_shown_for_review(shop):
+    shop.put(*({"id": n, "name": f"Bic Cristal pen 6 pack model Z{n}00"} for n in range(20)))
+    shop.put({"id": "x", "name": "Ручка 2 pack", "gtins": [GTIN]})
+    search = shop.search({"name": "Bic Cristal pen 6 pack model Z9900", "gtins": [GTIN]})
+    assert search["decision"] == "review"
+    assert "x" in [result["id"] for result in search["results"]]

@@ -93,11 +93,12 @@ def search_body(query: Query, hits: Sequence[Hit], judge: PairJudge, k: int) -> 
     """The likeliest product comes first, and the others follow in order of score."""
     leading = contenders(hits)
     decision = decide(leading, judge)
-    shown = [*leading, *(hit for hit in hits if hit.verdict.decision == "no_match")][:k]
+    best = leading[0] if decision == "match" else None
+    shown = sorted(hits, key=lambda hit: hit is not best)[:k]
     shown[1:] = sorted(shown[1:], key=lambda hit: -hit.verdict.score)
     body: Search = {
         "results": [{**product_body(hit.listing), **verdict_body(hit.verdict)} for hit in shown],
-        "best": leading[0].listing.id if decision == "match" else None,
+        "best": best.listing.id if best else None,
         "decision": decision,
     }
     return body if query.ref is None else {**body, "ref": query.ref}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import product as cross
-from statistics import fmean
+from statistics import geometric_mean
 
 from models.matching.verdict import Reason, Verdict
 from models.names.reader import read
@@ -11,6 +11,8 @@ from models.search.clusters.groups import Group
 from models.search.judge import PairJudge
 
 MAX_REMEMBERED = 500_000
+# So that one score of 0 does not make a mean of 0.
+SCORE_FLOOR = 1e-4
 
 Pair = tuple[Product, Product]
 
@@ -32,10 +34,9 @@ class Linkage:
         return [self._remembered[pair] for pair in ordered]
 
     def affinity(self, one: Group, other: Group) -> float:
-        """The mean score of the pairs between two groups."""
-        return fmean(
-            verdict.score for verdict in self.verdicts(cross(one.sample(), other.sample()))
-        )
+        """The geometric mean of the scores between two groups, in which a clear no weighs most."""
+        verdicts = self.verdicts(cross(one.sample(), other.sample()))
+        return geometric_mean(verdict.score + SCORE_FLOOR for verdict in verdicts)
 
     def allows(self, one: Group, other: Group, reason: Reason) -> bool:
         """Whether a match for this `reason` may join them. Only feedback denies feedback."""
