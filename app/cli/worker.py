@@ -45,7 +45,8 @@ def _work(attached: bool) -> None:
         if attached:
             Thread(target=_when_input_closes, args=(running.stop,), daemon=True).start()
         logger.info("Worker %d is ready for: %s.", os.getpid(), ", ".join(kinds))
-        running.run()
+        if not running.run():
+            os._exit(0)  # Python's usual exit would abort a thread that is still inside JAX.
 
 
 def _when_input_closes(stop: Callable[[], None]) -> None:

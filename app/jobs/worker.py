@@ -32,8 +32,8 @@ class Worker:
         self._held: set[str | None] = set()
         self._stopping = Event()
 
-    def run(self) -> None:
-        """Work until `stop` is called, then hand any unfinished job back to the queue."""
+    def run(self) -> bool:
+        """Work until stopped, hand unfinished jobs back, and say whether every thread has ended."""
         retention = self._services.settings.job_retention_days
         lanes = {kind.lane for kind in self._kinds.values()}
         threads = [self._start(partial(self._drain, lane), POLL_SECONDS) for lane in lanes]
@@ -43,6 +43,7 @@ class Worker:
         deadline = time.monotonic() + STOP_SECONDS
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
+        return not any(thread.is_alive() for thread in threads)
 
     def stop(self) -> None:
         self._stopping.set()
