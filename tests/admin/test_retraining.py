@@ -34,7 +34,8 @@ def test_uploaded_labels_become_the_active_version(admin, services):
     assert [problem["code"] for problem in result["problems"]] == ["contradictory_labels"]
     assert result["gate"]["new"]["pairs"] == result["gate"]["active"]["pairs"] == counts["held_out"]
 
-    verdict = admin.post("/v1/match", json={"left": "a kettle", "right": "a grill"}).json()
+    pair = {"left": "a kettle", "right": "a grill", "model": "equivalence"}
+    verdict = admin.post("/v1/match", json=pair).json()
     assert verdict["model"] == result["model"] == {"name": "equivalence", "version": 2}
     newest = admin.get("/v1/admin/models/equivalence/versions").json()["versions"][-1]
     assert (newest["thresholds"], newest["metrics"]["datasets"]) == (

@@ -4,10 +4,16 @@ import pickle
 import pytest
 
 from models.store.bundle import write_bundle
-from tests.support.models import lenient_matcher, save, toy_model
+from tests.admin.matchers import GULLIBLE, SOUND
+from tests.support.models import save, toy_model
 
-MODEL = "/v1/admin/models/equivalence"
-PAIR = {"left": "Oak dining table", "right": "Cotton bath towel"}
+MODEL = "/v1/admin/models/shop"
+PAIR = {"left": "kettle", "right": "socks", "model": "shop"}
+
+
+@pytest.fixture(autouse=True)
+def first_version(database):
+    save(database, "shop", SOUND, activate=True)
 
 
 def bundle_of(model):
@@ -16,17 +22,17 @@ def bundle_of(model):
 
 
 @pytest.mark.both_databases
-def test_rollback_retraces_the_activations(admin, client, database):
-    before = client.post("/v1/match", json=PAIR).json()
+def test_rollback_retraces_the_activations(admin, database):
+    before = admin.post("/v1/match", json=PAIR).json()
     for _ in range(3):
-        save(database, "equivalence", lenient_matcher())
+        save(database, "shop", GULLIBLE)
     for version in (2, 4):  # Version 3 is never live.
         assert admin.post(f"{MODEL}/activate", json={"version": version}).json()["active"]
-    assert client.post("/v1/match", json=PAIR).json()["model"]["version"] == 4
+    assert admin.post("/v1/match", json=PAIR).json()["model"]["version"] == 4
     assert admin.delete(f"{MODEL}/versions/4").json()["code"] == "version_active"
 
     assert [admin.post(f"{MODEL}/rollback").json()["version"] for _ in range(2)] == [2, 1]
-    assert client.post("/v1/match", json=PAIR).json() == before
+    assert admin.post("/v1/match", json=PAIR).json() == before
     assert admin.post(f"{MODEL}/rollback").json()["code"] == "nothing_to_roll_back"
 
     assert admin.delete(f"{MODEL}/versions/4").status_code == 204
@@ -40,11 +46,11 @@ def test_rollback_retraces_the_activations(admin, client, database):
 
 def test_an_exported_version_answers_alike_once_imported(admin):
     bundle = admin.get(f"{MODEL}/versions/1/export")
-    assert bundle.headers["content-disposition"] == 'attachment; filename="equivalence-1.samesku"'
+    assert bundle.headers["content-disposition"] == 'attachment; filename="shop-1.samesku"'
     imported = admin.post("/v1/admin/models/copy/import", files={"file": bundle.content}).json()
     assert (imported["version"], imported["origin"], imported["active"]) == (1, "imported", True)
     original, copy = (
-        admin.post("/v1/match", json={**PAIR, "model": name}) for name in ("equivalence", "copy")
+        admin.post("/v1/match", json={**PAIR, "model": name}) for name in ("shop", "copy")
     )
     assert original.json()["score"] == copy.json()["score"]
 
