@@ -15,6 +15,8 @@ CANDIDATES = np.arange(3, 100) / 100
 LOST_MATCHES = 0.05
 _NARROWEST_BAND = 0.05
 _SMOOTHING = 0.06
+# An earlier threshold counts as much as this many matches.
+_EARLIER_WORTH = 100
 
 
 class Scored(NamedTuple):
@@ -28,14 +30,22 @@ def validation(sets: Sequence[Scored]) -> Validation:
     return Validation(float(loss), float(_mean_f1(sets).max()))
 
 
-def choose_thresholds(sets: Sequence[Scored], target_precision: float) -> Thresholds:
-    """`match` gives the best mean F1, smoothed so that a lucky pair cannot move it far."""
+def choose_thresholds(
+    sets: Sequence[Scored], target_precision: float, earlier: float | None = None
+) -> Thresholds:
+    """`match` gives the best mean F1, smoothed so that a lucky pair cannot move it far.
+
+    The fewer the matches, the nearer it stays to the `earlier` model's threshold.
+    """
     nearness = np.exp(-(((CANDIDATES[:, None] - CANDIDATES) / _SMOOTHING) ** 2) / 2)
     match = float(CANDIDATES[np.argmax(nearness @ _mean_f1(sets) / nearness.sum(axis=1))])
-    return review_band(sets, match, target_precision)
+    if earlier is not None:
+        matches = sum(int(labels.sum()) for _, labels in sets)
+        match = round((match * matches + earlier * _EARLIER_WORTH) / (matches + _EARLIER_WORTH), 2)
+    return _with_review_band(sets, match, target_precision)
 
 
-def review_band(sets: Sequence[Scored], match: float, target_precision: float) -> Thresholds:
+def _with_review_band(sets: Sequence[Scored], match: float, target_precision: float) -> Thresholds:
     scores, labels = (np.concatenate(part) for part in zip(*sets, strict=True))
     lowest = np.quantile(scores[labels], LOST_MATCHES) if labels.any() else 0
     reject = float(np.clip(lowest, match / 4, max(match - _NARROWEST_BAND, match / 4)))

@@ -12,6 +12,9 @@ from training.checkpoints import Checkpoint, Progress
 
 Batch = TypeVar("Batch")
 
+# No model of ours has a mean loss near this, even when it knows nothing.
+EXPLODED_LOSS = 1000
+
 
 class EpochReport(NamedTuple):
     """`valid_score` is the model's headline figure on validation data: F1 for a matcher."""
@@ -93,14 +96,14 @@ def _run_epoch(learner: Learner[Batch], run: Progress, settings: LoopSettings) -
         done = (run.epoch - 1 + share) / settings.epochs
         total += learner.step(batch, settings.learning_rate * (1 - done))
         steps += 1
-        _check_finite(run.epoch, total)
+        _check_finite(run.epoch, total if total / steps < EXPLODED_LOSS else np.inf)
     return total / steps
 
 
 def _check_finite(epoch: int, *values: object) -> None:
     if not all(np.isfinite(np.asarray(value)).all() for value in values):
         raise TrainingError(
-            f"Training diverged in epoch {epoch}: the loss or a weight is no longer finite. "
+            f"Training diverged in epoch {epoch}: the loss or a weight has grown without bound. "
             "Lower `learning_rate`.",
             code="diverged",
         )

@@ -19,10 +19,15 @@ MAX_OFFERS = 50_000
 Item = list[Product]
 
 
-def mine_pairs(listings: Iterable[Listing]) -> list[LabelledPair]:
+def mine_pairs(
+    listings: Iterable[Listing], look_alikes: int = LOOK_ALIKES_PER_OFFER
+) -> list[LabelledPair]:
     """The same offers give the same pairs, in whatever order they come."""
     items = _sample(group_offers(listings))
-    pairs = [*(pair for item in items for pair in _matches(item)), *_look_alikes(items)]
+    pairs = [
+        *(pair for item in items for pair in _matches(item)),
+        *_look_alikes(items, look_alikes),
+    ]
     return list({frozenset(pair[:2]): pair for pair in pairs}.values())
 
 
@@ -41,7 +46,7 @@ def _matches(item: Item) -> Iterator[LabelledPair]:
             yield LabelledPair(offer, item[(position + step) % len(item)], True)
 
 
-def _look_alikes(items: list[Item]) -> Iterator[LabelledPair]:
+def _look_alikes(items: list[Item], count: int) -> Iterator[LabelledPair]:
     """An offer that stands in two items could be either, so it takes no part."""
     owners = Counter(chain.from_iterable(items))
     offers = {fingerprint(offer): offer for offer, count in owners.items() if count == 1}
@@ -49,5 +54,5 @@ def _look_alikes(items: list[Item]) -> Iterator[LabelledPair]:
     for item in items:
         own = [key for key in map(fingerprint, item) if key in offers]
         for key in own:
-            for found in index.nearest(offers[key], LOOK_ALIKES_PER_OFFER, Scope(exclude_ids=own)):
+            for found in index.nearest(offers[key], count, Scope(exclude_ids=own)):
                 yield LabelledPair(offers[key], offers[found], False)

@@ -21,7 +21,7 @@ class Equivalence:
     def __init__(self, trained: TrainedModel) -> None:
         self.layout = Layout.model_validate(trained.settings["layout"])
         self.table = trained.table
-        self.grams = trained.arrays["grams"]
+        self.grams = trained.arrays["grams"].astype(np.float32)
         self.vocabulary = Vocabulary(self.table.words, trained.arrays["rarities"], len(self.grams))
         # In double precision no rounding that depends on the batch can reach a score's digits.
         self.weights = {
@@ -51,7 +51,7 @@ class Equivalence:
         vectors = self.table.vectors[rows].astype(np.float32)
         strangers = np.flatnonzero(rows < 0)
         buckets = self.vocabulary.grams([texts[number] for number in strangers])
-        vectors[strangers] = self.grams[buckets].mean(axis=1, dtype=np.float32)
+        vectors[strangers] = self.grams[buckets].mean(axis=1)
         return vectors
 
     def _shapes(self, trained: TrainedModel) -> dict[str, tuple[int, ...]]:

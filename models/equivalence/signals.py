@@ -4,6 +4,7 @@ A version stores the names that it was trained with. Changing what one measures 
 that version's verdicts, so a new meaning takes a new name.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from models.equivalence.comparison import Comparison
 from models.matching.alignment import Side
 from models.version import Flags, Floats, Integers
 
+_NOT_DIGITS = re.compile(r"\D+")
 _Value = TypeVar("_Value", bound=np.generic)
 
 Signal = Callable[[Comparison], NDArray[Any]]
@@ -82,7 +84,8 @@ def in_with_clause(batch: Comparison) -> Flags:
 @signal
 def akin(batch: Comparison) -> Flags:
     """The other side has a broader or narrower word for it: "blue" for "navy"."""
-    _, families = batch.numbered([token.family for token in batch.tokens])
+    meanings, numbers = batch.meanings
+    families = _numbered([meaning.partition("/")[0] for meaning in meanings])[numbers]
     others = np.where(batch.present, families, -1)[:, ::-1, None, :]
     found: Flags = (families[..., None] == others).any(axis=3)
     return batch.only & found
@@ -146,7 +149,7 @@ def lookalike_is_common(batch: Comparison) -> Floats:
 @signal
 def same_digits(batch: Comparison) -> Floats:
     digits = [_digits(word) for word in batch.words]
-    _, numbers = np.unique(digits, return_inverse=True)
+    numbers = _numbered(digits)
     weight = batch.rivals.own(batch.per_word([min(len(found), 4) / 4 for found in digits]))
     return batch.rivals.best(batch.rivals.same(numbers[batch.word_numbers]) * weight)
 
@@ -186,8 +189,13 @@ def _clause(side: Side, cue: str) -> set[str]:
     return {meaning for meaning, clause in side.reading.clauses.items() if clause == cue}
 
 
+def _numbered(texts: list[str]) -> Integers:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int32)
+
+
 def _digits(word: str) -> str:
-    return "" if word.isalpha() else "".join(filter(str.isdigit, word))
+    return "" if word.isalpha() else _NOT_DIGITS.sub("", word)
 
 
 def _previous(slots: NDArray[_Value]) -> NDArray[_Value]:

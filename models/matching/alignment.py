@@ -1,8 +1,9 @@
 """Which tokens two readings share, however each one spells, spaces or measures them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from models.names.quantities import agree
+from models.names.quantities import Quantity, agree, overlap, stated_among
 from models.names.reading import Reading
 from models.names.tokens import Token
 
@@ -27,6 +28,12 @@ class Alignment(NamedTuple):
     right: Side
 
     @property
+    def likeness(self) -> float:
+        """The share of all the tokens that both sides have."""
+        tokens = len(self.left.reading.distinct) + len(self.right.reading.distinct)
+        return 1 - (len(self.left.only) + len(self.right.only)) / max(tokens, 1)
+
+    @property
     def identical(self) -> bool:
         left, right = self.left.reading, self.right.reading
         if self.left.only or self.right.only or not (left.tokens or left.gtins == right.gtins):
@@ -49,12 +56,25 @@ def _found_in(other: Reading, tokens: list[Token]) -> set[str]:
     """The meanings of the tokens that `other` says in another way, and of its words for them."""
     found: set[str] = set()
     for token in tokens[:MOST_COMPARED]:
-        if token.compact in other.compact and (run := other.spelling(token.compact)):
-            # The 1 and the 2 of "PS 1 2-pack" do not spell 12.
-            if len(run) == 1 or token.role != "number":
-                found.update([token.meaning], [part.meaning for part in run])
-        elif token.quantity:
-            for twin in other.measures[:MOST_COMPARED]:
-                if twin.quantity and agree(token.quantity, twin.quantity):
-                    found.update([token.meaning, twin.meaning])
+        twins = _respaced(token, other) if token.compact in other.compact else ()
+        if not twins and token.quantity:
+            twins = _remeasured(token.quantity, other)
+        if twins:
+            found.update([token.meaning], [twin.meaning for twin in twins])
     return found
+
+
+def _respaced(token: Token, other: Reading) -> Sequence[Token]:
+    """The 1 and the 2 of "PS 1 2-pack" do not spell 12."""
+    run = other.spelling(token.compact)
+    return () if token.role == "number" and len(run) > 1 else run
+
+
+def _remeasured(quantity: Quantity, other: Reading) -> Sequence[Token]:
+    measures = other.measures[:MOST_COMPARED]
+    twins = [token for token, measure in measures if agree(quantity, measure)]
+    if twins or len(quantity.amounts) == 1:
+        return twins
+    # Dimensions may be scattered through the other name: "18 mm plywood, 2.44 x 1.22 m".
+    parts = {token: measure for token, measure in measures if overlap(quantity, measure)}
+    return list(parts) if stated_among(quantity, list(parts.values())) else ()

@@ -7,7 +7,13 @@ from collections.abc import Callable
 from itertools import product
 
 from models.matching.alignment import MOST_COMPARED, Alignment, Side
-from models.matching.identity import accessory_conflict, bundle_conflict, model_conflict
+from models.matching.identity import (
+    accessory_conflict,
+    bundle_conflict,
+    direction_conflict,
+    model_conflict,
+    share_a_part_number,
+)
 from models.matching.verdict import Conflict
 from models.names.quantities import overlap, ratio
 from models.names.tokens import KIND_OF_ROLE, Token
@@ -20,7 +26,7 @@ _GIGAHERTZ = 1e9
 
 
 def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
-    conflicts = [accessory_conflict(pair)]
+    conflicts = [accessory_conflict(pair), direction_conflict(pair)]
     if pair.left.only and pair.right.only:
         conflicts += [model_conflict(pair), bundle_conflict(pair)]
         left, right = _by_role(pair.left), _by_role(pair.right)
@@ -66,9 +72,16 @@ def _outside_clauses(tokens: list[Token], side: Side) -> list[Token]:
 
 def _amounts(left: list[Token], right: list[Token], pair: Alignment) -> list[Conflict]:
     for a, b in product(left, right):
-        if _are_rivals(a, b) and not (_totals(a, pair.left, b) or _totals(b, pair.right, a)):
+        if _are_rivals(a, b) and not _are_reconciled(a, b, pair):
             return [_conflict([a], [b])]
     return []
+
+
+def _are_reconciled(a: Token, b: Token, pair: Alignment) -> bool:
+    """Under one part number, two lengths are its width here and its height there."""
+    if a.meaning.endswith(" length") and share_a_part_number(pair):
+        return True
+    return _totals(a, pair.left, b) or _totals(b, pair.right, a)
 
 
 def _are_rivals(a: Token, b: Token) -> bool:
@@ -91,8 +104,7 @@ def _totals(each: Token, side: Side, total: Token) -> bool:
     if not (each.quantity and total.quantity):
         return False
     times = total.quantity.values[0] / (each.quantity.values[0] or 1)
-    packs = (token for token in side.reading.measures if token.role == "pack" and token != each)
-    counts = (pack.quantity.amounts[0] for pack in packs if pack.quantity)
+    counts = (q.amounts[0] for t, q in side.reading.measures if t.role == "pack" and t != each)
     return times > 1.5 and any(abs(times - count) <= 0.02 * count for count in counts)
 
 

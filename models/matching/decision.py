@@ -1,9 +1,10 @@
 """From a model's log-odds to a verdict: barcodes first, then conflicts, then the score."""
 
-import math
+import numpy as np
 
 from models.matching.alignment import Alignment
 from models.matching.verdict import Conflict, Decision, Reason, Thresholds, Verdict
+from models.version import Floats
 
 SCORE_DIGITS = 4
 # Scaling rather than zeroing keeps near misses in order, for ranking.
@@ -14,8 +15,9 @@ OTHER_GTIN_DISCOUNT = 0.25
 _UNSEEN_BY_GTIN = ("pack", "condition")
 
 
-def probability(log_odds: float) -> float:
-    return 0.5 * (1 + math.tanh(log_odds / 2))
+def probability(log_odds: Floats) -> Floats:
+    chances: Floats = 0.5 * (1 + np.tanh(log_odds / 2))
+    return chances
 
 
 def decide(

@@ -34,26 +34,25 @@ class _Clue(NamedTuple):
 
 def explain(
     pair: Alignment,
-    log_odds: float,
     verdict: Verdict,
     score: Callable[[Sequence[Alignment]], Floats],
 ) -> tuple[Evidence, ...]:
-    """Any rule that overrode the model comes first, then the words, the weightiest first."""
-    clues = list(_clues(pair))
-    without = score([_without(pair, clue.tokens) for clue in clues]).tolist() if clues else []
+    """The rule that decided, if one did, or else the words, the weightiest first."""
+    clues = [] if verdict.reason != "score" else list(_clues(pair))
+    log_odds, *without = score([pair, *(_without(pair, clue.tokens) for clue in clues)]).tolist()
     weighed = (
         Evidence(clue.name, round(log_odds - rest, 2), clue.detail)
         for clue, rest in zip(clues, without, strict=True)
         if abs(log_odds - rest) >= SMALLEST_WEIGHT
     )
     ranked = sorted(weighed, key=lambda evidence: -abs(evidence.weight))
-    return (*_overrides(pair, log_odds, verdict), *ranked)
+    return (*_overrides(pair, verdict), *ranked)
 
 
-def _overrides(pair: Alignment, log_odds: float, verdict: Verdict) -> Iterator[Evidence]:
-    limit = math.log(_SURE / (1 - _SURE))
+def _overrides(pair: Alignment, verdict: Verdict) -> Iterator[Evidence]:
     final = min(max(verdict.score, 1 - _SURE), _SURE)
-    shift = math.log(final / (1 - final)) - min(max(log_odds, -limit), limit)
+    # A rule decides whatever the words say, so its weight is the log-odds that it leaves.
+    shift = math.log(final / (1 - final))
     if verdict.reason == "gtin":
         yield _barcodes(pair, verdict, round(shift, 2))
     elif verdict.reason == "conflict":

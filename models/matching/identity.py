@@ -1,7 +1,7 @@
 """Conflicts over what the thing is: another model, an accessory for it, or a bundle with it."""
 
 import re
-from itertools import pairwise, product
+from itertools import product
 
 from models.matching.alignment import MOST_COMPARED, Alignment, Side
 from models.matching.verdict import Conflict
@@ -15,35 +15,33 @@ _PART_NUMBER_LENGTH = 6
 
 def model_conflict(pair: Alignment) -> Conflict | None:
     left, right = ([t for t in side.only[:MOST_COMPARED] if t.role in _NUMBERED] for side in pair)
-    if not (left and right) or _share_a_part_number(pair):
+    if not (left and right) or share_a_part_number(pair):
         return None
-    left_leads, right_leads = _leading_words(pair.left), _leading_words(pair.right)
     for a, b in product(left, right):
         if a.quantity and b.quantity:
-            lead = left_leads.get(a.meaning)
-            if lead and lead == right_leads.get(b.meaning) and _are_siblings(a, b):
+            lead = _leading_word(a, pair.left)
+            if lead and lead == _leading_word(b, pair.right) and _are_siblings(a, b):
                 return Conflict("model", f"{lead} {a.text}", f"{lead} {b.text}")
         elif _differ_in_one_number(a.text, b.text):
             return Conflict("model", a.text, b.text)
     return None
 
 
-def _share_a_part_number(pair: Alignment) -> bool:
+def share_a_part_number(pair: Alignment) -> bool:
     return any(
-        token.role in ("code", "mpn") and len(token.text) >= _PART_NUMBER_LENGTH
+        len(token.text) >= _PART_NUMBER_LENGTH and token not in side.only
         for side in pair
-        for token in side.shared
+        for token in side.reading.distinct
+        if token.role in ("code", "mpn")
     )
 
 
-def _leading_words(side: Side) -> dict[str, str]:
-    """For each meaning, the shared word that stands before it: the "iphone" of "iphone 5"."""
-    unshared = {token.meaning for token in side.only}
-    return {
-        token.meaning: before.meaning.rpartition("/")[2]
-        for before, token in reversed(list(pairwise(side.reading.tokens)))
-        if before.role in ("word", "brand", "tier") and before.meaning not in unshared
-    }
+def _leading_word(number: Token, side: Side) -> str | None:
+    """The shared word that stands before it: the "iphone" of "iphone 5"."""
+    tokens = side.reading.tokens
+    before = tokens[max(tokens.index(number) - 1, 0)]
+    named = before.role in ("word", "brand", "tier") and before not in side.only
+    return before.meaning.rpartition("/")[2] if named else None
 
 
 def _are_siblings(a: Token, b: Token) -> bool:
@@ -56,6 +54,25 @@ def _differ_in_one_number(a: str, b: str) -> bool:
     if len(a) != len(b) or a[0].isdigit() or _DIGITS.split(a) != _DIGITS.split(b):
         return False
     return sum(x != y for x, y in zip(_DIGITS.findall(a), _DIGITS.findall(b), strict=True)) == 1
+
+
+def direction_conflict(pair: Alignment) -> Conflict | None:
+    """An HDMI to VGA adapter is not a VGA to HDMI one."""
+    if "to" not in pair.left.reading.meanings or "to" not in pair.right.reading.meanings:
+        return None
+    (left_from, left_to), (right_from, right_to) = map(_ends, pair)
+    forwards = [token.text for token in left_to[:1] if token in right_from[-3:]]
+    backwards = [token.text for token in right_to[:1] if token in left_from[-3:]]
+    if forwards and backwards and forwards != backwards:
+        (source,), (target,) = backwards, forwards
+        return Conflict("model", f"{source} to {target}", f"{target} to {source}")
+    return None
+
+
+def _ends(side: Side) -> tuple[tuple[Token, ...], tuple[Token, ...]]:
+    tokens = side.reading.tokens
+    at = tokens.index(side.reading.meanings["to"])
+    return tokens[:at], tokens[at + 1 :]
 
 
 def accessory_conflict(pair: Alignment) -> Conflict | None:

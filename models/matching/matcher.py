@@ -15,7 +15,9 @@ from models.vectors import WordVectors
 from models.version import Floats
 
 # Large enough to spread numpy's overhead, and small enough to stay in the processor's cache.
-CHUNK = 128
+CHUNK = 64
+# How many pairs are read ahead, to be sorted into chunks.
+_SPAN = 1024
 
 _DEFAULT_OPTIONS = MatchOptions()
 
@@ -42,32 +44,49 @@ class Matcher:
         return self.scorer.vectors
 
     def judge(
-        self, pairs: Sequence[tuple[Product, Product]], options: MatchOptions = _DEFAULT_OPTIONS
+        self, products: Sequence[tuple[Product, Product]], options: MatchOptions = _DEFAULT_OPTIONS
     ) -> list[Verdict]:
-        chunks = (pairs[start : start + CHUNK] for start in range(0, len(pairs), CHUNK))
-        return [verdict for chunk in chunks for verdict in self._judge(chunk, options)]
+        spans = (products[start : start + _SPAN] for start in range(0, len(products), _SPAN))
+        return [verdict for span in spans for verdict in self._judge(span, options)]
 
     def conflicts(
         self, left: Product, right: Product, ignore: Collection[Kind] = ()
     ) -> tuple[Conflict, ...]:
-        if not self.rules:
-            return ()
-        return self.conventions.conflicts(self.conventions.align(left, right, ignore), ignore)
+        return self._conflicts(self.conventions.align(left, right, ignore), ignore)
+
+    def _conflicts(self, pair: Alignment, ignore: Collection[Kind]) -> tuple[Conflict, ...]:
+        return self.conventions.conflicts(pair, ignore) if self.rules else ()
 
     def _judge(
         self, products: Sequence[tuple[Product, Product]], options: MatchOptions
     ) -> list[Verdict]:
         pairs = [self.conventions.align(left, right, options.ignore) for left, right in products]
-        log_odds = self.scorer.log_odds(pairs).tolist()
-        return [self._verdict(*scored, options) for scored in zip(pairs, log_odds, strict=True)]
+        conflicts = [self._conflicts(pair, options.ignore) for pair in pairs]
+        # A conflict settles the answer, so the network is spared the pair.
+        scores = self._scores({n: pair for n, pair in enumerate(pairs) if not conflicts[n]})
+        return [
+            self._verdict(pair, scores.get(n, pair.likeness), conflicts[n], options)
+            for n, pair in enumerate(pairs)
+        ]
 
-    def _verdict(self, pair: Alignment, log_odds: float, options: MatchOptions) -> Verdict:
-        thresholds, score = options.thresholds or self.thresholds, probability(log_odds)
+    def _scores(self, pairs: dict[int, Alignment]) -> dict[int, float]:
+        """A chunk's arrays are as wide as its longest name, so like lengths go together."""
+        order = sorted(pairs, key=lambda n: max(len(side.reading.distinct) for side in pairs[n]))
+        scores: dict[int, float] = {}
+        for start in range(0, len(order), CHUNK):
+            numbers = order[start : start + CHUNK]
+            log_odds = self.scorer.log_odds([pairs[number] for number in numbers])
+            scores.update(zip(numbers, probability(log_odds).tolist(), strict=True))
+        return scores
+
+    def _verdict(
+        self, pair: Alignment, score: float, conflicts: tuple[Conflict, ...], options: MatchOptions
+    ) -> Verdict:
+        thresholds = options.thresholds or self.thresholds
         if self.rules:
-            conflicts = self.conventions.conflicts(pair, options.ignore)
             verdict = decide(pair, score, conflicts, thresholds)
         else:
             verdict = by_score(score, thresholds)
         if options.explain:
-            verdict.evidence = explain(pair, log_odds, verdict, self.scorer.log_odds)
+            verdict.evidence = explain(pair, verdict, self.scorer.log_odds)
         return verdict

@@ -12,6 +12,7 @@ from models.names.tokens import Token, make_token
 _SIZE_SYSTEMS = {"us": "US", "uk": "UK", "eu": "EU", "eur": "EU"}
 _ANY_SIZE = tuple(Unit(f"{system} size") for system in ("", "US", "UK", "EU"))
 _MULTIPLIER = re.compile(r"x([1-9]\d?)|([1-9]\d?)x").fullmatch
+_ORDINAL = re.compile(r"([1-9]\d?)[aeo]").fullmatch
 _MAGNIFIED = ("zoom", "optical", "magnifier", "magnifying", "magnification")
 _NOTHING = make_token("", "nothing")
 
@@ -26,8 +27,7 @@ def settle_roles(tokens: list[Token]) -> list[Token]:
         if swallowed:
             swallowed = False
             continue
-        rule = _RULES.get(token.role)
-        if rule and (rewrite := rule(settled[-1], token, after)):
+        if token.role in _RULES and (rewrite := _RULES[token.role](settled[-1], token, after)):
             swallows_before, token, swallowed = rewrite
             if swallows_before:
                 settled.pop()
@@ -64,6 +64,12 @@ def _size(text: str, amounts: tuple[float, ...], system: str) -> Token:
 
 def _code(before: Token, code: Token, after: Token) -> _Rewrite | None:
     """`3x` counts a pack at the start of a name, and is a zoom in the middle of one."""
+    if after.role in ("generation_cue", "version_cue") and (ordinal := _ORDINAL(code.text)):
+        return (
+            False,
+            make_token(code.text, "generation", ordinal[1], Quantity((float(ordinal[1]),))),
+            False,
+        )
     times = _MULTIPLIER(code.text)
     if times and (before.role == "quantity" or (times[2] and _opens_a_count(before, after))):
         count = Quantity((float(times[1] or times[2]),), COUNT)

@@ -28,16 +28,19 @@ class _Term(NamedTuple):
 
 
 def read_measures(pieces: list[Token]) -> list[Token]:
-    tokens, end = [], 0
-    for start, piece in enumerate(pieces):
-        if start < end:
-            continue
-        if piece.role in ("number", "code") and (terms := _terms(pieces, start)):
-            tokens.extend(_tokens(terms, pieces[start : terms[-1].end]))
+    tokens: list[Token] = []
+    end = 0
+    for start in [at for at, piece in enumerate(pieces[:-1]) if piece.role in ("number", "code")]:
+        if start >= end and _continues(pieces[start + 1]) and (terms := _terms(pieces, start)):
+            tokens += pieces[end:start] + _tokens(terms, pieces[start : terms[-1].end])
             end = terms[-1].end
-        else:
-            tokens.append(piece)
-    return tokens
+    return tokens + pieces[end:]
+
+
+def _continues(piece: Token) -> bool:
+    """Whether a number before this piece may be more than a number."""
+    text = piece.text
+    return text in lexicon().units or text in _JOINERS or piece.role == "pack_cue" or "/" in text
 
 
 @lru_cache(maxsize=1 << 13)
@@ -59,7 +62,7 @@ def _terms(pieces: list[Token], start: int) -> list[_Term]:
 
 
 def _term(pieces: list[Token], at: int) -> _Term | None:
-    if at >= len(pieces) or not (pieces[at].role == "number" or pieces[at].text.isdigit()):
+    if at >= len(pieces) or not _is_numeral(pieces[at]):
         return None
     number, end = pieces[at], at + 1
     written = number.meaning if number.text[0].isalpha() else number.text
@@ -71,6 +74,11 @@ def _term(pieces: list[Token], at: int) -> _Term | None:
         return None
     end += bool(units)
     return _Term(" ".join(piece.text for piece in pieces[at:end]), amount, units, end)
+
+
+def _is_numeral(piece: Token) -> bool:
+    """Long digits count as a code, unless a unit turns out to follow."""
+    return piece.role == "number" or piece.text.isdigit()
 
 
 def _units(pieces: list[Token], at: int) -> tuple[Unit, ...]:

@@ -41,6 +41,8 @@ def cut(folded: str) -> list[Token]:
 
 @lru_cache(maxsize=1 << 16)
 def _cut_chunk(chunk: str) -> tuple[Token, ...]:
+    if chunk.isascii() and chunk.isalpha():
+        return (_token(chunk),)
     texts: list[str] = []
     for run in _RUN.finditer(_PER_SECOND.sub("ps", drop_apostrophes(chunk))):
         if run["unspaced"]:
@@ -54,6 +56,7 @@ def _cut_chunk(chunk: str) -> tuple[Token, ...]:
     return tuple(map(_token, texts))
 
 
+@lru_cache(maxsize=1 << 14)
 def _token(text: str) -> Token:
     if known := lexicon().words.get(text):
         return known
@@ -72,8 +75,10 @@ def _token(text: str) -> Token:
 
 def _split_run(run: str) -> Iterator[str]:
     """Hyphens join the cryptic parts of a run into one code, and separate all others."""
-    parts = _PART.findall(run)
-    if len(parts) == 2 and (span := _RANGE.fullmatch(run)) and span[1] in lexicon().units:
+    parts = _PART.findall(run) if "-" in run else [run]
+    if len(parts) == 1:
+        yield from _readable_atoms(run) or parts
+    elif len(parts) == 2 and (span := _RANGE.fullmatch(run)) and span[1] in lexicon().units:
         yield from (parts[0], "-", *_ATOM.findall(parts[1]))
     elif len(parts) == 2 and _IS_NUMBER(parts[0]) and _follows_numbers(parts[1]):
         yield from parts
@@ -102,16 +107,19 @@ def _is_cryptic(part: str) -> bool:
 
 def _readable_atoms(part: str) -> list[str]:
     """The numbers and words of a mixed part, or nothing if it is a code."""
-    if part in lexicon().words or part in ("3g", "4g", "5g"):
+    if part.isalpha() or part.isdigit() or part in lexicon().words or part in ("3g", "4g", "5g"):
         return []
     atoms = _ATOM.findall(part)
     if screw := _METRIC_SCREW.fullmatch(part):
         return [screw[1], "x", *_ATOM.findall(screw[2])]
     if len(atoms) == 2 and atoms[1] in ORDINAL_ENDINGS and len(atoms[0]) < 3:
         return atoms
-    atoms = [piece for atom in atoms for piece in _unit_and_sign(atom)]
-    readable = (_IS_NUMBER(atom) or _is_readable(atoms, at) for at, atom in enumerate(atoms))
-    return atoms if all(readable) else []
+    if not TIMES.isdisjoint(part):
+        atoms = [piece for atom in atoms for piece in _unit_and_sign(atom)]
+    for at, atom in enumerate(atoms):
+        if not (atom[-1].isdigit() or _is_readable(atoms, at)):
+            return []
+    return atoms
 
 
 def _unit_and_sign(atom: str) -> tuple[str, ...]:
@@ -132,7 +140,7 @@ def _is_word(letters: str) -> bool:
     known = lexicon().words.get(letters)
     if known and (len(letters) > 2 or known.role.endswith("_cue")):
         return True
-    return _SAYABLE.fullmatch(letters) is not None
+    return len(letters) > 3 and _SAYABLE.fullmatch(letters) is not None
 
 
 def _follows_numbers(letters: str) -> bool:

@@ -1,6 +1,7 @@
 """Amounts with their units, and when two of them state the same thing."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 # A label may round its conversion: a 12 oz can says 355 ml, and a 2 m cable says 6.5 ft.
@@ -39,21 +40,27 @@ class Quantity(NamedTuple):
 def agree(first: Quantity, second: Quantity) -> bool:
     if not (first.units and second.units):
         return first.amounts == second.amounts
-    return len(first.amounts) == len(second.amounts) and any(
-        all(
-            _same_amount(a, unit, b, other)
-            for a, b in zip(sorted(first.amounts), sorted(second.amounts), strict=True)
-        )
-        for unit, other in _comparable_units(first, second)
-    )
+    if len(first.amounts) != len(second.amounts):
+        return False
+    for unit, other in _comparable_units(first, second):
+        amounts = zip(sorted(first.amounts), sorted(second.amounts), strict=True)
+        if all(_same_amount(a, unit, b, other) for a, b in amounts):
+            return True
+    return False
 
 
 def overlap(first: Quantity, second: Quantity) -> bool:
     """Whether one states a part of the other, as `24 in` does of `24 x 36 in`."""
     part, whole = sorted((first, second), key=lambda quantity: len(quantity.amounts))
-    return len(part.amounts) < len(whole.amounts) and all(
-        any(agree(Quantity((a,), part.units), Quantity((b,), whole.units)) for b in whole.amounts)
-        for a in part.amounts
+    return len(part.amounts) < len(whole.amounts) and stated_among(part, [whole])
+
+
+def stated_among(quantity: Quantity, others: Sequence[Quantity]) -> bool:
+    """Whether each of its amounts is in one of `others`, however they are grouped."""
+    singles = [Quantity((amount,), other.units) for other in others for amount in other.amounts]
+    return all(
+        any(agree(Quantity((amount,), quantity.units), single) for single in singles)
+        for amount in quantity.amounts
     )
 
 
@@ -66,17 +73,20 @@ def ratio(first: Quantity, second: Quantity) -> float:
 
 
 def _comparable_units(first: Quantity, second: Quantity) -> list[tuple[Unit, Unit]]:
-    pairs = [(a, b) for a in first.units for b in second.units if a.dimension == b.dimension]
-    return pairs[:1] if first.units == second.units else pairs
+    if first.units == second.units:
+        return [(unit, unit) for unit in first.units[:1]]
+    return [(a, b) for a in first.units for b in second.units if a.dimension == b.dimension]
 
 
 def _same_amount(a: float, unit: Unit, b: float, other: Unit) -> bool:
     gap, scale = abs(a * unit.factor - b * other.factor), max(a * unit.factor, b * other.factor)
     if gap <= 1e-9 * scale:
         return True
+    if gap > 0.1 * scale:
+        return False
     rounding = max(_last_place(a) * unit.factor, _last_place(b) * other.factor) / 2
     if unit.system != other.system:
-        return gap <= max(CONVERSION_TOLERANCE * scale, min(rounding, 0.1 * scale))
+        return gap <= max(CONVERSION_TOLERANCE * scale, rounding)
     return gap < rounding * (1 - 1e-9) and gap <= ROUNDING_TOLERANCE * scale
 
 

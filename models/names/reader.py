@@ -1,5 +1,6 @@
 """The steps from a listing to its reading."""
 
+import re
 from functools import lru_cache
 
 from models.names.barcodes import extract_gtins, normalise_gtin
@@ -24,6 +25,9 @@ _ATTRIBUTE_NAMES = {
     "talla": "size",
     "multipack": "pack",
 }
+_WAIST_AND_LEG = re.compile(
+    r"\b(?:w ?([2-5]\d)[ x/,-]{0,3}l ?([23]\d)|([2-5]\d) ?w[ x/,-]{0,3}([23]\d) ?l)\b"
+)
 _ANNOUNCEMENTS = {"size": "size", "pack": "pack of"}
 
 
@@ -54,7 +58,12 @@ def words(text: str) -> list[str]:
 
 
 def _tokens(folded: str) -> list[Token]:
-    return settle_roles(read_measures(join_phrases(cut(folded))))
+    return settle_roles(read_measures(join_phrases(cut(_plain_leg_sizes(folded)))))
+
+
+def _plain_leg_sizes(folded: str) -> str:
+    """`W32 L34` and `32W x 34L` become `32x34`, before they can pass for watts and litres."""
+    return _WAIST_AND_LEG.sub(r"\1\3x\2\4", folded) if "w" in folded else folded
 
 
 def _brand(brand: str) -> list[Token]:

@@ -1,12 +1,12 @@
 """What was read from one listing, arranged for quick comparison with another."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import accumulate
 
 from models.names.kinds import Kind
 from models.names.tokens import Token
 
 _CLAUSE_ROLES = frozenset(["for", "for_after", "with", "without"])
+_LONGEST_RUN = 6
 _NO_CLAUSES: Mapping[str, str] = {}
 
 
@@ -14,7 +14,7 @@ class Reading:
     """Never changed once made, so that it can be cached and shared between threads.
 
     `tokens` are in the name's order, and `distinct` holds the first token of each meaning.
-    `measures` are those with a quantity.
+    `measures` are those with a quantity, each beside it.
     `clauses` maps a meaning to "for", "with" or "without" when it stands in such a clause:
     in "Case for iPhone 5" the iPhone is not what is sold.
     """
@@ -24,11 +24,11 @@ class Reading:
     def __init__(self, tokens: Sequence[Token], gtins: frozenset[str] = frozenset()) -> None:
         self.tokens = tuple(tokens)
         self.gtins = gtins
-        self.meanings: dict[str, Token] = {}
-        for token in tokens:
-            self.meanings.setdefault(token.meaning, token)
+        self.meanings = {token.meaning: token for token in tokens}
+        if len(self.meanings) < len(tokens):
+            self.meanings |= {token.meaning: token for token in reversed(tokens)}
         self.distinct = tuple(self.meanings.values())
-        self.measures = [token for token in self.distinct if token.quantity]
+        self.measures = [(token, token.quantity) for token in self.distinct if token.quantity]
         self.compact = "".join([token.compact for token in tokens])
         plain = _CLAUSE_ROLES.isdisjoint([token.role for token in tokens])
         self.clauses = _NO_CLAUSES if plain else _clauses(self.tokens)
@@ -56,12 +56,13 @@ class Reading:
 
     def spelling(self, compact: str) -> Sequence[Token]:
         """The run of whole tokens that spells `compact`, as "i phone" spells "iphone"."""
-        starts = [0, *accumulate([len(token.compact) for token in self.tokens])]
-        offset = self.compact.find(compact)
-        while offset >= 0:
-            if offset in starts and offset + len(compact) in starts:
-                return self.tokens[starts.index(offset) : starts.index(offset + len(compact))]
-            offset = self.compact.find(compact, offset + 1)
+        for start, first in enumerate(self.tokens):
+            if compact.startswith(first.compact):
+                spelled = ""
+                for end, token in enumerate(self.tokens[start : start + _LONGEST_RUN], start + 1):
+                    spelled += token.compact
+                    if spelled == compact:
+                        return self.tokens[start:end]
         return ()
 
 

@@ -12,6 +12,7 @@ from models.errors import InvalidInputError
 from models.store.arrays import NUMERIC_KINDS
 from models.version import EmbeddingTable, TrainedModel
 
+_LARGEST_WEIGHT = 1e9
 _IDENTIFIER = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 _ARRAY_NAME = re.compile(r"\w[\w./-]{0,199}", re.ASCII)
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -66,3 +67,5 @@ def _array_faults(name: str, array: NDArray[Any]) -> Iterator[str]:
         yield f"the array {name!r} does not hold numbers"
     elif not np.isfinite(array).all():
         yield f"the array {name!r} holds NaN or infinity"
+    elif array.dtype.kind == "f" and float(np.abs(array).max(initial=0)) > _LARGEST_WEIGHT:
+        yield f"the array {name!r} holds numbers so large that a score could overflow"

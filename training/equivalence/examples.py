@@ -10,7 +10,7 @@ from models.equivalence.comparison import SLOTS, Comparison
 from models.equivalence.features import Features
 from models.equivalence.model import Equivalence
 from models.matching.conventions import Conventions
-from models.matching.decision import CONFLICT_DISCOUNT
+from models.matching.decision import CONFLICT_DISCOUNT, probability
 from models.matching.matcher import CHUNK
 from models.product import LabelledPair
 from models.version import Integers
@@ -37,7 +37,7 @@ class Examples:
         vectors = model.compose(self.words).astype(np.float64)
         starts = range(0, len(self.labels), CHUNK)
         log_odds = [model.run(self.select(slice(at, at + CHUNK)), vectors) for at in starts]
-        scores = 0.5 * (1 + np.tanh(np.concatenate(log_odds) / 2))
+        scores = probability(np.concatenate(log_odds))
         return Scored(scores * np.where(self.vetoed, CONFLICT_DISCOUNT, 1), self.labels)
 
     def _chunks(

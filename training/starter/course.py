@@ -5,7 +5,9 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
+from models.listing import Listing
 from models.matching.conventions import Conventions
+from models.names.reader import read
 from models.product import LabelledPair, Product
 from training.lessons import Course, Lesson, products_of
 from training.mining import mine_pairs
@@ -19,9 +21,11 @@ from training.starter.public_sets import (
 from training.synthetic.foreign import in_a_foreign_tongue
 from training.synthetic.pairs import synthetic_pairs
 
-OFFER_PAIRS = 30_000
+OFFER_PAIRS = 60_000
+OFFER_LOOK_ALIKES = 8
 SYNTHETIC_PAIRS = 70_000
 SYNTHETIC_WEIGHT = 0.5
+SYNTHETIC_DOUBT = 0.03
 SIBLING_PAIRS = 8_000
 FOREIGN_SHARE = 0.15
 TITLES = 50_000
@@ -39,7 +43,7 @@ def labelled_course(folder: Path, without: Collection[str] = ()) -> Course:
     for name in names:
         if split_path(folder, name, "train-extra").exists():
             lessons.append(_balanced(read_split(folder, name, "train-extra"), 0.5))
-    offers = mine_pairs(read_offers(folder, "train"))
+    offers = mine_pairs(map(_colourless, read_offers(folder, "train")), OFFER_LOOK_ALIKES)
     lessons.append(_balanced(Random(0).sample(offers, min(OFFER_PAIRS, len(offers))), 0.5))
     valid = [read_split(folder, name, "valid") for name in names]
     return Course(lessons, valid, products_of([p for lesson in lessons for p in lesson.pairs]))
@@ -52,11 +56,17 @@ def with_made_pairs(course: Course, folder: Path, seed: int) -> Course:
     names = _names_to_edit(titles, course.corpus, random)
     edited = synthetic_pairs(names, SYNTHETIC_PAIRS, seed)
     made = [
-        Lesson(edited, SYNTHETIC_WEIGHT, SYNTHETIC_WEIGHT),
+        Lesson(edited, SYNTHETIC_WEIGHT, SYNTHETIC_WEIGHT, SYNTHETIC_DOUBT),
         Lesson(_siblings(titles, random), 0, 0.5),
     ]
     lessons += [_thinned(lesson, random) for lesson in made]
     return Course(lessons, course.valid, list(dict.fromkeys(course.corpus + names)))
+
+
+def _colourless(offer: Listing) -> Listing:
+    """PriceRunner groups the colours of a model, so its labels hold only for names without them."""
+    tokens = read(offer.product).without({"colour"}).tokens
+    return offer._replace(product=Product(" ".join(t.text for t in tokens) or offer.product.name))
 
 
 def _balanced(pairs: list[LabelledPair], weight: float) -> Lesson:

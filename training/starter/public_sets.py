@@ -13,10 +13,12 @@ PAIR_SETS = (
     *("abt-buy", "amazon-google", "walmart-amazon"),
     *("wdc-computers", "wdc-cameras", "wdc-watches", "wdc-shoes", "wdc-products"),
 )
+# These stand for a new user's data, and stay out of every starter.
+UNSEEN_SETS = ("polish-grocery", "ember-fashion-zh")
 
 
 def split_path(folder: Path, name: str, split: str) -> Path:
-    """The test file of `wdc-products` is the one whose products no training pair has."""
+    """Where a set has several test files, it is the one whose products no training pair has."""
     unseen = split == "test" and name in ("wdc-products", "ember-fashion-zh")
     return folder / name / f"{'test-unseen' if unseen else split}.csv.gz"
 

@@ -6,8 +6,8 @@ from models.matching.alignment import align
 from models.names.reader import read, tokenise
 from models.names.reading import Reading
 from models.product import LabelledPair, Product
-from training.synthetic.rewordings import REWORDINGS
-from training.synthetic.variants import VARIANTS, Pair
+from training.synthetic.rewordings import REWORDINGS, describe
+from training.synthetic.variants import VARIANTS, Pair, bundled
 from training.synthetic.workshop import Name, Workshop, has_role
 
 MATCH_SHARE = 0.42
@@ -33,7 +33,7 @@ def _pair(shop: Workshop, match: bool) -> LabelledPair:
 def _enriched(name: Name, shop: Workshop) -> Name:
     """Real names seldom hold the words that make pairs hard, and matches must have them too."""
     if shop.chance(0.2):
-        name = name[: shop.randint(2, 5)]
+        name = name[: shop.choice([1, 2, 2, 3, 3, 4, 4, 5])]
     if shop.chance(0.15) and not has_role(name, "number", "code"):
         name = [*name[:2], *tokenise(str(shop.randint(2, 16))), *name[2:]]
     role = shop.choice(_ENRICHMENTS)
@@ -46,6 +46,11 @@ def _same_item(name: Name, shop: Workshop) -> Pair:
     if shop.chance(0.05) and not has_role(name, "accessory", "for"):
         noun = shop.value("accessory")
         return name + noun, noun + shop.spelling("for", "for") + name
+    if shop.chance(0.06):
+        extra = shop.value("accessory") if shop.chance(0.5) else shop.choice(shop.names)[-3:]
+        return bundled(name, extra, shop), bundled(name, extra, shop)
+    if shop.chance(0.25):
+        return describe(name, shop), describe(name, shop) if shop.chance(0.6) else name
     if shop.chance(0.04) and not has_role(name, "pack"):
         return name, name + tokenise(shop.choice(["1 pack", "pack of 1", "single", "standard"]))
     return name, name

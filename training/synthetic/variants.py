@@ -46,7 +46,9 @@ def add_pack(name: Name, shop: Workshop) -> Pair | None:
 
 def add_variety(name: Name, shop: Workshop) -> Pair | None:
     """The plain item goes unnamed: nobody writes "not refurbished", or "with sugar"."""
-    role = shop.choice(["condition", "formula", "formula", "edition", "flavour"])
+    role = shop.choice(
+        ["condition", "condition", "formula", "formula", "formula", "edition", "edition", "flavour"]
+    )
     if has_role(name, role):
         return None
     usual = ["new", "standard", "home", "premium", "regular strength", "original"]
@@ -76,10 +78,14 @@ def make_bundle(name: Name, shop: Workshop) -> Pair | None:
     if has_role(name, "bundle", "with"):
         return None
     extra = shop.value("accessory") if shop.chance(0.5) else shop.choice(shop.names)[-3:]
-    joiner = tokenise(shop.choice(["with", "+", "+", "and", "bundle with", "kit with"]))
-    if joiner[0].text in ("with", "and") or shop.chance(0.3):
-        extra = extra + tokenise(shop.choice(["bundle", "bundle", "kit", "combo"]))
-    return name, name + (joiner + extra if shop.chance(0.85) else tokenise("bundle"))
+    return name, bundled(name, extra, shop) if shop.chance(0.85) else name + tokenise("bundle")
+
+
+def bundled(name: Name, extra: Name, shop: Workshop) -> Name:
+    joiner = shop.choice(["with", "with", "+", "+", "and", "bundle with", "kit with"])
+    labelled = shop.chance({"and": 1, "with": 0.7, "+": 0.3}.get(joiner, 0))
+    label = shop.choice(["bundle", "bundle", "kit", "combo", "set"]) if labelled else ""
+    return name + tokenise(joiner) + extra + tokenise(label)
 
 
 def change_number(name: Name, shop: Workshop) -> Pair | None:
@@ -117,10 +123,21 @@ def replace_word(name: Name, shop: Workshop) -> Pair | None:
 
 
 def replace_brand(name: Name, shop: Workshop) -> Pair | None:
-    other = shop.choice(shop.names)[0]
-    if has_part_number(name) or not (name[0].text.isalpha() and other.text.isalpha()):
+    brands = [shop.choice(shop.names)[: shop.choice([1, 1, 2])] for _ in range(2)]
+    wordy = all(token.text.isalpha() for brand in brands for token in brand)
+    if has_part_number(name) or not wordy:
         return None
-    return name, spliced(name, 0, [other])
+    return spliced(name, 0, brands[0]), spliced(name, 0, brands[1])
+
+
+def something_else(name: Name, shop: Workshop) -> Pair | None:
+    """Labelled sets hold only look-alikes, and never show that unlike names differ too."""
+    other = shop.choice(shop.names)
+    if shop.chance(0.5):
+        name, other = (
+            shop.sample(side, min(len(side), shop.randint(1, 2))) for side in (name, other)
+        )
+    return name, other
 
 
 def _accessory_of(name: Name, shop: Workshop) -> Name:
@@ -150,5 +167,6 @@ VARIANTS: dict[Callable[[Name, Workshop], Pair | None], float] = {
     change_code: 3,
     suffix_number: 2,
     replace_word: 4,
-    replace_brand: 0.7,
+    replace_brand: 1.5,
+    something_else: 1.5,
 }

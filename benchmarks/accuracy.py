@@ -1,0 +1,91 @@
+"""The starter's F1 on the eight public test files beside three baselines, and its hard cases.
+
+    python -m benchmarks.accuracy DATA_FOLDER [--traps FILE] [--bundle FILE]
+
+The starter has one threshold for all files. Each baseline has its own for each.
+"""
+
+from itertools import combinations, product
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import typer
+
+from benchmarks.baselines import scores_of, tfidf_cosine, token_set_ratio, tuned_f1
+from models.files.pairs import read_pairs
+from models.kinds import load_matcher
+from models.matching.evaluation import Report, evaluate
+from models.matching.matcher import Matcher
+from models.product import LabelledPair, Product
+from models.store.bundle import read_bundle
+from models.store.starters import STARTER_FOLDER
+from training.starter.public_sets import PAIR_SETS, UNSEEN_SETS, read_split
+
+TRICKY_PAIRS = Path(__file__).parent / "data" / "tricky-pairs.csv"
+SAME = ("iPhone 5 Black", "iPhone Five Blk", "i Phone 5 Bk")
+OTHERS = ("iPhone 5 White", "iPhone Four Blk", "Case for iPhone 5 Black")
+COLUMNS = ("RapidFuzz", "TF-IDF", "averaged", "equivalence")
+
+
+def main(
+    data_folder: Path,
+    traps: Annotated[Path | None, typer.Option(help="A further file of hard pairs.")] = None,
+    bundle: Path = STARTER_FOLDER / "equivalence.samesku",
+) -> None:
+    matcher = load_matcher(read_bundle(bundle))
+    averaged = load_matcher(read_bundle(STARTER_FOLDER / "averaged.samesku"))
+    print(f"{'Test F1':18}", *(f"{column:>11}" for column in COLUMNS))
+    rows, reports = zip(
+        *(_compare(data_folder, name, averaged, matcher) for name in PAIR_SETS), strict=True
+    )
+    _print_row("mean (target 82)", [fmean(column) for column in zip(*rows, strict=True)])
+    print("Sets that no starter has seen")
+    for name in UNSEEN_SETS:
+        _compare(data_folder, name, averaged, matcher)
+    _decisions(
+        Report([p for r in reports for p in r.pairs], [v for r in reports for v in r.verdicts])
+    )
+    _examples(matcher)
+    for file in filter(None, (TRICKY_PAIRS, traps)):
+        report = evaluate(matcher, list(read_pairs(file)))
+        print(f"{file.name}: {report.accuracy:.1%} of {len(report.pairs)} right (target 85%)")
+
+
+def _compare(
+    folder: Path, name: str, averaged: Matcher, matcher: Matcher
+) -> tuple[list[float], Report]:
+    train, valid, test = (read_split(folder, name, split) for split in ("train", "valid", "test"))
+    baselines = (token_set_ratio, tfidf_cosine(train + valid + test), scores_of(averaged))
+    report = evaluate(matcher, test)
+    row = [*(tuned_f1(score, valid, test) for score in baselines), report.f1]
+    _print_row(name, row)
+    return row, report
+
+
+def _print_row(name: str, row: list[float]) -> None:
+    print(f"{name:18}", *(f"{100 * f1:11.1f}" for f1 in row), flush=True)
+
+
+def _decisions(report: Report) -> None:
+    judged = zip(report.pairs, report.verdicts, strict=True)
+    precision = fmean(pair.match for pair, verdict in judged if verdict.decision == "match")
+    print(
+        f"Over the eight sets: calibration error {report.calibration_error:.3f}, precision of "
+        f"`decision: match` {precision:.1%}, sent to review {report.review_rate:.1%}"
+    )
+
+
+def _examples(matcher: Matcher) -> None:
+    cases = [(pair, True) for pair in combinations(SAME, 2)]
+    cases += [(pair, False) for pair in product(SAME, OTHERS)]
+    report = evaluate(matcher, [LabelledPair(Product(a), Product(b), m) for (a, b), m in cases])
+    print(f"iPhone examples: {len(cases) - len(report.mistakes())} of {len(cases)} right")
+    vectors = matcher.vectors
+    print("Neighbours of black:", *(neighbour.word for neighbour in vectors.neighbours("black")))
+    blk, white = (vectors.similarity("black", word) for word in ("blk", "white"))
+    print(f"Cosine with black: blk {blk:.2f}, white {white:.2f} (target: a gap of 0.3)")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,85 @@
+"""Finding a shop's private words: those that its matches keep setting against the same others."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from models.matching.alignment import Side
+from models.matching.conventions import Conventions
+from models.product import LabelledPair
+
+FEWEST_PRODUCTS = 3
+# Among the matches where the word is unshared, the share that has its meaning on the other side.
+AGREEMENT = 0.75
+# And the other way round. This is lower, as other shops may spell the meaning in other ways.
+RETURNED_AGREEMENT = 0.3
+_LONGEST_WORD, _LONGEST_MEANING = 8, 3
+# Where more than this is left unshared, nothing shows which word stands for which.
+_MOST_UNSHARED = 6
+
+
+def find_aliases(matches: Sequence[LabelledPair]) -> dict[str, str]:
+    meetings: dict[str, dict[str, list[set[str]]]] = defaultdict(lambda: defaultdict(list))
+    unshared: Counter[str] = Counter()
+    for side, other in _clear_views(matches):
+        spans, context = set(_spans(other)), {token.meaning for token in side.shared}
+        unshared.update(spans)
+        for word in _private_words(side):
+            for span in spans:
+                meetings[word][span].append(context)
+    found = {
+        word: meaning
+        for word, spans in sorted(meetings.items())
+        if (meaning := _steady_meaning(word, spans, unshared))
+    }
+    return {word: meaning for word, meaning in found.items() if not _yields(word, meaning, found)}
+
+
+def _clear_views(matches: Sequence[LabelledPair]) -> Iterator[tuple[Side, Side]]:
+    for pair in matches:
+        left, right = Conventions().align(pair.left, pair.right)
+        if max(len(left.only), len(right.only)) <= _MOST_UNSHARED:
+            yield from ((left, right), (right, left))
+
+
+def _private_words(side: Side) -> list[str]:
+    unknown = (t for t in side.only if t.role in ("word", "code") and t.meaning == t.text)
+    return [token.text for token in unknown if 1 < len(token.text) <= _LONGEST_WORD]
+
+
+def _spans(side: Side) -> Iterator[str]:
+    """Runs of unshared tokens."""
+    tokens, unshared = side.reading.tokens, set(side.only)
+    for start in range(len(tokens)):
+        for end in range(start + 1, min(start + _LONGEST_MEANING, len(tokens)) + 1):
+            if tokens[end - 1] not in unshared:
+                break
+            yield " ".join(token.text for token in tokens[start:end])
+
+
+def _steady_meaning(
+    word: str, spans: dict[str, list[set[str]]], unshared: Counter[str]
+) -> str | None:
+    steady = [
+        (len(contexts), len(span), span)
+        for span, contexts in spans.items()
+        if len(contexts) >= max(AGREEMENT * unshared[word], RETURNED_AGREEMENT * unshared[span])
+        and _are_several_products(contexts)
+    ]
+    return max(steady)[2] if steady else None
+
+
+def _are_several_products(contexts: list[set[str]]) -> bool:
+    """One product in many shops gives many matches, all with the same accidents of wording."""
+    distinct: list[set[str]] = []
+    for context in contexts:
+        if all(len(context & seen) <= 0.7 * min(len(context), len(seen)) for seen in distinct):
+            distinct.append(context)
+        if len(distinct) >= FEWEST_PRODUCTS:
+            return True
+    return False
+
+
+def _yields(word: str, meaning: str, found: dict[str, str]) -> bool:
+    """Where two words stand for each other, only the shorter is the alias."""
+    returned = word in found.get(meaning, "").split()
+    return returned and (len(word), word) > (len(meaning), meaning)
