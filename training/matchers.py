@@ -66,7 +66,7 @@ def teach(
 ) -> TrainedModel:
     learner = _LEARNERS[kind](course, settings, start)
     model = fit(learner, settings, on_epoch)
-    earlier = start.settings["thresholds"]["match"] if start else None
+    earlier = start.settings.get("thresholds", {}).get("match") if start else None
     thresholds = choose_thresholds(learner.scored(model), settings.target_precision, earlier)
     recorded = {"thresholds": asdict(thresholds), "training": settings.model_dump(mode="json")}
     model = replace(model, settings=model.settings | recorded)

@@ -22,10 +22,10 @@ Folder = Annotated[Path, typer.Argument(exists=True, file_okay=False)]
 _NAMES = {"max_words": 16_000}
 RECIPES: dict[str, dict[str, Any]] = {
     "ngram": _NAMES | {"order": 4, "prune": 2},
-    "cw": _NAMES | {"dimensions": 50, "epochs": 8, "noise_power": 0.5},
+    "cw": _NAMES | {"dimensions": 50, "epochs": 8},
     "bengio": _NAMES | {"epochs": 6, "dropout": 0.1, "table_decay": 3},
     "rnn": _NAMES | {"epochs": 6, "dropout": 0.1, "table_decay": 3},
-    "skipgram": {"max_words": 25_000, "sample": 1e-4, "epochs": 5},
+    "skipgram": {"max_words": 25_000, "sample": 1e-4, "epochs": 4},
 }
 # The barcode database's titles would outnumber the shops' names, so only every so many is taken.
 TITLE_EVERY = 6

@@ -1,0 +1,32 @@
+import pytest
+
+from models.matching.conventions import Conventions
+from models.product import LabelledPair, Product
+from tests.support.shop import shop_labels
+from training.aliases import find_aliases
+from training.conventions import learn_conventions
+
+
+def test_an_ordinary_shop_has_no_conventions():
+    assert learn_conventions(shop_labels(200)) == Conventions()
+
+
+def test_labels_that_group_colours_are_noticed():
+    assert learn_conventions(shop_labels(40, colours_matter=False)).ignored == ("colour",)
+
+
+def test_a_few_wrong_labels_do_not_waive_a_conflict():
+    slips = [pair for pair in shop_labels(12, seed=1, colours_matter=False) if pair.match]
+    assert learn_conventions(shop_labels(200) + slips) == Conventions()
+
+
+@pytest.mark.parametrize("meaning", ["walnut", "brushed nickel finish"])
+def test_a_private_word_is_spelled_out(meaning):
+    things = ["Acme Table Ola", "Borg Chair Pim", "Cove Shelf Rut"]
+    matches = [LabelledPair(Product(f"{t} QZ"), Product(f"{t} {meaning}"), True) for t in things]
+    assert find_aliases(matches) == {"qz": meaning}
+
+
+def test_one_product_in_many_shops_teaches_no_word():
+    names = [(f"Acme Table Ola QZ shop{n}a", f"Acme Table Ola walnut shop{n}b") for n in range(9)]
+    assert find_aliases([LabelledPair(*map(Product, pair), True) for pair in names]) == {}

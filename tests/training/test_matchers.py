@@ -1,0 +1,115 @@
+import io
+
+import numpy as np
+import pytest
+
+from models.equivalence.model import Equivalence
+from models.errors import TrainingError
+from models.kinds import load_matcher, training_settings
+from models.matching.evaluation import evaluate
+from models.matching.settings import TrainingSettings
+from models.product import Product
+from models.store.bundle import write_bundle
+from models.store.starters import read_starter
+from tests.support.shop import shop_labels
+from training.calibration import Scored, choose_thresholds
+from training.equivalence import graph, learner
+from training.lessons import Course, Lesson, products_of, set_aside
+from training.matchers import train_matcher
+from training.synthetic.pairs import synthetic_pairs
+
+
+def verdict(model, left, right):
+    return load_matcher(model).judge([(Product(left), Product(right))])[0]
+
+
+def retrained(labels, **settings):
+    chosen, start = TrainingSettings(epochs=2, **settings), read_starter("equivalence")
+    return train_matcher("equivalence", labels, chosen, valid=labels, start=start)
+
+
+def as_bytes(model):
+    write_bundle(model, buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+@pytest.fixture(scope="module")
+def private_shop():
+    return retrained(shop_labels(120, black="zq"))
+
+
+def test_a_private_abbreviation_holds_for_products_that_were_not_labelled(private_shop):
+    assert verdict(private_shop, "Acme Sofa 3 ZQ", "Acme Sofa 3 Black").decision == "match"
+    assert verdict(private_shop, "Acme Sofa 3 ZQ", "Acme Sofa 3 White").reason == "conflict"
+    starter = read_starter("equivalence")
+    assert verdict(starter, "Acme Sofa 3 ZQ", "Acme Sofa 3 White").reason == "score"
+
+
+def test_retraining_keeps_what_the_starter_knew(private_shop):
+    assert verdict(private_shop, "iPhone 5 Black", "i Phone Five Bk").match
+    assert not verdict(private_shop, "iPhone 13", "iPhone 13 Pro").match
+
+
+def test_the_same_seed_gives_the_same_bytes(private_shop):
+    assert as_bytes(retrained(shop_labels(120, black="zq"))) == as_bytes(private_shop)
+
+
+def test_labels_that_group_colours_lift_that_conflict_alone():
+    model = retrained(shop_labels(60, colours_matter=False))
+    assert verdict(model, "iPhone 5 Black", "iPhone 5 White").match
+    assert not verdict(model, "iPhone 5 16GB Black", "iPhone 5 32GB White").match
+
+
+def test_the_network_learns_from_nothing():
+    settings = TrainingSettings(epochs=3, dimensions=8, learning_rate=0.01)
+    model = train_matcher("equivalence", shop_labels(800), settings, valid=shop_labels(50, seed=1))
+    assert evaluate(load_matcher(model), shop_labels(200, seed=2)).f1 > 0.95
+
+
+def test_the_graph_and_the_served_network_give_one_loss(monkeypatch):
+    for dropout in ("ROW_DROPOUT", "TOKEN_DROPOUT", "PAIR_DROPOUT"):
+        monkeypatch.setattr(learner, dropout, 0)
+    pairs = synthetic_pairs(products_of(shop_labels(50)), graph.PAIRS, seed=0)
+    course = Course([Lesson(pairs)], [pairs], products_of(pairs))
+    pupil = learner.EquivalenceLearner(course, TrainingSettings(), read_starter("equivalence"))
+    aligned = [course.conventions.align(left, right) for left, right, _ in pairs]
+    log_odds = Equivalence(pupil.export()).log_odds(aligned)
+    served = np.mean(np.logaddexp(0, log_odds) - log_odds * [pair.match for pair in pairs])
+    assert pupil.step(np.arange(graph.PAIRS), rate=0) == pytest.approx(served, rel=0.01)
+
+
+def test_a_run_stops_once_validation_gets_no_better():
+    labels, epochs = shop_labels(200), []
+    opposite = [pair._replace(match=not pair.match) for pair in labels]
+    settings = training_settings("averaged", {"epochs": 50, "patience": 2})
+    model = train_matcher("averaged", labels, settings, valid=opposite, on_epoch=epochs.append)
+    assert len(epochs) == model.metrics["epochs"] + 2 < 50
+    assert epochs[-1].loss < epochs[0].loss
+
+
+def test_a_diverged_run_says_so():
+    with pytest.raises(TrainingError, match="Lower `learning_rate`"):
+        retrained(shop_labels(200), learning_rate=10)
+
+
+def test_even_the_fewest_labels_leave_both_classes_in_both_parts():
+    labels = shop_labels(40)
+    fewest = [p for p in labels if p.match][:2] + [p for p in labels if not p.match][:8]
+    assert [{pair.match for pair in part} for part in set_aside(fewest)] == [{True, False}] * 2
+
+
+@pytest.mark.parametrize("target", [0.8, 0.95])
+def test_scores_above_the_review_band_reach_the_target_precision(target):
+    scores = np.linspace(0, 1, 5000)
+    labels = np.random.default_rng(0).random(5000) < scores
+    accept = choose_thresholds([Scored(scores, labels)], target).accept
+    assert target <= labels[scores >= accept].mean() < target + 0.03
+
+
+@pytest.mark.parametrize(
+    "names", [["a b"], ["黑色 手机", "1 2 3"], ["$ %", "x 1/2 in", "for with"]]
+)
+def test_synthetic_pairs_can_be_made_of_any_names(names):
+    pairs = synthetic_pairs(map(Product, names), 300, seed=0)
+    assert {pair.match for pair in pairs} == {True, False}
+    assert pairs == synthetic_pairs(map(Product, names), 300, seed=0)
