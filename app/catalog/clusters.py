@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, select
 
 from app.catalog.catalogs import Catalog, update_catalog
+from app.catalog.conditions import in_catalog
 from app.catalog.products import IDS_AT_ONCE, find_members
 from app.catalog.rows import Values, listing_fingerprint
 from app.catalog.tables import clusters, members
@@ -60,7 +61,7 @@ def memberships(
     query = select(*members.c["product_id", "cluster_id", "fingerprint"])
     if ids is not None:
         query = query.where(members.c.product_id.in_(ids))
-    rows = connection.execute(query.filter_by(catalog_id=catalog.id))
+    rows = connection.execute(query.where(in_catalog(members, catalog.id)))
     return {product_id: Membership(*membership) for product_id, *membership in rows}
 
 
@@ -69,7 +70,7 @@ def save_clusters(connection: Connection, locked: Catalog, changed: Sequence[Clu
         return
     revision = locked.cluster_revision + 1
     for some in batched((cluster.id for cluster in changed), IDS_AT_ONCE):
-        ours = members.delete().filter_by(catalog_id=locked.id)
+        ours = members.delete().where(in_catalog(members, locked.id))
         connection.execute(ours.where(members.c.cluster_id.in_(some)))
     _put(connection, members, locked, [row for each in changed for row in _member_rows(each)])
     _put(connection, clusters, locked, [_cluster_row(each, revision) for each in changed])

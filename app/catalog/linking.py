@@ -18,8 +18,8 @@ def run(job: RunningJob) -> Json:
     judge = options.judge_in(job.services, catalog)
     shelf = job.services.indexes.shelf(catalog, patient=True)
     offers = UploadedListings(job)
-    rules = options.model_dump(include={"one_to_one", "strict"})
-    links = link_offers(offers, shelf, judge, Scope(options.sources), **rules)
+    scope, strict = Scope(options.sources), options.is_strict()
+    links = link_offers(offers, shelf, judge, scope, one_to_one=options.one_to_one, strict=strict)
     decisions = Counter(match=0, review=0, no_match=0)
     with csv_result(job, "links.csv", link_columns(options.explain)) as writer:
         for link in links:

@@ -51,6 +51,10 @@ class LinkOptions(ScopedOptions):
     strict: bool = False
     """Send every doubtful candidate to review, however far ahead of the runner-up it is."""
 
+    def is_strict(self) -> bool:
+        """A caller who sets `accept` means it."""
+        return self.strict or bool(self.thresholds and self.thresholds.accept is not None)
+
 
 class ImportOptions(RequestModel):
     source: Name | None = None

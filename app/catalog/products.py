@@ -1,11 +1,14 @@
 """Reading a catalogue's products: for each id, the version with the highest revision."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator
+from contextlib import closing
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, bindparam, func, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from app.catalog.catalogs import Catalog
+from app.catalog.conditions import IS_CURRENT, in_catalog
 from app.catalog.rows import CONTENT, to_listing
 from app.catalog.tables import members, products, writes
 from models.errors import NotFoundError
@@ -17,23 +20,9 @@ from models.search.index import Change
 # Both databases limit the number of parameters in a statement.
 IDS_AT_ONCE = 1000
 
-_later, _later_write = products.alias("later"), writes.alias("later_write")
-_SUPERSEDED = (
-    select(_later.c.id)
-    .where(_later.c.catalog_id == products.c.catalog_id, _later.c.id == products.c.id)
-    .where(
-        select(_later_write.c.revision).filter_by(id=_later.c.write_id).scalar_subquery()
-        > writes.c.revision
-    )
-    .exists()
-)
 LISTING_COLUMNS = products.c[("id", *CONTENT)]
-_CURRENT = (
-    select(*LISTING_COLUMNS)
-    .join(writes, writes.c.id == products.c.write_id)
-    .where(writes.c.revision.is_not(None), ~_SUPERSEDED)
-)
-_LIVE = _CURRENT.where(products.c.catalog_id == bindparam("catalog"), products.c.name.is_not(None))
+_CURRENT = select(*LISTING_COLUMNS).where(IS_CURRENT)
+_LIVE = _CURRENT.where(in_catalog(products, bindparam("catalog")), products.c.name.is_not(None))
 _IS_MEMBER = (
     (members.c.catalog_id == products.c.catalog_id)
     & (members.c.product_id == products.c.id)
@@ -87,7 +76,7 @@ def find_members(
     found: dict[int, list[Listing]] = {cluster_id: [] for cluster_id in cluster_ids}
     for some in batched(cluster_ids, IDS_AT_ONCE):
         query = select(members.c.product_id).where(members.c.cluster_id.in_(some))
-        ids = connection.scalars(query.filter_by(catalog_id=catalog.id)).all()
+        ids = connection.scalars(query.where(in_catalog(members, catalog.id))).all()
         for _, listing in sorted(find_products(connection, catalog, ids).items()):
             if listing.cluster:
                 found[int(listing.cluster)].append(listing)
@@ -99,25 +88,26 @@ def count_products(connection: Connection, catalog: Catalog) -> int:
     return connection.execute(query, {"catalog": catalog.id}).scalar_one()
 
 
-def changes_since(connection: Connection, catalog: Catalog, revision: int) -> Iterator[Change]:
+def changes_since(connection: Connection, catalog: Catalog, revision: int) -> Generator[Change]:
     """The present state of each product written after `revision`, in no order."""
-    with connection.execute(_since(catalog, revision).execution_options(yield_per=1000)) as rows:
-        yield from map(to_change, rows)
+    later = select(writes.c.id).where(
+        writes.c.catalog_id == catalog.id, writes.c.revision > revision
+    )
+    for some in batched(connection.scalars(later).all(), IDS_AT_ONCE):
+        query = _CURRENT.where(products.c.write_id.in_(some))
+        with connection.execute(query.execution_options(yield_per=IDS_AT_ONCE)) as rows:
+            yield from map(to_change, rows)
 
 
 def ids_changed_since(
     connection: Connection, catalog: Catalog, revision: int, limit: int | None = None
 ) -> list[str]:
-    query = _since(catalog, revision).with_only_columns(products.c.id)
-    return list(connection.scalars(query.limit(limit)))
+    with closing(changes_since(connection, catalog, revision)) as changes:
+        return [change.id for change in islice(changes, limit)]
 
 
 def to_change(row: Row[Any]) -> Change:
     return Change(row.id, None if row.name is None else to_listing(row))
-
-
-def _since(catalog: Catalog, revision: int) -> Select[Any]:
-    return _CURRENT.where(writes.c.catalog_id == catalog.id, writes.c.revision > revision)
 
 
 def _clustered_listing(row: Row[Any]) -> Listing:

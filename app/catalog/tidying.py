@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Connection, select
 
 from app.catalog.catalogs import Catalog, lock_catalog, update_catalog
+from app.catalog.conditions import in_catalog
 from app.catalog.tables import catalogs, clusters, members, products, writes
 from app.catalog.writes import Write, drop_superseded
 from app.feedback.labels import withdraw_catalog
@@ -22,7 +23,7 @@ def delete_catalog(database: Database, catalog: Catalog) -> None:
         doomed = connection.scalars(select(catalogs.c.id).filter_by(name=None)).all()
     for catalog_id in doomed:
         for key in (products.c.id, members.c.product_id, clusters.c.id, writes.c.id):
-            _delete_rows(database, key, key.table.c.catalog_id == catalog_id)
+            _delete_rows(database, key, in_catalog(key.table, catalog_id))
         with database.write() as connection:
             connection.execute(catalogs.delete().filter_by(id=catalog_id))
 
@@ -37,7 +38,9 @@ def discard_unless_published(database: Database, write: Write) -> None:
     with database.read() as connection:
         if connection.scalar(unpublished) is None:
             return
-    _delete_rows(database, products.c.id, products.c.write_id == write.id)
+    for page in write.pages(database):
+        with database.write() as connection:
+            write.drop(connection, [change.id for change in page])
     with database.write() as connection:
         connection.execute(writes.delete().filter_by(id=write.id))
 

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from app.catalog.catalogs import Catalog, random_id, update_catalog
+from app.catalog.conditions import in_catalog, revision_of_row
 from app.catalog.products import IDS_AT_ONCE, LISTING_COLUMNS, to_change
 from app.catalog.rows import Values
 from app.catalog.tables import products, writes
@@ -30,12 +31,11 @@ class Write:
             connection.execute(products.insert(), [row | owner for row in rows])
 
     def drop(self, connection: Connection, ids: Collection[str]) -> None:
-        ours = products.delete().filter_by(write_id=self.id)
-        connection.execute(ours.where(products.c.id.in_(ids)))
+        connection.execute(products.delete().where(self._rows_for(ids)))
 
     def holding(self, connection: Connection, ids: Collection[str]) -> dict[str, Listing | None]:
         """What this write says of those of the ids that it has a row for."""
-        query = select(*LISTING_COLUMNS).filter_by(write_id=self.id).where(products.c.id.in_(ids))
+        query = select(*LISTING_COLUMNS).where(self._rows_for(ids))
         return dict(map(to_change, connection.execute(query)))
 
     def pages(self, database: Database) -> Iterator[list[Change]]:
@@ -57,12 +57,15 @@ class Write:
         connection.execute(writes.update().filter_by(id=self.id).values(revision=revision))
         return update_catalog(connection, locked, revision=revision, last_write=self.id)
 
+    def _rows_for(self, ids: Collection[str]) -> ColumnElement[bool]:
+        ours = products.c.write_id + 0 == self.id  # The sum stops a scan of the whole write.
+        return in_catalog(products, self.catalog_id) & products.c.id.in_(ids) & ours
+
 
 def drop_superseded(connection: Connection, published: Catalog, ids: Collection[str]) -> None:
     """Free the space of the versions that the catalogue's last write replaced."""
-    revision = select(writes.c.revision).filter_by(id=products.c.write_id).scalar_subquery()
-    older = (
-        products.delete().filter_by(catalog_id=published.id).where(revision < published.revision)
+    older = products.delete().where(
+        in_catalog(products, published.id), revision_of_row(products) < published.revision
     )
     for some in batched(ids, IDS_AT_ONCE):
         connection.execute(older.where(products.c.id.in_(some)))

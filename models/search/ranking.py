@@ -13,7 +13,7 @@ from models.search.shelf import Shelf
 from models.search.snapshot import EVERYTHING, Scope
 
 # Fewer candidates are never judged, so that `k` does not decide whether a tie is seen.
-MIN_CANDIDATES = 15
+MIN_CANDIDATES = 10
 # Scores are rounded, so 0 and 1 stand for anything this close to them.
 SCORE_RESOLUTION = 5e-5
 # The matcher sees two names, while BM25 knows which words are rare in this catalogue. This many

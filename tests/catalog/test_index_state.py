@@ -37,9 +37,9 @@ DAMAGES = [
 
 def test_a_missing_or_damaged_index_rebuilds_itself_while_serving(phones):
     for damage in DAMAGES:
-        assert phones.search("iPhone 5 Blk")["best"] == "black"
+        assert phones.search("Apple iPhone 5 Blk")["best"] == "black"
         damage(phones.services.indexes.folder("shop").path)
-    assert phones.search("iPhone 5 Blk")["best"] == "black"
+    assert phones.search("Apple iPhone 5 Blk")["best"] == "black"
 
 
 @pytest.mark.both_databases

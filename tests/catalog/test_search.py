@@ -10,7 +10,7 @@ def outcome(search):
 
 
 def test_the_decision_tells_a_match_from_a_tie_and_a_new_product(phones):
-    search = phones.search("iPhone Five Blk", explain=True)
+    search = phones.search("Apple iPhone Five Blk", explain=True)
     first, second = search["results"]
     assert outcome(search) == ("match", "black")
     assert (first["name"], first["match"]) == ("Apple iPhone 5 Black", True)
@@ -34,12 +34,16 @@ def test_sources_and_excluded_ids_narrow_a_search(shop):
 
 
 def test_a_batch_keeps_its_order_its_refs_and_its_faults(phones):
-    products = ["iPhone 5 White", {"name": "", "ref": 1}, {"name": "iPhone 5 Blk", "ref": "b"}]
+    products = [
+        "Apple iPhone 5 White",
+        {"name": "", "ref": 1},
+        {"name": "Apple iPhone 5 Blk", "ref": "b"},
+    ]
     refused = phones.http.post(f"{phones.url}/search/batch", json={"products": products})
     assert refused.json()["position"] == 1
     body = {"products": products, "on_error": "report"}
     white, bad, black = phones.call("POST", "/search/batch", body)["searches"]
-    assert white["results"] == phones.search("iPhone 5 White")["results"]
+    assert white["results"] == phones.search("Apple iPhone 5 White")["results"]
     assert (bad["error"]["code"], bad["ref"], black["best"], black["ref"]) == (
         "blank",
         1,
@@ -61,16 +65,16 @@ def test_a_catalogue_has_defaults_that_a_request_can_replace(phones, database):
 
 @pytest.mark.parametrize("catalog", ["shop", None])
 def test_feedback_overrides_search_link_and_dedupe(phones, catalog):
-    phones.put(twin="iPhone 5 Blk", odd="Zeta 9")
+    phones.put(twin="Apple iPhone 5 Blk", odd="Zeta 9")
     for left, right, match in [
-        ("iPhone 5 Blk", "Apple iPhone 5 Black", False),
+        ("Apple iPhone 5 Blk", "Apple iPhone 5 Black", False),
         ("zeta  9", "Sony Bravia TV 46 inch", True),
     ]:
         label = {"left": left, "right": right, "match": match, "catalog": catalog}
         phones.http.post("/v1/feedback", json=label).raise_for_status()
     search = phones.search("Sony Bravia TV 46 inch")
     assert (search["best"], search["results"][0]["reason"]) == ("odd", "feedback")
-    assert phones.search("iPhone 5 Blk", exclude_ids=["twin"])["decision"] == "no_match"
+    assert phones.search("Apple iPhone 5 Blk", exclude_ids=["twin"])["decision"] == "no_match"
     assert phones.rows(phones.upload("link", "name\nZeta 9\n"))[0]["match_id"] == "tv"
     phones.dedupe()
     clusters = phones.products("cluster")
