@@ -1,5 +1,6 @@
 """The usual ways to compare two names, each given its best threshold on validation pairs."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -21,9 +22,14 @@ def token_set_ratio(pairs: Pairs) -> Floats:
 
 
 def tfidf_cosine(corpus: Pairs) -> Scorer:
-    """Over 2- to 4-grams of characters."""
+    """Over 2- to 4-grams of characters without punctuation, which did best on validation files."""
     left, right = _texts(corpus)
-    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4)).fit({*left, *right})
+    vectoriser = TfidfVectorizer(
+        analyzer="char_wb",
+        ngram_range=(2, 4),
+        sublinear_tf=True,
+        preprocessor=lambda text: re.sub(r"[^\w\s]", "", text.lower()),
+    ).fit({*left, *right})
 
     def score(pairs: Pairs) -> Floats:
         left, right = map(vectoriser.transform, _texts(pairs))

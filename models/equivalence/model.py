@@ -55,9 +55,10 @@ class Equivalence:
         return vectors
 
     def _shapes(self, trained: TrainedModel) -> dict[str, tuple[int, ...]]:
-        layout, hidden = self.layout, trained.arrays["output"].shape[0]
+        layout = self.layout
+        sizes = (trained.arrays["role"].shape[1], len(trained.arrays["output"]))
         counts = (len(layout.roles), len(layout.signals), len(layout.evidence))
-        return network.weight_shapes(self.table.vectors.shape[1], *counts, hidden)
+        return network.weight_shapes(self.table.vectors.shape[1], *counts, *sizes)
 
     def _check(self, trained: TrainedModel) -> None:
         count, dimensions = self.table.vectors.shape

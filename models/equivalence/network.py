@@ -21,18 +21,19 @@ class Inputs(NamedTuple):
 
 
 def weight_shapes(
-    dimensions: int, roles: int, signals: int, evidence: int, hidden: int
+    dimensions: int, roles: int, signals: int, evidence: int, hidden: int, width: int
 ) -> dict[str, tuple[int, ...]]:
+    """`hidden` units serve each token, which is dear, and `width` units each pair, which is not."""
     return {
         "vector": (dimensions, hidden),
         "signal": (signals, hidden),
         "role": (roles, hidden),
         "partner": (1, hidden),
-        "side": (4 * hidden + evidence, 2 * hidden),
-        "side_bias": (2 * hidden,),
-        "pair": (4 * hidden + 1, hidden),
-        "pair_bias": (hidden,),
-        "output": (hidden, 1),
+        "side": (4 * hidden + evidence, 2 * width),
+        "side_bias": (2 * width,),
+        "pair": (4 * width + 1, width),
+        "pair_bias": (width,),
+        "output": (width, 1),
         "output_bias": (1,),
     }
 

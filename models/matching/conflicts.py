@@ -21,6 +21,9 @@ from models.names.tokens import KIND_OF_ROLE, Token
 # Further apart than this, two amounts measure different things, such as a screen and its cable.
 _RIVAL_RATIOS = {"size": 2.0, "length": 5.0, "frequency": 3.0, "storage": 20.0}
 _USUAL_RIVAL_RATIO = 30.0
+# Nearer than this, one may be the other cut short: a 14.7 megapixel camera is sold as 14.
+_NEAR_RATIOS = {"resolution": 1.1}
+_USUAL_NEAR_RATIO = 1.01
 # One processor is listed by its base clock here and by its boost clock there.
 _GIGAHERTZ = 1e9
 
@@ -96,7 +99,7 @@ def _are_rivals(a: Token, b: Token) -> bool:
         return False
     slip_of_unit = a.quantity.amounts == b.quantity.amounts
     limit = 1100 if slip_of_unit else _RIVAL_RATIOS.get(dimension, _USUAL_RIVAL_RATIO)
-    return 1.01 < ratio(a.quantity, b.quantity) <= limit
+    return _NEAR_RATIOS.get(dimension, _USUAL_NEAR_RATIO) < ratio(a.quantity, b.quantity) <= limit
 
 
 def _totals(each: Token, side: Side, total: Token) -> bool:

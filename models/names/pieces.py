@@ -44,7 +44,7 @@ def _cut_chunk(chunk: str) -> tuple[Token, ...]:
     if chunk.isascii() and chunk.isalpha():
         return (_token(chunk),)
     texts: list[str] = []
-    for run in _RUN.finditer(_PER_SECOND.sub("ps", drop_apostrophes(chunk))):
+    for run in _RUN.finditer(_tidied(chunk)):
         if run["unspaced"]:
             texts.extend(segment(run[0]))
         elif run["plus"]:
@@ -54,6 +54,12 @@ def _cut_chunk(chunk: str) -> tuple[Token, ...]:
         else:
             texts.extend(_split_run(run[0]))
     return tuple(map(_token, texts))
+
+
+def _tidied(chunk: str) -> str:
+    """Exports leave a backslash before inch marks, and the "s" of "sheet(s)" is not a size."""
+    plain = drop_apostrophes(chunk).replace('\\"', '"').replace("(s)", "s")
+    return _PER_SECOND.sub("ps", plain) if "/" in plain else plain
 
 
 @lru_cache(maxsize=1 << 14)

@@ -69,6 +69,7 @@ def test_an_ignored_kind_does_not_conflict(kind, left, right):
         ("Plywood 2440 x 1220 x 18mm", "18mm Plywood 2.44m x 1.22m"),
         ("HDMI to VGA Adapter", "Adapter, HDMI to VGA"),
         ("Freezer UW8F2CXB 60cm", "Freezer UW8F2CXB 187cm"),
+        ("Camera 14.7 MP", "Camera 14 Megapixel"),
         ("Laptop 8GB RAM", "Laptop 128GB"),
         ("Ryzen 3600 3.6GHz", "Ryzen 3600 4.2GHz"),
         ("Runner US 10", "Runner EU 44"),

@@ -39,6 +39,7 @@ def described(name, **fields):
         ("half gallon", "0.5 gal"),
         ("SSD 2 To", "SSD 2TB"),
         ("2e génération", "gen 2"),
+        ('2.5\\" drive(s)', "2.5in drives"),
         ("M6x20mm", "M6 x 20 mm"),
         ("Tom &amp; Jerry 55&quot;", 'Tom & Jerry 55"'),
         ("Tom &amp;amp; Jerry", "Tom and Jerry"),

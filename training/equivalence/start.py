@@ -15,7 +15,7 @@ from models.version import EmbeddingTable, Floats, TrainedModel
 from training.words import count_words
 
 BUCKETS = 1 << 15
-HIDDEN = 48
+HIDDEN, WIDTH = 56, 96
 MOST_NEW_WORDS = 30_000
 # A word of fewer names belongs to one product, and a vector for it would only memorise labels.
 FEWEST_NAMES = 5
@@ -26,7 +26,7 @@ _SMALLEST_CORPUS = 2_000
 def random_model(settings: TrainingSettings) -> TrainedModel:
     random, layout = np.random.default_rng(settings.seed), Layout()
     counts = (len(layout.roles), len(layout.signals), len(layout.evidence))
-    shapes = weight_shapes(settings.dimensions, *counts, HIDDEN)
+    shapes = weight_shapes(settings.dimensions, *counts, HIDDEN, WIDTH)
     arrays = {name: _initial(name, shape, random) for name, shape in shapes.items()}
     arrays["grams"] = random.normal(0, 0.1, (BUCKETS, settings.dimensions))
     words = tuple(lexicon().words)

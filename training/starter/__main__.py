@@ -15,7 +15,7 @@ from training.matchers import teach
 from training.starter.course import labelled_course, with_made_pairs
 
 SHIPPED = Path(models.__file__).parent / "starter"
-EPOCHS = {"averaged": 6, "equivalence": 3}
+EPOCHS = {"averaged": 6, "equivalence": 4}
 
 
 def rebuild(

@@ -7,6 +7,7 @@ from random import Random
 
 from models.listing import Listing
 from models.matching.conventions import Conventions
+from models.matching.identity import share_a_part_number
 from models.names.reader import read
 from models.product import LabelledPair, Product
 from training.lessons import Course, Lesson, products_of
@@ -21,10 +22,10 @@ from training.starter.public_sets import (
 from training.synthetic.foreign import in_a_foreign_tongue
 from training.synthetic.pairs import synthetic_pairs
 
-OFFER_PAIRS = 60_000
-OFFER_LOOK_ALIKES = 8
+OFFER_PAIRS = 40_000
+OFFER_LOOK_ALIKES = 6
 SYNTHETIC_PAIRS = 70_000
-SYNTHETIC_WEIGHT = 0.5
+SYNTHETIC_WEIGHT = 0.35
 SYNTHETIC_DOUBT = 0.03
 SIBLING_PAIRS = 8_000
 FOREIGN_SHARE = 0.15
@@ -42,9 +43,9 @@ def labelled_course(folder: Path, without: Collection[str] = ()) -> Course:
     lessons = [_balanced(read_split(folder, name, "train"), 1.0) for name in names]
     for name in names:
         if split_path(folder, name, "train-extra").exists():
-            lessons.append(_balanced(read_split(folder, name, "train-extra"), 0.5))
+            lessons.append(_balanced(read_split(folder, name, "train-extra"), 0.4))
     offers = mine_pairs(map(_colourless, read_offers(folder, "train")), OFFER_LOOK_ALIKES)
-    lessons.append(_balanced(Random(0).sample(offers, min(OFFER_PAIRS, len(offers))), 0.5))
+    lessons.append(_balanced(Random(0).sample(offers, min(OFFER_PAIRS, len(offers))), 0.3))
     valid = [read_split(folder, name, "valid") for name in names]
     return Course(lessons, valid, products_of([p for lesson in lessons for p in lesson.pairs]))
 
@@ -57,7 +58,7 @@ def with_made_pairs(course: Course, folder: Path, seed: int) -> Course:
     edited = synthetic_pairs(names, SYNTHETIC_PAIRS, seed)
     made = [
         Lesson(edited, SYNTHETIC_WEIGHT, SYNTHETIC_WEIGHT, SYNTHETIC_DOUBT),
-        Lesson(_siblings(titles, random), 0, 0.5),
+        Lesson(_siblings(titles, random), 0, 0.3),
     ]
     lessons += [_thinned(lesson, random) for lesson in made]
     return Course(lessons, course.valid, list(dict.fromkeys(course.corpus + names)))
@@ -108,5 +109,6 @@ def _siblings(titles: list[Product], random: Random) -> list[LabelledPair]:
 def _distinct(neighbours: list[tuple[Product, Product]]) -> Iterator[LabelledPair]:
     for left, right in neighbours:
         sides = _PLAIN.align(left, right)
-        if all(0 < len(side.only) <= len(side.shared) for side in sides):
+        alike = all(0 < len(side.only) <= len(side.shared) for side in sides)
+        if alike and not share_a_part_number(sides):
             yield LabelledPair(left, right, False)

@@ -6,9 +6,9 @@ from models.matching.alignment import align
 from models.names.reader import read, tokenise
 from models.names.reading import Reading
 from models.product import LabelledPair, Product
-from training.synthetic.rewordings import REWORDINGS, describe
-from training.synthetic.variants import VARIANTS, Pair, bundled
-from training.synthetic.workshop import Name, Workshop, has_role
+from training.synthetic.rewordings import REWORDINGS, describe, retell
+from training.synthetic.variants import DESPITE_PART_NUMBER, VARIANTS, Pair, bundled
+from training.synthetic.workshop import SURE_CODE_LENGTH, Name, Workshop, has_part_number, has_role
 
 MATCH_SHARE = 0.42
 _LONGEST = 14
@@ -43,6 +43,8 @@ def _enriched(name: Name, shop: Workshop) -> Name:
 
 
 def _same_item(name: Name, shop: Workshop) -> Pair:
+    if has_part_number(name, SURE_CODE_LENGTH) and shop.chance(0.5):
+        return retell(name, shop), retell(name, shop)
     if shop.chance(0.05) and not has_role(name, "accessory", "for"):
         noun = shop.value("accessory")
         return name + noun, noun + shop.spelling("for", "for") + name
@@ -57,8 +59,9 @@ def _same_item(name: Name, shop: Workshop) -> Pair:
 
 
 def _different_items(name: Name, shop: Workshop) -> Pair:
+    edits = DESPITE_PART_NUMBER if has_part_number(name, SURE_CODE_LENGTH) else list(VARIANTS)
     while True:
-        (edit,) = shop.choices(list(VARIANTS), list(VARIANTS.values()))
+        (edit,) = shop.choices(edits, [VARIANTS[each] for each in edits])
         if (pair := edit(name, shop)) and _differ(pair):
             return pair
 

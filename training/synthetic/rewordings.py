@@ -23,6 +23,7 @@ _DESCRIPTIONS = (
     *("new", "brand new", "latest", "top", "great gift", "wow", "look", "rare", "nice", "l@@k"),
     *("20% off", "$19.99", "1 year warranty", "uk seller", "★", "🔥", "✅", "model", "style"),
 )
+_RETOLD = ("word", "tier", "quantity", "number", "edition")
 _DETAILS = ("colour", "gender", "quantity", "storage", "code", "form", "platform", "format")
 
 
@@ -121,6 +122,15 @@ def describe(name: Name, shop: Workshop) -> Name:
         word = shop.stray_word() if shop.chance(0.5) else tokenise(shop.choice(_DESCRIPTIONS))
         name = shop.inserted(name, word)
     return name
+
+
+def retell(name: Name, shop: Workshop) -> Name:
+    """Around a full part number, each seller picks other words and other details."""
+    kept = [name[0], *(token for token in name[1:] if token.role == "code" or shop.chance(0.65))]
+    strays = [token for token in shop.choice(shop.names)[1:] if token.role in _RETOLD]
+    for token in shop.sample(strays, min(len(strays), shop.randint(0, 3))):
+        kept = shop.inserted(kept, [token])
+    return kept
 
 
 def omit_brand(name: Name, shop: Workshop) -> Name:

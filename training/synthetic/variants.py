@@ -44,14 +44,18 @@ def add_pack(name: Name, shop: Workshop) -> Pair | None:
     return name, shop.inserted(name, tokenise(shop.choice(_PACKS).format(count)))
 
 
+def make_used(name: Name, shop: Workshop) -> Pair | None:
+    if has_role(name, "condition"):
+        return None
+    return name, shop.inserted(name, shop.value("condition", ["new"]))
+
+
 def add_variety(name: Name, shop: Workshop) -> Pair | None:
-    """The plain item goes unnamed: nobody writes "not refurbished", or "with sugar"."""
-    role = shop.choice(
-        ["condition", "condition", "formula", "formula", "formula", "edition", "edition", "flavour"]
-    )
+    """The plain item goes unnamed: nobody writes "with sugar"."""
+    role = shop.choice(["formula", "formula", "formula", "edition", "edition", "flavour"])
     if has_role(name, role):
         return None
-    usual = ["new", "standard", "home", "premium", "regular strength", "original"]
+    usual = ["standard", "home", "premium", "regular strength", "original"]
     return name, shop.inserted(name, shop.value(role, usual))
 
 
@@ -155,11 +159,22 @@ def _other_character(text: str, alphabet: str, shop: Workshop) -> str:
     return text[:at] + shop.choice(alphabet.replace(text[at], "")) + text[at + 1 :]
 
 
+# The edits that give another item even under the same full part number.
+DESPITE_PART_NUMBER = (
+    add_pack,
+    make_used,
+    make_accessory,
+    make_bundle,
+    change_code,
+    something_else,
+)
+
 # Each with its share of the attempts.
 VARIANTS: dict[Callable[[Name, Workshop], Pair | None], float] = {
     add_tier: 3,
     add_pack: 1.5,
-    add_variety: 2.5,
+    make_used: 0.8,
+    add_variety: 2,
     swap_value: 1.5,
     make_accessory: 2,
     make_bundle: 1.5,

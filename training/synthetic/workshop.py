@@ -13,6 +13,9 @@ from training.words import spellings
 
 Name = list[Token]
 
+# A code of this length names one item, whatever words stand around it.
+SURE_CODE_LENGTH = 7
+
 _COMMON_FROM = 3
 _MOST_COMMON = 8_000
 
@@ -75,5 +78,5 @@ def has_role(name: Name, *roles: str) -> bool:
     return any(token.role in roles for token in name)
 
 
-def has_part_number(name: Name) -> bool:
-    return any(token.role == "code" and len(token.text) > 4 for token in name)
+def has_part_number(name: Name, shortest: int = 5) -> bool:
+    return any(token.role == "code" and len(token.text) >= shortest for token in name)
