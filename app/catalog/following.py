@@ -1,6 +1,5 @@
 """What follows a write to a catalogue that has clusters: a join at once, or a job that does it."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -15,8 +14,6 @@ from app.jobs.running import RunningJob
 from app.services import Services
 from models.errors import ConflictError, SameskuError
 from models.search.batches import batched, counted
-
-logger = logging.getLogger(__name__)
 
 JOINED_AT_ONCE = 100
 ATTEMPTS = 5

@@ -29,8 +29,8 @@ class IndexFolder:
     @contextmanager
     def locked(self, timeout: float = -1) -> Iterator[None]:
         """Waits without limit by default."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self.path}.lock").acquire(timeout, LOCK_POLL_SECONDS):
                 yield
         except Timeout:
@@ -38,6 +38,12 @@ class IndexFolder:
                 f"The index of catalogue {self._name!r} is being built. Try again shortly.",
                 code="index_building",
             ) from None
+        except OSError as error:
+            raise UnavailableError(
+                f"The index of catalogue {self._name!r} cannot be written: {error.strerror}. "
+                "Check the folder `indexes` in SAMESKU_HOME.",
+                code="index_unavailable",
+            ) from error
 
     def open(self) -> ProductIndex | None:
         """`None` if it is missing or damaged."""

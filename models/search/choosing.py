@@ -12,6 +12,8 @@ TIE_MARGIN = 0.5
 VARIANT_MARGIN = 2.0
 # A lead of this much settles a candidate that is probably, but not surely, the same item.
 CLEAR_MARGIN = 1.0
+# One that is in doubt below the threshold needs this lead, and a runner-up to have it over.
+WIDE_MARGIN = 3.0
 
 
 def contenders(hits: Iterable[Hit]) -> list[Hit]:
@@ -19,14 +21,21 @@ def contenders(hits: Iterable[Hit]) -> list[Hit]:
 
 
 def decide(hits: Sequence[Hit], judge: PairJudge, *, strict: bool = True) -> Decision:
-    """On the first of these contenders. If `strict`, a lead never settles a doubt."""
-    if not hits:
+    """On the first contender among the hits. If `strict`, a lead never settles a doubt."""
+    if not (leading := contenders(hits)):
         return "no_match"
-    best, *rivals = hits
+    best, *rivals = leading
     if any(_ties(best, rival, judge) for rival in rivals):
         return "review"
-    leads = all(best.strength - rival.strength >= CLEAR_MARGIN for rival in rivals)
-    return "match" if best.verdict.match and leads and not strict else best.verdict.decision
+    return "match" if not strict and _stands_out(best, hits) else best.verdict.decision
+
+
+def _stands_out(best: Hit, hits: Sequence[Hit]) -> bool:
+    others = [hit for hit in hits if hit is not best]
+    if best.verdict.match:
+        return all(best.strength - rival.strength >= CLEAR_MARGIN for rival in contenders(others))
+    leads = [best.strength - other.strength for other in others]
+    return best.verdict.reason == "score" and min(leads, default=0) >= WIDE_MARGIN
 
 
 def _ties(best: Hit, rival: Hit, judge: PairJudge) -> bool:

@@ -54,7 +54,7 @@ def link_offers(
     """A link for each offer, in order. With `one_to_one`, no product is given to two offers."""
     ranked = _ranked(offers, shelf, judge, scope)
     for offer, hits in _share_out(list(ranked)) if one_to_one else ranked:
-        yield Link(offer, hits[0] if hits else None, decide(hits, judge, strict=strict))
+        yield Link(offer, next(iter(contenders(hits)), None), decide(hits, judge, strict=strict))
 
 
 def _ranked(
@@ -62,20 +62,21 @@ def _ranked(
 ) -> Iterator[Ranked]:
     for batch in batched(offers, OFFERS_AT_ONCE):
         searches = rank([offer.product for offer in batch], shelf, judge, scope=scope)
-        yield from zip(batch, map(contenders, searches), strict=True)
+        yield from zip(batch, searches, strict=True)
 
 
 def _share_out(ranked: Sequence[Ranked]) -> Iterator[Ranked]:
     """What each offer wins when the strongest claims go first, followed by its rivals."""
-    claims = [(place, hit) for place, (_, hits) in enumerate(ranked) for hit in hits]
+    claims = [(place, hit) for place, (_, hits) in enumerate(ranked) for hit in contenders(hits)]
     won: dict[int, Hit] = {}
     owners: dict[str, int] = {}
     for place, hit in sorted(claims, key=lambda claim: -claim[1].strength):
         if place not in won and hit.listing.id not in owners:
             won[place], owners[hit.listing.id] = hit, place
     rivals = _rivals(claims, won, owners)
-    for place, (offer, _) in enumerate(ranked):
-        yield offer, [won[place], *rivals[place]] if place in won else []
+    for place, (offer, hits) in enumerate(ranked):
+        rejected = [hit for hit in hits if hit.verdict.decision == "no_match"]
+        yield offer, [won[place], *rivals[place], *rejected] if place in won else []
 
 
 def _rivals(

@@ -79,6 +79,12 @@ def test_a_search_waits_only_so_long_for_another_build(phones, make_client):
     assert (answer.status_code, answer.json()["code"]) == (503, "index_building")
 
 
+def test_a_data_folder_that_cannot_hold_an_index_is_named(phones, home):
+    (home / "indexes").touch()
+    answer = phones.http.post(f"{phones.url}/search", json={"product": "iPhone"})
+    assert (answer.status_code, answer.json()["code"]) == (503, "index_unavailable")
+
+
 @pytest.mark.both_databases
 def test_concurrent_writers_each_see_their_writes_in_another_process(shop, start_server):
     other = Shop(start_server("--no-worker").http)

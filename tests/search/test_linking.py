@@ -17,7 +17,8 @@ def link(table, offers=(X,), **options):
     [
         ({(X, A): 0.6, (X, B): 0.99}, (B, "match")),
         ({(X, A): 0.1}, (None, "no_match")),
-        ({(X, A): 0.3}, (A, "review")),
+        ({(X, A): 0.3, (X, B): 0.1}, (A, "review")),
+        ({(X, A): 0.3, (X, B): 0.001}, (A, "match")),
         ({(X, A): 0.95, (X, B): 0.94}, (A, "review")),
         ({(X, A): 0.6}, (A, "match")),
         ({(X, A): 0.6, (X, B): 0.4}, (A, "review")),
@@ -34,6 +35,10 @@ def test_the_decision_follows_the_score_and_the_margin(table, expected):
 
 def test_strict_linking_lets_no_margin_settle_a_doubt():
     assert link({(X, A): 0.6}, strict=True) == [(A, "review")]
+
+
+def test_an_unlikely_candidate_is_not_accepted_for_want_of_rivals():
+    assert link({("aa", A): 0.3}, ["aa"]) == [(A, "review")]
 
 
 def test_a_correction_links_names_with_nothing_in_common():

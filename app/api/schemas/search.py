@@ -91,9 +91,8 @@ class SearchBatchAnswer(TypedDict):
 
 def search_body(query: Query, hits: Sequence[Hit], judge: PairJudge, k: int) -> Search:
     """The likeliest product comes first, and the others follow in order of score."""
-    leading = contenders(hits)
-    decision = decide(leading, judge)
-    best = leading[0] if decision == "match" else None
+    decision = decide(hits, judge)
+    best = contenders(hits)[0] if decision == "match" else None
     shown = sorted(hits, key=lambda hit: hit is not best)[:k]
     shown[1:] = sorted(shown[1:], key=lambda hit: -hit.verdict.score)
     body: Search = {
