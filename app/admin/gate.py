@@ -9,6 +9,11 @@ from models.matching.evaluation import evaluate
 from models.product import LabelledPair
 
 FEWEST_HELD_OUT = 5
+_TOO_FEW = (
+    "The versions cannot be compared, as there are too few labels to hold any out. That takes "
+    "about 10 matches and 10 non-matches, of different products. Add labels, or activate the new "
+    "version yourself with POST /v1/admin/models/{name}/activate."
+)
 
 
 class Ruling(NamedTuple):
@@ -33,8 +38,8 @@ class MatcherGate:
 
     def compare(self, new: Json | None, active: Json | None) -> Ruling:
         """F1 decides. On few pairs it is often level, and then the surer version is the better."""
-        if not (new and active and self._can_tell()):
-            return Ruling(False, self._why_not())
+        if not (new and active and can_compare(self.held_out)):
+            return Ruling(False, _TOO_FEW)
         measure = "log_loss" if new["f1"] == active["f1"] else "f1"
         is_better = (new["f1"], -new["log_loss"]) > (active["f1"], -active["log_loss"])
         return Ruling(
@@ -43,15 +48,7 @@ class MatcherGate:
             f"is {new[measure]}, and the active version's is {active[measure]}.",
         )
 
-    def _can_tell(self) -> bool:
-        """With one class, a model that always gave the same answer would win."""
-        has_both_classes = len({pair.match for pair in self.held_out}) == 2
-        return has_both_classes and len(self.held_out) >= FEWEST_HELD_OUT
 
-    def _why_not(self) -> str:
-        matches = sum(pair.match for pair in self.held_out)
-        return (
-            f"The versions cannot be compared on {matches} held-out matches and "
-            f"{len(self.held_out) - matches} non-matches: that takes {FEWEST_HELD_OUT} pairs, with "
-            "both classes. Add labels, or activate the version yourself."
-        )
+def can_compare(held_out: Sequence[LabelledPair]) -> bool:
+    """With one class, a model that always gave the same answer would win."""
+    return len(held_out) >= FEWEST_HELD_OUT and len({pair.match for pair in held_out}) == 2

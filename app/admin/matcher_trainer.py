@@ -5,14 +5,12 @@ from dataclasses import replace
 from app.admin.gate import MatcherGate
 from app.admin.labels import gather_labels
 from app.admin.orders import TrainingOrder
+from app.admin.splitting import split_labels
 from app.admin.trainers import Candidate
 from app.jobs.records import Json
 from app.jobs.running import RunningJob
-from models.errors import InvalidInputError
 from models.kinds import family_settings
-from models.matching.labels import Split, check_labels, hold_out
 from models.matching.settings import TrainingSettings
-from models.product import LabelledPair
 from models.store.starters import read_starter
 from training.loop import EpochReport
 from training.matchers import train_matcher
@@ -22,7 +20,7 @@ from training.mining import mine_pairs
 def train(job: RunningJob, order: TrainingOrder) -> Candidate:
     """Always from the starter, so that a withdrawn label leaves no trace."""
     labels = gather_labels(job.services, order.datasets, mine_pairs)
-    split = _split(labels.pairs)
+    split = split_labels(labels.pairs)
     epochs: list[Json] = []
 
     def on_epoch(report: EpochReport) -> None:
@@ -46,13 +44,3 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
             "epochs": epochs,
         },
     )
-
-
-def _split(pairs: list[LabelledPair]) -> Split:
-    """Labels that are only just enough cannot spare any."""
-    split = hold_out(pairs)
-    try:
-        check_labels(split.train)
-    except InvalidInputError:
-        return Split(pairs, [], 0)
-    return split

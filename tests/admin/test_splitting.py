@@ -1,0 +1,35 @@
+import pytest
+
+from app.admin.gate import can_compare
+from app.admin.splitting import split_labels
+from models.matching.labels import Split, hold_out
+from models.product import LabelledPair, Product
+from tests.support.shop import shop_labels
+
+
+def products(pairs):
+    return {product for pair in pairs for product in pair[:2]}
+
+
+@pytest.mark.parametrize("count", [20, 30, 60, 100])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_labels_are_enough_for_the_gate(count, seed):
+    labels = shop_labels(count, seed)
+    train, held_out, dropped = split_labels(labels)
+    assert can_compare(held_out)
+    assert len(train) >= count / 2
+    assert len(train) + len(held_out) + dropped == count
+    assert products(train).isdisjoint(products(held_out))
+    assert set(train) <= set(hold_out(labels).train)
+    assert set(split_labels(labels[::-1]).held_out) == set(held_out)
+
+
+def test_many_labels_need_only_the_usual_held_out_products():
+    labels = shop_labels(600)
+    assert split_labels(labels) == hold_out(labels)
+
+
+def test_labels_that_cannot_spare_enough_are_all_learnt_from():
+    one_product = [LabelledPair(Product("kettle"), *pair[1:]) for pair in shop_labels(40)]
+    for labels in (shop_labels(13), one_product):
+        assert split_labels(labels) == Split(labels, [], 0)
