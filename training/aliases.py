@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from models.matching.alignment import Side
 from models.matching.conventions import Conventions
@@ -17,19 +18,28 @@ _LONGEST_WORD, _LONGEST_MEANING = 8, 3
 _MOST_UNSHARED = 6
 
 
+class _Meeting(NamedTuple):
+    """A word against a span. `context` is what the names share; if `exact`, that is all else."""
+
+    context: frozenset[str]
+    exact: bool
+
+
 def find_aliases(matches: Sequence[LabelledPair]) -> dict[str, str]:
-    meetings: dict[str, dict[str, list[set[str]]]] = defaultdict(lambda: defaultdict(list))
+    meetings: dict[str, dict[str, list[_Meeting]]] = defaultdict(lambda: defaultdict(list))
     unshared: Counter[str] = Counter()
     for side, other in _clear_views(matches):
-        spans, context = set(_spans(other)), {token.meaning for token in side.shared}
+        spans, context = set(_spans(other)), frozenset(token.meaning for token in side.shared)
+        rest = " ".join(token.text for token in other.only) if len(side.only) == 1 else None
         unshared.update(spans)
         for word in _private_words(side):
             for span in spans:
-                meetings[word][span].append(context)
+                meetings[word][span].append(_Meeting(context, span == rest))
     found = {
         word: meaning
         for word, spans in sorted(meetings.items())
         if (meaning := _steady_meaning(word, spans, unshared))
+        and not _is_spelled_out(word, meaning, unshared)
     }
     return {word: meaning for word, meaning in found.items() if not _yields(word, meaning, found)}
 
@@ -57,26 +67,39 @@ def _spans(side: Side) -> Iterator[str]:
 
 
 def _steady_meaning(
-    word: str, spans: dict[str, list[set[str]]], unshared: Counter[str]
+    word: str, spans: dict[str, list[_Meeting]], unshared: Counter[str]
 ) -> str | None:
     steady = [
-        (len(contexts), len(span), span)
-        for span, contexts in spans.items()
-        if len(contexts) >= max(AGREEMENT * unshared[word], RETURNED_AGREEMENT * unshared[span])
-        and _are_several_products(contexts)
+        (len(meetings), len(span), span)
+        for span, meetings in spans.items()
+        if len(meetings) >= max(AGREEMENT * unshared[word], RETURNED_AGREEMENT * unshared[span])
+        and _are_several_products(meetings)
     ]
     return max(steady)[2] if steady else None
 
 
-def _are_several_products(contexts: list[set[str]]) -> bool:
+def _are_several_products(meetings: list[_Meeting]) -> bool:
     """One product in many shops gives many matches, all with the same accidents of wording."""
-    distinct: list[set[str]] = []
-    for context in contexts:
-        if all(len(context & seen) <= 0.7 * min(len(context), len(seen)) for seen in distinct):
-            distinct.append(context)
+    distinct: list[_Meeting] = []
+    for meeting in meetings:
+        if all(_differ(meeting, seen) for seen in distinct):
+            distinct.append(meeting)
         if len(distinct) >= FEWEST_PRODUCTS:
             return True
     return False
+
+
+def _differ(one: _Meeting, other: _Meeting) -> bool:
+    """Exact meetings show no accidents, so one word tells the products of a range apart."""
+    shared = len(one.context & other.context)
+    shortest = min(len(one.context), len(other.context))
+    return shared <= 0.7 * shortest or (one.exact and other.exact and shared < shortest)
+
+
+def _is_spelled_out(word: str, meaning: str, unshared: Counter[str]) -> bool:
+    """Where "B.S." stands for "brushed steel", the word "steel" does not stand for "B.S."."""
+    usual = (span for span, count in unshared.items() if count >= AGREEMENT * unshared[word])
+    return any(span != word and word in span.split() and len(span) > len(meaning) for span in usual)
 
 
 def _yields(word: str, meaning: str, found: dict[str, str]) -> bool:

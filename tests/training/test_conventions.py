@@ -30,3 +30,19 @@ def test_a_private_word_is_spelled_out(meaning):
 def test_one_product_in_many_shops_teaches_no_word():
     names = [(f"Acme Table Ola QZ shop{n}a", f"Acme Table Ola walnut shop{n}b") for n in range(9)]
     assert find_aliases([LabelledPair(*map(Product, pair), True) for pair in names]) == {}
+
+
+def test_the_products_of_one_range_teach_a_word():
+    names = [f"Acme Oslo Kitchen Collection {thing}" for thing in ("Bin", "Caddy", "Rack")]
+    matches = [LabelledPair(Product(f"{n} QZ"), Product(f"{n} walnut"), True) for n in names]
+    assert find_aliases(matches) == {"qz": "walnut"}
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [("B.S.", "brushed steel"), ("2ND", "factory seconds"), ("XQ", "made in the UK")],
+)
+def test_the_words_that_spell_an_abbreviation_out_keep_their_meaning(short, long):
+    things = ["Acme Table Ola", "Borg Chair Pim", "Cove Shelf Rut"]
+    matches = [LabelledPair(Product(f"{t} {short}"), Product(f"{t} {long}"), True) for t in things]
+    assert find_aliases(matches).keys().isdisjoint(long.lower().split())
