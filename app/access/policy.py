@@ -30,6 +30,7 @@ _READING_POSTS = _any_of(
     "/v1/match(/batch)?",
     "/v1/parse",
     "/v1/vectors/[^/]+/embed",
+    "/v1/language/[^/]+/(score|next|impute)",
     "/v1/catalogs/[^/]+/search(/batch)?",
 )
 

@@ -15,6 +15,9 @@ READING_POSTS = {
     "/v1/match/batch",
     "/v1/parse",
     "/v1/vectors/1/embed",
+    "/v1/language/1/score",
+    "/v1/language/1/next",
+    "/v1/language/1/impute",
     "/v1/catalogs/1/search",
     "/v1/catalogs/1/search/batch",
 }
