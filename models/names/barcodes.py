@@ -10,12 +10,18 @@ _IN_TEXT = re.compile(
     r"(?P<digits>97[89](?:[ -]?\d){10}|\d[ -]\d{5,6}[ -]\d{5,6}(?:[ -]\d)?|\d{8,14}"
     r"|\d(?:-?\d){8}-?[\dx])(?![\w-]|[.,/]\d)"
 )
+_FILLER = re.compile(r"0*([1-9])\1{6,}.").fullmatch
+_UPC_E = re.compile(r"(0[0-9]{5})([0-9])([0-9])").fullmatch
 _HAS_ENOUGH_DIGITS = re.compile(r"\d(?:[ -]?\d){7}").search
 
 
 def normalise_gtin(text: str) -> str | None:
     """None unless the check digit holds. Leading zeros that a spreadsheet dropped come back."""
     digits = _SEPARATOR.sub("", text).upper()
+    if _FILLER(digits):
+        return None
+    if short := _UPC_E(digits):
+        digits = _expanded(*short.groups()) or digits
     if len(digits) == 10 and digits.isascii() and isbn.is_valid(digits):
         digits = isbn.to_isbn13(digits)
     if not (digits.isascii() and digits.isdigit() and 8 <= len(digits) <= 14):
@@ -23,6 +29,17 @@ def normalise_gtin(text: str) -> str | None:
     # Shops fill the field with zeros, or with a short number of their own, when they have none.
     significant = len(digits.lstrip("0")) >= 7
     return digits.zfill(14) if significant and ean.is_valid(digits.zfill(14)) else None
+
+
+def _expanded(code: str, mode: str, check: str) -> str | None:
+    """Small American packs carry UPC-E, which is a UPC with a run of its zeros left out."""
+    if mode in "012":
+        digits = f"{code[:3]}{mode}0000{code[3:]}{check}"
+    elif mode in "34":
+        digits = f"{code[: int(mode) + 1]}00000{code[int(mode) + 1 :]}{check}"
+    else:
+        digits = f"{code}0000{mode}{check}"
+    return digits if ean.is_valid(digits) else None
 
 
 def extract_gtins(folded: str) -> tuple[str, list[str]]:

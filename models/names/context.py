@@ -14,6 +14,10 @@ _ANY_SIZE = tuple(Unit(f"{system} size") for system in ("", "US", "UK", "EU"))
 _MULTIPLIER = re.compile(r"x([1-9]\d?)|([1-9]\d?)x").fullmatch
 _ORDINAL = re.compile(r"([1-9]\d?)[aeo]").fullmatch
 _MAGNIFIED = ("zoom", "optical", "magnifier", "magnifying", "magnification")
+_TENS_AND_ONES = re.compile(r"[2-9]0 [1-9]").fullmatch
+_SHOE_WIDTH = re.compile(r"((?:[4-9]|1[0-6])(?:\.5)?) [mw]").fullmatch
+_CURRENCIES = frozenset(["$", "€", "£", "pln", "zl"])
+_DISCOUNTS = frozenset(["off", "discount", "rabatt", "descuento", "dto"])
 _NOTHING = make_token("", "nothing")
 
 # A rule sees a token between its neighbours. It may rewrite the token and swallow either one.
@@ -43,8 +47,10 @@ def _number(before: Token, number: Token, after: Token) -> _Rewrite | None:
         return True, _size(f"{before.text} {number.text}", amounts, before.text), False
     if before.role == "size_cue":
         return False, _size(number.text, amounts, after.text), after.text in _SIZE_SYSTEMS
-    if before.text == "$" or after.text in ("$", "€", "£", "pln", "zl"):
+    if before.text in _CURRENCIES or after.text in _CURRENCIES or _is_in_euros(number, after):
         return False, make_token(number.text, "noise"), False
+    if after.role == "number" and (compound := _compound(number, after)):
+        return False, compound, True
     if after.role == "form" and number.text.isdigit() and amounts[0] >= 6:
         return False, measure_token(number.text, Quantity(amounts, COUNT)), False
     if after.text in ORDINAL_ENDINGS:
@@ -53,6 +59,31 @@ def _number(before: Token, number: Token, after: Token) -> _Rewrite | None:
     for role in ("generation", "version"):
         if f"{role}_cue" in (before.role, after.role):
             return False, number._replace(role=role), False
+    return None
+
+
+def _is_in_euros(number: Token, after: Token) -> bool:
+    """`29,99 EUR` is a price, but `42 EUR` and `42,5 EUR` may be a shoe's size."""
+    return after.text == "eur" and number.text[-3:-2] in (".", ",")
+
+
+def _compound(tens: Token, ones: Token) -> Token | None:
+    """As in "twenty one" and "twenty-first"."""
+    text, meaning = f"{tens.text} {ones.text}", f"{tens.meaning} {ones.meaning}"
+    if not ((tens.text + ones.text).isalpha() and _TENS_AND_ONES(meaning)):
+        return None
+    number = Quantity((float(tens.meaning) + float(ones.meaning),))
+    return make_token(text, "number", number.meaning, number)
+
+
+def _quantity(before: Token, quantity: Token, after: Token) -> _Rewrite | None:
+    """`20% off` is not what is sold, and a shoe of `size 10 M` is not ten metres long."""
+    if after.text in _DISCOUNTS and quantity.meaning.endswith(" percent"):
+        return False, make_token(f"{quantity.text} {after.text}", "noise", "sale"), True
+    named = before.text in _SIZE_SYSTEMS
+    if (named or before.role == "size_cue") and (shoe := _SHOE_WIDTH(quantity.text)):
+        text = f"{before.text} {quantity.text}" if named else quantity.text
+        return named, _size(text, (float(shoe[1]),), before.text), False
     return None
 
 
@@ -97,6 +128,7 @@ def _storage(before: Token, storage: Token, after: Token) -> _Rewrite | None:
 
 _RULES: dict[str, _Rule] = {
     "number": _number,
+    "quantity": _quantity,
     "code": _code,
     "size": _letter_size,
     "storage": _storage,

@@ -14,6 +14,10 @@ MOST_TERMS = 4
 
 _IS_FRACTION = re.compile(FRACTION).fullmatch
 _JOINERS = TIMES | {"by", "-"}
+_SUBDIVISIONS = {
+    Unit("mass", 453.59237, "imperial"): (16, Unit("mass", 28.349523, "imperial")),
+    Unit("length", 304.8, "imperial"): (12, Unit("length", 25.4, "imperial")),
+}
 
 
 class _Term(NamedTuple):
@@ -73,7 +77,19 @@ def _term(pieces: list[Token], at: int) -> _Term | None:
     if amount is None or not (units or number.quantity):
         return None
     end += bool(units)
-    return _Term(" ".join(piece.text for piece in pieces[at:end]), amount, units, end)
+    term = _Term(" ".join(piece.text for piece in pieces[at:end]), amount, units, end)
+    return _with_remainder(term, pieces) if units and units[0] in _SUBDIVISIONS else term
+
+
+def _with_remainder(term: _Term, pieces: list[Token]) -> _Term:
+    """`1 lb 4 oz` is 20 oz, and `5'3"` is 63 inches."""
+    parts, smaller = _SUBDIVISIONS[term.units[0]]
+    units = _units(pieces, term.end + 1)
+    rest = pieces[term.end].quantity if units[:1] == (smaller,) else None
+    if not (rest and rest.amounts[0] < parts and term.amount.is_integer()):
+        return term
+    text = f"{term.text} {pieces[term.end].text} {pieces[term.end + 1].text}"
+    return _Term(text, term.amount * parts + rest.amounts[0], (smaller,), term.end + 2)
 
 
 def _is_numeral(piece: Token) -> bool:
@@ -102,7 +118,8 @@ def _tokens(terms: list[_Term], pieces: list[Token]) -> list[Token]:
         return pieces
     head, last, text = terms[0], terms[-1], " ".join(piece.text for piece in pieces)
     if len(terms) == 1:
-        return [measure_token(text, Quantity((head.amount,), head.units))]
+        single = measure_token(text, Quantity((head.amount,), head.units))
+        return [single if head.units else single._replace(role="number")]
     multiplied = len(terms) == 2 and " - " not in text
     if multiplied and (multipack := _multipack(head, last) or _multipack(last, head)):
         return multipack

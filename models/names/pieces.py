@@ -32,14 +32,16 @@ _SAYABLE = re.compile(r"(?!.*[^aeiouy]{4})(?=(?:.*[aeiouy]){2}|.*[aeiou].{2}).{4
 _PER_SECOND = re.compile(r"(?<=[mg]b)/s(?:ec)?\b")
 _RANGE = re.compile(rf"(?!{NUMBER}[a-z]*$){NUMBER}-{NUMBER}({_LETTER}+)")
 _METRIC_SCREW = re.compile(r"(m\d\d?(?:\.\d)?)x([\d.]+(?:mm)?)")
+_LONGEST_CACHED = 100  # The cache counts entries, so none may be large.
 _LONE_NUMERALS = {"i": 1.0, "v": 5.0, "x": 10.0}
 
 
 def cut(folded: str) -> list[Token]:
-    return list(chain.from_iterable(map(_cut_chunk, folded.split())))
+    chunks = folded.split()
+    usual = len(folded) <= _LONGEST_CACHED or max(map(len, chunks), default=0) <= _LONGEST_CACHED
+    return list(chain.from_iterable(map(_cut_usual_chunk if usual else _cut_chunk, chunks)))
 
 
-@lru_cache(maxsize=1 << 16)
 def _cut_chunk(chunk: str) -> tuple[Token, ...]:
     if chunk.isascii() and chunk.isalpha():
         return (_token(chunk),)
@@ -54,6 +56,9 @@ def _cut_chunk(chunk: str) -> tuple[Token, ...]:
         else:
             texts.extend(_split_run(run[0]))
     return tuple(map(_token, texts))
+
+
+_cut_usual_chunk = lru_cache(maxsize=1 << 16)(_cut_chunk)
 
 
 def _tidied(chunk: str) -> str:

@@ -41,12 +41,15 @@ class Reading:
         return Reading(list(filter(wanted, self.tokens)), self.gtins)
 
     def without(self, kinds: Collection[Kind]) -> "Reading":
+        """A name of nothing else stays whole, or any two bare part numbers would be the same."""
         if not kinds:
             return self
         extras = self.clauses if "bundle" in kinds else _NO_CLAUSES
-        return self.keeping(
-            lambda token: token.kind not in kinds and extras.get(token.meaning) != "with"
+        cue = "size_cue" if "size" in kinds else None
+        rest = self.keeping(
+            lambda t: t.kind not in kinds and t.role != cue and extras.get(t.meaning) != "with"
         )
+        return rest if rest.tokens else self
 
     def reworded(self, aliases: Mapping[str, Sequence[Token]]) -> "Reading":
         if not any(token.text in aliases for token in self.tokens):

@@ -1,0 +1,37 @@
+"""Trade notations, rewritten as plain text before their letters can pass for units or codes."""
+
+import re
+
+_TAG = re.compile(r"</?(?:b|i|u|p|br|em|strong|span|div|font|sup|sub)(?: [^<>]{0,200})?/?>")
+_WAIST_AND_LEG = re.compile(
+    r"\b(?:w ?([2-5]\d)[ x/,-]{0,3}l ?([23]\d)|([2-5]\d) ?w[ x/,-]{0,3}([23]\d) ?l)\b"
+)
+_STORAGE_AFTER_COMMA = re.compile(r"(?<=\d),(?=(?:128|256|512) ?g[bo]\b)")
+
+# Length, width, height and depth, with the German Breite and Tiefe and the French profondeur.
+_SIDE = "[lwhdbtp]"
+_LENGTH = r"""(\d{1,4}(?:[.,]\d{1,2})?(?: ?(?:[cm]m|in|"))?)"""
+_LEADING, _TRAILING = f"{_SIDE} ?{_LENGTH}", f"{_LENGTH} ?{_SIDE}"
+_LABELLED_SIDES = [
+    re.compile(rf"\b{_LEADING} ?x ?{_LEADING}(?: ?x ?{_LEADING})?"),
+    re.compile(rf"(?<![\w.,/]){_TRAILING} ?x ?{_TRAILING}(?: ?x ?{_TRAILING})?\b"),
+]
+_MAY_LABEL_SIDES = re.compile(rf"x ?(?:{_SIDE} ?\d|{_TRAILING})").search
+
+
+def plain_notation(folded: str) -> str:
+    """`W32 L34` becomes `32x34`, and `120 L x 60 W cm` holds neither litres nor watts."""
+    if "<" in folded:
+        folded = _TAG.sub(" ", folded)
+    if "," in folded:
+        folded = _STORAGE_AFTER_COMMA.sub(" ", folded)
+    if "w" in folded:
+        folded = _WAIST_AND_LEG.sub(r"\1\3x\2\4", folded)
+    if "x" in folded and _MAY_LABEL_SIDES(folded):
+        for notation in _LABELLED_SIDES:
+            folded = notation.sub(_unlabelled, folded)
+    return folded
+
+
+def _unlabelled(sides: re.Match[str]) -> str:
+    return " x ".join(filter(None, sides.groups()))
