@@ -66,8 +66,19 @@ def _found_in(other: Reading, tokens: list[Token]) -> set[str]:
 
 def _respaced(token: Token, other: Reading) -> Sequence[Token]:
     """The 1 and the 2 of "PS 1 2-pack" do not spell 12."""
+    if token.role == "attribute" and _states_key(token, other):
+        return ()
     run = other.spelling(token.compact)
     return () if token.role == "number" and len(run) > 1 else run
+
+
+def _states_key(attribute: Token, other: Reading) -> bool:
+    """Then its own value answers, and not the "yes" under some other key."""
+    key = attribute.meaning.partition("=")[0] + "="
+    return any(
+        token.meaning.startswith(key) and token.compact != attribute.compact
+        for token in other.distinct
+    )
 
 
 def _remeasured(quantity: Quantity, other: Reading) -> Sequence[Token]:

@@ -24,6 +24,12 @@ _SUBJECTS = {
     "noise": "sales talk",
     "pack": "pack count",
 }
+_FAULTS = {
+    "accessory": "One listing is an accessory for the other",
+    "attribute": "An attribute differs",
+    "bundle": "They come with different things",
+    "pack": "The pack count differs",
+}
 
 
 class _Clue(NamedTuple):
@@ -38,15 +44,16 @@ def explain(
     score: Callable[[Sequence[Alignment]], Floats],
 ) -> tuple[Evidence, ...]:
     """The rule that decided, if one did, or else the words, the weightiest first."""
-    clues = [] if verdict.reason != "score" else list(_clues(pair))
+    if rules := tuple(_overrides(pair, verdict)):
+        return rules
+    clues = list(_clues(pair))
     log_odds, *without = score([pair, *(_without(pair, clue.tokens) for clue in clues)]).tolist()
     weighed = (
         Evidence(clue.name, round(log_odds - rest, 2), clue.detail)
         for clue, rest in zip(clues, without, strict=True)
         if abs(log_odds - rest) >= SMALLEST_WEIGHT
     )
-    ranked = sorted(weighed, key=lambda evidence: -abs(evidence.weight))
-    return (*_overrides(pair, verdict), *ranked)
+    return tuple(sorted(weighed, key=lambda evidence: -abs(evidence.weight)))
 
 
 def _overrides(pair: Alignment, verdict: Verdict) -> Iterator[Evidence]:
@@ -57,7 +64,8 @@ def _overrides(pair: Alignment, verdict: Verdict) -> Iterator[Evidence]:
         yield _barcodes(pair, verdict, round(shift, 2))
     elif verdict.reason == "conflict":
         for kind, left, right in ((c.kind, c.left, c.right) for c in verdict.conflicts):
-            detail = f"The {kind} differs, which rules out a match: “{left}” and “{right}”."
+            fault = _FAULTS.get(kind, f"The {kind} differs")
+            detail = f"{fault}, which rules out a match: “{left}” and “{right}”."
             yield Evidence(f"{kind}_conflict", round(shift / len(verdict.conflicts), 2), detail)
     elif pair.identical and verdict.score == 1:
         yield Evidence("same_name", round(shift, 2), "The two names say exactly the same.")
