@@ -136,7 +136,10 @@ class ProbabilityModel(LanguageModel):
 
 
 class RankingModel(LanguageModel):
-    """`cw`. Only differences of f mean anything, so a fit is the lead over the commonest words."""
+    """`cw`. Only differences of f mean anything, so a word is set against the commonest words.
+
+    Its fit is log σ of its lead over the best of them: near zero if it leads, and else negative.
+    """
 
     def __init__(self, trained: TrainedModel) -> None:
         super().__init__(trained)
@@ -145,8 +148,9 @@ class RankingModel(LanguageModel):
 
     def fits(self, tokens: Integers, at: Integers) -> Floats:
         own = self.ranker.scores(tokens, at, tokens[at, None])[:, 0]
-        leads: Floats = own - self.ranker.scores(tokens, at, self._words[:, :_RIVALS]).mean(axis=1)
-        return leads
+        rivals = self.ranker.scores(tokens, at, self._words[:, :_RIVALS])
+        fits: Floats = -np.logaddexp(0, rivals.max(axis=1) - own)
+        return fits
 
     def gap_fits(self, rows: Sequence[int]) -> Floats:
         gaps = range(len(rows) + 1)

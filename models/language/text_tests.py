@@ -13,6 +13,8 @@ from models.language.words import END, UNKNOWN
 from models.version import Integers
 
 _TOKENS_AT_ONCE = 20_000
+_LINES_AT_ONCE = 50
+_ROUNDING = 1e-4
 
 
 def text_figures(model: TextModel, lines: Iterable[str]) -> dict[str, Any]:
@@ -32,13 +34,13 @@ def order_preference(model: LanguageModel, lines: Iterable[str], seed: int = 0) 
     """The share of lines that score above their own words shuffled. A tie counts against."""
     random = Random(seed)
     varied = [words for words in map(model.vocabulary.tokenise, lines) if len(set(words)) > 1]
-    if not varied:
-        return 0.0
-    true, shuffled = (
-        model.total_fits(model.vocabulary.encode(each))
-        for each in (varied, [_shuffled(words, random) for words in varied])
-    )
-    return float(np.mean(true > shuffled + 1e-4))
+    wins = 0
+    for start in range(0, len(varied), _LINES_AT_ONCE):
+        some = varied[start : start + _LINES_AT_ONCE]
+        both = [*some, *(_shuffled(words, random) for words in some)]
+        true, shuffled = model.total_fits(model.vocabulary.encode(both)).reshape(2, -1)
+        wins += int(np.sum(true > shuffled + _ROUNDING))
+    return wins / max(len(varied), 1)
 
 
 def imputation_figures(model: LanguageModel, lines: Iterable[str], seed: int = 0) -> dict[str, Any]:

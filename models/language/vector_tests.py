@@ -14,7 +14,8 @@ from models.version import Floats, Integers
 # As in word2vec's own test, questions and answers are kept to the commonest words.
 ANALOGY_WORDS = 30_000
 _QUESTIONS_AT_ONCE = 500
-_RATED_PAIR = re.compile(r"([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+(-?\d+(?:[.,]\d+)?)[\s,;]*")
+_RATED_PAIR = re.compile(r"([^\t,;]+)[\t,;]([^\t,;]+)[\t,;] *(-?\d+([.,]\d+)?(e[+-]?\d+)?)[\s,;]*")
+_HEADER = re.compile(r"\D*(word ?[12]\D*){0,2}(score|rating|similarity|mean)\D*")
 
 
 def holds_analogies(start: list[str]) -> bool:
@@ -23,10 +24,8 @@ def holds_analogies(start: list[str]) -> bool:
 
 
 def holds_ratings(start: list[str]) -> bool:
-    rows = list(_uncommented(start))[1:]  # The first may be a header.
-    return bool(rows) and all(
-        _RATED_PAIR.fullmatch(row) and re.search("[\t,;]", row) for row in rows
-    )
+    rows = [line.casefold() for line in _uncommented(start)]
+    return 2 * sum(bool(_RATED_PAIR.fullmatch(row)) for row in rows) > len(rows)
 
 
 def analogy_figures(vectors: WordVectors, lines: Iterable[str]) -> dict[str, Any]:
@@ -82,9 +81,11 @@ def _question(line: str) -> list[str]:
 def _ratings(lines: Iterable[str]) -> Iterator[tuple[str, str, float]]:
     for number, line in enumerate(_uncommented(lines)):
         if found := _RATED_PAIR.fullmatch(line.casefold()):
-            yield found[1], found[2], float(found[3].replace(",", "."))
-        elif number:
-            raise InvalidInputError(f"Expected two words and a rating, but found {quoted(line)}.")
+            yield found[1].strip(), found[2].strip(), float(found[3].replace(",", "."))
+        elif number or not _HEADER.fullmatch(line.casefold()):
+            raise InvalidInputError(
+                f"Expected two words and a rating between tabs or commas, not {quoted(line)}."
+            )
 
 
 def _uncommented(lines: Iterable[str]) -> Iterator[str]:

@@ -78,4 +78,5 @@ def neighbours(tokens: Integers, at: Integers, distance: int) -> Integers:
 
 def windows(tokens: Integers, at: Integers, reach: int) -> Integers:
     """The words on both sides of each position, without the word itself."""
-    return np.hstack([neighbours(tokens, at, reach), neighbours(tokens, at, -reach)])
+    after = neighbours(tokens, at, -reach) * (tokens[at, None] != END)  # Nothing follows an end.
+    return np.hstack([neighbours(tokens, at, reach), after])

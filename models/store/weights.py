@@ -12,18 +12,23 @@ from models.version import EmbeddingTable, TrainedModel
 
 
 def write_weights(connection: Connection, version_id: int, model: TrainedModel) -> None:
-    vectors = model.table.vectors.astype(_little_endian(model.table.vectors.dtype.name))
-    tokens = [
-        {"version_id": version_id, "position": row, "token": word, "vector": vectors[row].tobytes()}
-        for row, word in enumerate(model.table.words)
-    ]
+    _write_table(connection, version_id, model.table)
     arrays = [
         {"version_id": version_id, "name": name, "npy": encode_array(array)}
         for name, array in model.arrays.items()
     ]
-    for table, rows in ((embeddings, tokens), (model_arrays, arrays)):
-        if rows:
-            connection.execute(table.insert(), rows)
+    if arrays:
+        connection.execute(model_arrays.insert(), arrays)
+
+
+def _write_table(connection: Connection, version_id: int, table: EmbeddingTable) -> None:
+    """Straight to the driver: the starters have so many rows that SQLAlchemy would slow a start."""
+    vectors = table.vectors.astype(_little_endian(table.vectors.dtype.name))
+    rows = [(version_id, row, word, vectors[row].tobytes()) for row, word in enumerate(table.words)]
+    marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * 4)
+    if rows:
+        statement = f"INSERT INTO embeddings (version_id, position, token, vector) VALUES ({marks})"
+        connection.exec_driver_sql(statement, rows)
 
 
 def read_table(

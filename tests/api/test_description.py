@@ -17,6 +17,9 @@ OPERATIONS = [
     ("GET", "/v1/vectors/{model}/similarity"),
     ("GET", "/v1/vectors/{model}/analogy"),
     ("POST", "/v1/vectors/{model}/embed"),
+    ("POST", "/v1/language/{model}/score"),
+    ("POST", "/v1/language/{model}/next"),
+    ("POST", "/v1/language/{model}/impute"),
     ("GET", "/healthz"),
     ("GET", "/readyz"),
 ]
@@ -76,7 +79,7 @@ def test_any_request_gets_a_described_answer(shared_client, schema, method, path
     sent = case.as_transport_kwargs(base_url="http://localhost")
     response = shared_client.request(
         method,
-        path.format(model="equivalence"),
+        path.format(model="rnn" if "language" in path else "equivalence"),
         params=sent.get("params"),
         json=sent.get("json"),
     )

@@ -35,7 +35,11 @@ def test_words(text, words):
 
 def test_a_window_stops_at_the_ends_of_its_line():
     tokens = np.array([2, 3, END, 4, 5, 6, END])
-    assert windows(tokens, np.array([1, 3]), 2).tolist() == [[2, 0, 0, 0], [0, 0, 5, 6]]
+    assert windows(tokens, np.array([1, 2, 3]), 2).tolist() == [
+        [2, 0, 0, 0],
+        [3, 2, 0, 0],
+        [0, 0, 5, 6],
+    ]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,9 @@ Function = TypeVar("Function", bound=Callable[..., object])
 def _kernel(function: Function) -> Function:
     """Sums may be reordered, which lets them be vectorised. A NaN must still show as one."""
     liberties = {"reassoc", "contract", "arcp", "afn"}
-    compiled: Function = njit(function, nogil=True, fastmath=liberties, error_model="numpy")
+    compiled: Function = njit(
+        function, nogil=True, fastmath=liberties, error_model="numpy", forceinline=True
+    )
     return compiled
 
 
@@ -63,7 +65,7 @@ def _learn(
 ) -> tuple[float, int]:
     """The total loss, and the number of predictions that it is for."""
     words = np.empty(1 + negatives, np.int32)
-    sides = np.empty(2 * window, np.int32)
+    sides, errors = np.empty(2 * window, np.int32), np.empty(len(words), np.float32)
     mean, change = np.empty_like(table[0]), np.empty_like(table[0])
     loss, count = 0.0, 0
     for at in range(len(tokens)):
@@ -77,7 +79,7 @@ def _learn(
             mean[:], change[:] = 0, 0
             for side in range(start, start + group):
                 _add(mean, table[sides[side]], 1 / group)
-            loss, count = loss + _predict(mean, words, targets, rate, change), count + 1
+            loss, count = loss + _predict(mean, words, targets, rate, change, errors), count + 1
             for side in range(start, start + group):
                 _add(table[sides[side]], change, 1.0)
     return loss, count
@@ -95,20 +97,29 @@ def _gather_sides(tokens: Integers, at: int, reach: int, sides: Integers) -> int
 
 
 @_kernel
-def _predict(mean: Floats, words: Integers, targets: Floats, rate: float, change: Floats) -> float:
+def _predict(
+    mean: Floats, words: Integers, targets: Floats, rate: float, change: Floats, errors: Floats
+) -> float:
     """Moves the targets at once, and adds to `change` how the predicting words should move."""
+    for slot in range(len(words)):  # Reading all rows first lets their cache misses overlap.
+        errors[slot] = _dot(mean, targets[words[slot]])
     likelihood = 1.0
     for slot in range(len(words)):
-        if slot and words[slot] == words[0]:
-            continue
-        target, log_odds = targets[words[slot]], np.float32(0)
-        for d in range(len(mean)):
-            log_odds += mean[d] * target[d]
-        error = (slot == 0) - 1 / (1 + math.exp(-log_odds))
-        likelihood *= 1 - abs(error)
-        _add(change, target, rate * error)
-        _add(target, mean, rate * error)
+        is_moot = slot > 0 and words[slot] == words[0]
+        errors[slot] = 0 if is_moot else (slot == 0) - 1 / (1 + math.exp(-errors[slot]))
+        likelihood *= 1 - abs(errors[slot])
+    for slot in range(len(words)):
+        _add(change, targets[words[slot]], rate * errors[slot])
+        _add(targets[words[slot]], mean, rate * errors[slot])
     return -math.log(likelihood + 1e-30)
+
+
+@_kernel
+def _dot(first: Floats, second: Floats) -> np.float32:
+    total = np.float32(0)
+    for d in range(len(first)):
+        total += first[d] * second[d]
+    return total
 
 
 @_kernel

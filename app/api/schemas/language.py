@@ -24,7 +24,7 @@ class LanguageRequest(RequestModel):
 
 
 class ScoreRequest(LanguageRequest):
-    model_config = _example("Samsung Galaxy S9 64GB Black")
+    model_config = _example("Samsung Galaxy S7 32GB Black")
 
     text: Name
 
@@ -38,7 +38,7 @@ class NextRequest(LanguageRequest):
 
 
 class ImputeRequest(LanguageRequest):
-    model_config = _example("Samsung S9 64GB Black")
+    model_config = _example("Samsung S7 32GB Black")
 
     text: Name
     k: Count = 10

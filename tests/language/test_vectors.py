@@ -1,0 +1,129 @@
+"""word2vec's formats, the tests of `samesku evaluate`, and the map."""
+
+import io
+import json
+import struct
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from models.errors import InvalidInputError
+from models.files.options import FileLimits
+from models.language.word2vec import read_vectors, write_vectors
+from models.version import EmbeddingTable
+
+TABLE = EmbeddingTable(("café", "rose gold"), np.array([[0.5, -1], [0.1, 2]], np.float32))
+TEXT = "2 2\ncafé 0.5 -1.0\nrose_gold 0.1 2.0\n".encode()
+FIRST, SECOND = struct.pack("<2f", 0.5, -1), struct.pack("<2f", 0.1, 2)
+BINARY = "2 2\ncafé ".encode() + FIRST + b"\nrose_gold " + SECOND + b"\n"
+ROYALS = "5 3\nman 1 0 0\nwoman 1 1 0\nking 1 0 1\nqueen 1 1 1\n<&> -1 0 0\n"
+
+
+def read(tmp_path, content):
+    (tmp_path / "vectors").write_bytes(content)
+    return read_vectors(tmp_path / "vectors", FileLimits()).table
+
+
+@pytest.mark.parametrize(("binary", "content"), [(False, TEXT), (True, BINARY)])
+def test_the_bytes_written(binary, content):
+    write_vectors(TABLE, file := io.BytesIO(), binary=binary)
+    assert file.getvalue() == content
+
+
+@pytest.mark.parametrize(
+    "content",
+    [TEXT, BINARY, TEXT.replace(b"\n", b" \r\n"), BINARY.replace(b"\nrose", b"rose")[:-1]],
+    ids=["text", "binary", "windows", "binary without line ends"],
+)
+def test_the_vectors_read(tmp_path, content):
+    table = read(tmp_path, content)
+    assert table.words[2:] == ("café", "rose_gold")
+    assert np.array_equal(table.vectors[2:], TABLE.vectors)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty|first line"),
+        (TEXT[4:], "first line"),
+        (BINARY[:-4], "Entry 2 of 2"),
+        (TEXT.replace(b"0.1", b"nan"), "Entry 2 of 2"),
+        (TEXT.replace(b"2 2", b"9999999999 2"), "Entry 3 of"),
+        (TEXT.replace(b"2 2", b"1 2"), "more follows"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, content, message):
+    with pytest.raises(InvalidInputError, match=message):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_gensim_reads_and_writes_the_same(tmp_path, binary):
+    keyed = pytest.importorskip("gensim.models").KeyedVectors
+    with (tmp_path / "ours").open("wb") as file:
+        write_vectors(TABLE, file, binary=binary)
+    loaded = keyed.load_word2vec_format(tmp_path / "ours", binary=binary)
+    loaded.save_word2vec_format(tmp_path / "theirs", binary=binary)
+    table = read_vectors(tmp_path / "theirs", FileLimits()).table
+    assert list(table.words[2:]) == loaded.index_to_key == ["café", "rose_gold"]
+    assert np.array_equal(table.vectors[2:], TABLE.vectors)
+
+
+@pytest.fixture
+def evaluate(run, tmp_path):
+    (tmp_path / "royals.vec").write_text(ROYALS)
+    assert run("vectors", "import", tmp_path / "royals.vec", "--name", "royals").code == 0
+
+    def on(content, model="royals", *more):
+        (tmp_path / "test.txt").write_text(content)
+        return json.loads(run("evaluate", model, tmp_path / "test.txt", "--json", *more).out)
+
+    return on
+
+
+def test_analogies_and_similarity(evaluate):
+    figures = evaluate(": family\nMan King Woman Queen\nman king woman <&>\nman king boy prince\n")
+    assert (figures["analogy_accuracy"], figures["questions"], figures["skipped"]) == (0.5, 2, 1)
+    figures = evaluate("# Rated\na\tb\tscore\nking\tqueen\t7\nman\tking\t9\nman\t<&>\t1\nx\ty\t1\n")
+    assert (figures["spearman"], figures["pairs"], figures["skipped"]) == (0.5, 3, 1)
+
+
+def test_a_bad_first_rating_is_not_taken_for_a_header(evaluate, run, tmp_path):
+    (tmp_path / "rated.csv").write_text("man,king,n/a\nking,queen,7\nman,woman,9.5E+00\n")
+    assert "'man,king,n/a'" in run("evaluate", "royals", tmp_path / "rated.csv").err
+
+
+def test_perplexity_is_that_of_the_route(evaluate, client):
+    served = client.post("/v1/language/rnn/score", json={"text": "Apple iPhone 8"}).json()
+    figures = evaluate("Apple iPhone 8\n", "rnn")
+    assert figures["perplexity"] == pytest.approx(served["perplexity"], abs=0.01)
+    assert (figures["lines"], figures["tokens"], figures["unknown"]) == (1, 4, 0)
+
+
+def test_an_export_can_be_imported(evaluate, run, tmp_path):
+    assert run("vectors", "export", "royals", tmp_path / "out.bin.gz").code == 0
+    table = read_vectors(tmp_path / "out.bin.gz", FileLimits()).table
+    assert (table.words[-2], table.vectors[-2].tolist()) == ("queen", [1, 1, 1])
+
+
+def places(run, tmp_path, model, words):
+    assert run("evaluate", model, "--map", tmp_path / "map.svg", "--words", words).code == 0
+    picture = ElementTree.parse(tmp_path / "map.svg")
+    labels = [label.text for label in picture.iterfind("{*}text")][1:]
+    points = [
+        complex(int(dot.get("cx")), int(dot.get("cy"))) for dot in picture.iterfind("{*}circle")
+    ]
+    return dict(zip(labels, points, strict=True))
+
+
+def test_a_word_stays_text_on_the_map(evaluate, run, tmp_path):
+    assert list(places(run, tmp_path, "royals", "man, king,<&>")) == ["man", "king", "<&>"]
+
+
+def test_white_is_beside_black_only_in_ordinary_vectors(run, tmp_path):
+    def gap(model):
+        at = places(run, tmp_path, model, "black,white,noir,blanc,two,2,five,5")
+        return abs(at["black"] - at["white"]) / max(abs(at["black"] - p) for p in at.values())
+
+    assert gap("skipgram") < 0.25 < 0.5 < gap("equivalence")
