@@ -36,5 +36,5 @@ def serve(
         note(prepare_access(services.settings, listener.getsockname()[0]))
         # Uvicorn raises the signal again once it has stopped, which must not skip the clean-up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        with supervised_worker() if worker else nullcontext():
+        with supervised_worker(listener) if worker else nullcontext():
             run_server(services.settings, listener, workers)

@@ -1,10 +1,12 @@
 """The worker process that `samesku serve` keeps beside itself."""
 
 import logging
+import select
+import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event, Thread
 
 from app.processes import start_samesku
@@ -14,13 +16,14 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.1
 STOP_SECONDS = 10
 MAX_PAUSE_SECONDS = 30
+HEAD_START_SECONDS = 30
 
 
 @contextmanager
-def supervised_worker() -> Iterator[None]:
-    """Keep a worker running for as long as the block lasts."""
+def supervised_worker(listener: socket.socket) -> Iterator[None]:
+    """Keep a worker running, from when the server answers for as long as the block lasts."""
     stopping = Event()
-    supervisor = Thread(target=_supervise, args=(stopping,), daemon=True)
+    supervisor = Thread(target=_supervise, args=(listener, stopping), daemon=True)
     supervisor.start()
     try:
         yield
@@ -29,7 +32,20 @@ def supervised_worker() -> Iterator[None]:
         supervisor.join()
 
 
-def _supervise(stopping: Event) -> None:
+def wait_until_served(listener: socket.socket, stopping: Event) -> None:
+    """An empty connection waits in the listener's queue until a ready server takes and ends it."""
+    deadline = time.monotonic() + HEAD_START_SECONDS
+    with suppress(OSError), socket.socket(listener.family) as probe:
+        probe.settimeout(1)
+        probe.connect(listener.getsockname())
+        probe.shutdown(socket.SHUT_WR)
+        while not stopping.is_set() and time.monotonic() < deadline:
+            if select.select([probe], [], [], POLL_SECONDS)[0]:
+                return
+
+
+def _supervise(listener: socket.socket, stopping: Event) -> None:
+    wait_until_served(listener, stopping)  # Or the worker's imports would slow the server's start.
     pause = 0.0
     while not stopping.wait(pause):
         started = time.monotonic()
