@@ -131,14 +131,8 @@ def _attributes(left: list[Token], right: list[Token], pair: Alignment) -> list[
     return [
         Conflict("attribute", a.text, b.text)
         for a, b in product(left, right)
-        if a.meaning.partition("=")[0] == b.meaning.partition("=")[0] and not _restate(a, b)
+        if a.meaning.partition("=")[0] == b.meaning.partition("=")[0]
     ]
-
-
-def _restate(a: Token, b: Token) -> bool:
-    """As "100% cotton" restates "cotton". Other added words may change it: "faux leather"."""
-    first, second = (t.meaning.replace("=100 percent ", "=") for t in (a, b))
-    return first == second
 
 
 def _conflict(left: list[Token], right: list[Token]) -> Conflict:

@@ -23,6 +23,7 @@ _ANNOUNCEMENTS = {"size": "size {}", "pack": "pack of {}", "ram": "{} ram"}
 # Smaller numbers may be terabytes.
 _GIGABYTES = frozenset(map(str, (6, 8, 12, 16, 24, 32, 64, 128, 256, 512)))
 _GENDER_LETTERS = {"m": "men", "f": "women", "w": "women", "u": "unisex"}
+_PURE = re.compile(r"100 ?% ?(\w+)")
 _SCHEMA_CONDITION = re.compile(r"(?:https?://schema\.org/)?(\w+)condition")
 # Marketplaces make these fields compulsory, so sellers write that they have nothing to say.
 _PLACEHOLDER = re.compile(
@@ -83,6 +84,8 @@ def _attribute(key: str, value: str) -> list[Token]:
 
 def _spelled_out(kind: str, value: str) -> str:
     """The value as a name would put it, where it leans on its key."""
+    if pure := _PURE.fullmatch(value):
+        return pure[1]
     if kind == "gender":
         return _GENDER_LETTERS.get(value, value)
     if kind == "condition" and (term := _SCHEMA_CONDITION.fullmatch(value)):
