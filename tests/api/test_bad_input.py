@@ -89,6 +89,12 @@ def test_a_bad_pair_refuses_its_batch_with_its_position(shared_client):
     assert response.json()["position"] == 2
 
 
+def test_a_bad_option_is_not_blamed_on_a_pair(shared_client):
+    response = post(shared_client, "/v1/match/batch", {"pairs": [PAIR], "ignore": ["color"]})
+    assert response.status_code == 422
+    assert "position" not in response.json()
+
+
 def test_a_bad_text_to_embed_has_a_position_too(shared_client):
     response = post(shared_client, "/v1/vectors/averaged/embed", {"texts": ["black", " "]})
     assert (response.json()["code"], response.json()["position"]) == ("blank", 1)

@@ -48,6 +48,12 @@ def test_explain_adds_evidence_and_changes_nothing_else(post):
     assert explained == post("/v1/match", **pair)
 
 
+def test_an_attribute_may_be_true_or_false(post):
+    left, right = ({"name": "Lamp", "attributes": {"dimmable": flag}} for flag in (True, False))
+    found = post("/v1/match", left=left, right=right)["conflicts"]
+    assert found == [{"kind": "attribute", "left": "yes", "right": "no"}]
+
+
 def test_thresholds_move_the_decision_and_not_the_score(post):
     pair = {"left": "Oak dining table", "right": "Cotton bath towel"}
     usual = post("/v1/match", **pair)

@@ -20,6 +20,7 @@ _REWORDED = {
     "model_type": ("invalid_input", "Input should be a JSON object"),
     "dict_type": ("invalid_input", "Input should be a JSON object"),
 }
+_OPTION_LISTS = ("ignore", "sources", "exclude_ids")
 _OWN_CODES = ("blank", "too_long", "too_deep", "invalid_text")
 
 
@@ -57,7 +58,9 @@ def _fault(error: Mapping[str, Any], within: Location) -> Fault:
 
 
 def _position(location: Location) -> int | None:
-    return location[1] if len(location) > 1 and isinstance(location[1], int) else None
+    """A caller takes it for a place in the batch, so a place in an option's list is none."""
+    is_item = len(location) > 1 and location[0] not in _OPTION_LISTS
+    return location[1] if is_item and isinstance(location[1], int) else None
 
 
 def _path(location: Location) -> str:

@@ -18,8 +18,15 @@ def _spell_number(value: Any) -> Any:
     return str(value).removesuffix(".0") if is_number else value
 
 
+def _spell_flag(value: Any) -> Any:
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
 # Shops keep shoe sizes and part numbers as numbers as often as not.
 TextOrNumber = Annotated[Text, BeforeValidator(_spell_number, json_schema_input_type=Text | float)]
+StatedValue = Annotated[
+    TextOrNumber, BeforeValidator(_spell_flag, json_schema_input_type=Text | float | bool)
+]
 
 
 class ProductFields(RequestModel):
@@ -29,7 +36,7 @@ class ProductFields(RequestModel):
     """The manufacturer's part number."""
     gtins: list[TextOrNumber] | None = Field(None, max_length=MAX_GTINS)
     """Barcodes: GTIN, EAN, UPC or ISBN."""
-    attributes: dict[Name, TextOrNumber | None] | None = Field(None, max_length=MAX_ATTRIBUTES)
+    attributes: dict[Name, StatedValue | None] | None = Field(None, max_length=MAX_ATTRIBUTES)
     """Stated values, such as `colour`, `size` and `condition`."""
 
     def to_product(self) -> Product:
