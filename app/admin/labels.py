@@ -1,6 +1,7 @@
 """All the current labels for a matcher: uploaded pairs, pairs mined from offers, and feedback."""
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from app.admin.contents import TrainingFile
@@ -17,17 +18,23 @@ from models.matching.labels import check_labels, clean_labels
 from models.offers import group_offers
 from models.product import LabelledPair
 
+RECENT_FEEDBACK = 30
+
 Miner = Callable[[list[Listing]], Iterable[LabelledPair]]
 
 
 class Labels(NamedTuple):
-    """`overruled` counts the uploaded labels that feedback has since corrected."""
+    """`overruled` counts the uploaded labels that feedback has since corrected.
+
+    `recent` holds the pairs of the last dataset, and those of the latest feedback.
+    """
 
     pairs: list[LabelledPair]
     datasets: list[str]
     feedback: int
     overruled: int
     contradictions: list[LabelledPair]
+    recent: list[list[LabelledPair]]
 
     def counts(self) -> Json:
         return {
@@ -49,13 +56,14 @@ def gather_labels(services: Services, ids: Collection[str] | None, mine: Miner) 
     with services.database.read() as connection:
         datasets, feedback = choose_datasets(connection, ids), list_labels(connection)
     datasets = [dataset for dataset in datasets if dataset.contents != "text"]
-    uploaded = [pair for dataset in datasets for pair in _pairs_of(services, dataset, mine)]
-    corrections = Corrections(reversed(feedback))
-    standing = [pair for pair in uploaded if not _is_overruled(pair, corrections)]
-    pairs, contradictions = clean_labels([*standing, *(label.pair for label in feedback)])
+    uploads = [list(_pairs_of(services, dataset, mine)) for dataset in datasets]
+    corrections, corrected = Corrections(reversed(feedback)), [label.pair for label in feedback]
+    standing = [pair for pair in chain(*uploads) if not _is_overruled(pair, corrections)]
+    pairs, contradictions = clean_labels([*standing, *corrected])
     _check(pairs, contradictions)
-    used = [dataset.id for dataset in datasets]
-    return Labels(pairs, used, len(feedback), len(uploaded) - len(standing), contradictions)
+    used, overruled = [dataset.id for dataset in datasets], sum(map(len, uploads)) - len(standing)
+    recent = [*uploads[-1:], corrected[-RECENT_FEEDBACK:]]
+    return Labels(pairs, used, len(feedback), overruled, contradictions, recent)
 
 
 def check_enough_labels(

@@ -20,7 +20,8 @@ from training.mining import mine_pairs
 def train(job: RunningJob, order: TrainingOrder) -> Candidate:
     """Always from the starter, so that a withdrawn label leaves no trace."""
     labels = gather_labels(job.services, order.datasets, mine_pairs)
-    split = split_labels(labels.pairs)
+    job.report("preparing")
+    split = split_labels(labels.pairs, labels.recent)
     epochs: list[Json] = []
 
     def on_epoch(report: EpochReport) -> None:
@@ -28,7 +29,6 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
         epochs.append({"epoch": report.epoch, **figures})
         job.report("training", report.epoch, report.epochs, **epochs[-1])
 
-    job.report("preparing")
     settings = family_settings(TrainingSettings, order.kind, order.settings)
     start = read_starter(order.kind)
     model = train_matcher(order.kind, split.train, settings, start=start, on_epoch=on_epoch)
@@ -41,6 +41,7 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
             **learnt_from,
             "problems": labels.problems(),
             "thresholds": model.settings["thresholds"],
+            "conventions": model.settings.get("conventions"),
             "epochs": epochs,
         },
     )

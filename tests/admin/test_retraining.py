@@ -32,6 +32,7 @@ def test_uploaded_labels_become_the_active_version(admin, services):
     result, counts = job["result"], job["result"]["labels"]
     assert counts["train"] + counts["held_out"] + counts["crossing"] == len(rows) - 1
     assert [problem["code"] for problem in result["problems"]] == ["contradictory_labels"]
+    assert result["conventions"].keys() == {"aliases", "ignored", "tolerated"}
     assert result["gate"]["new"]["pairs"] == result["gate"]["active"]["pairs"] == counts["held_out"]
 
     pair = {"left": "a kettle", "right": "a grill", "model": "equivalence"}

@@ -33,3 +33,11 @@ def test_labels_that_cannot_spare_enough_are_all_learnt_from():
     one_product = [LabelledPair(Product("kettle"), *pair[1:]) for pair in shop_labels(40)]
     for labels in (shop_labels(13), one_product):
         assert split_labels(labels) == Split(labels, [], 0)
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_a_small_addition_to_many_labels_is_tested_and_learnt_from(seed):
+    added = shop_labels(30, seed)
+    train, held_out, _ = split_labels(shop_labels(300) + added, [added])
+    assert {pair.match for pair in held_out if pair in added} == {True, False}
+    assert len(set(train).intersection(added)) >= len(added) / 2
