@@ -13,6 +13,7 @@ from models.matching.identity import (
     direction_conflict,
     model_conflict,
     share_a_part_number,
+    sign_conflict,
 )
 from models.matching.verdict import Conflict
 from models.names.quantities import overlap, ratio
@@ -31,7 +32,7 @@ _GIGAHERTZ = 1e9
 def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
     conflicts = [accessory_conflict(pair), direction_conflict(pair)]
     if pair.left.only and pair.right.only:
-        conflicts += [model_conflict(pair), bundle_conflict(pair)]
+        conflicts += [model_conflict(pair), bundle_conflict(pair), sign_conflict(pair)]
         left, right = _by_role(pair.left), _by_role(pair.right)
         for role in sorted(left.keys() & right.keys()):
             conflicts += _RULES[role](left[role], right[role], pair)

@@ -56,6 +56,13 @@ def _differ_in_one_number(a: str, b: str) -> bool:
     return sum(x != y for x, y in zip(_DIGITS.findall(a), _DIGITS.findall(b), strict=True)) == 1
 
 
+def sign_conflict(pair: Alignment) -> Conflict | None:
+    """Names of signs alone, such as "???", give the network nothing to weigh."""
+    if any(token.role != "sign" for side in pair for token in side.reading.distinct):
+        return None
+    return Conflict("model", pair.left.only[0].text, pair.right.only[0].text)
+
+
 def direction_conflict(pair: Alignment) -> Conflict | None:
     """An HDMI to VGA adapter is not a VGA to HDMI one."""
     if "to" not in pair.left.reading.meanings or "to" not in pair.right.reading.meanings:

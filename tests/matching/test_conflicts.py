@@ -26,6 +26,7 @@ CONFLICTS = [
     ("form", "Ibuprofen Tablets", "Ibuprofen Gel"),
     ("brand", "Duracell AA", "Energizer AA"),
     ("model", "iPhone 5", "iPhone Four"),
+    ("model", "???", "!!!"),
     ("model", "Sony WH-1000XM4", "Sony WH1000XM5"),
     ("model", "Echo Dot 4th Gen", "Echo Dot (5th Generation)"),
     ("model", "HDMI to VGA Adapter", "VGA to HDMI Adapter"),
