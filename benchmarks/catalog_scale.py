@@ -101,9 +101,7 @@ def _compare(server: Server, sizes: list[int], names: list[str], queries: list[s
         print(f"{label} search over HTTP: {first * 1e3:.1f} ms; RapidFuzz: {slow * 1e3:.0f} ms")
         print(f"  {slow / first:.0f} times faster (target: 25)")
         for later in larger:
-            print(
-                f"  At {sizes[-1]} times the size: {later * 1e3:.1f} ms (target: 3 times at most)"
-            )
+            print(f"  At {sizes[-1]} times the size: {later / first:.1f} times as long (target: 3)")
 
 
 def _seconds(action: Callable[[str], object], query: str) -> float:
