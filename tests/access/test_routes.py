@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -29,8 +30,10 @@ def serve(folder, **settings):
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("access")
+def folder(tmp_path_factory, templates):
+    made = tmp_path_factory.mktemp("access")
+    shutil.copy(templates.get("sqlite"), made)
+    return made
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -38,11 +39,13 @@ def has_live_worker(database):
 
 
 @pytest.mark.both_databases
-def test_a_killed_workers_job_passes_to_the_next(start_worker, add, latest):
+def test_a_killed_workers_job_passes_to_the_next(start_worker, worker, add, latest):
     job = add("die", {"times": 1})
     assert start_worker().wait() == -signal.SIGKILL
-    start_worker()
-    wait_for(lambda: latest(job).state == "succeeded")
+    with ThreadPoolExecutor() as pool, ExitStack() as stack:
+        stack.callback(worker.stop)
+        pool.submit(worker.run)
+        wait_for(lambda: latest(job).state == "succeeded")
     assert latest(job).attempts == 2
 
 
