@@ -12,9 +12,9 @@ from typing import Annotated
 
 import typer
 
+from app.admin.splitting import split_labels
 from models.kinds import load_matcher
 from models.matching.evaluation import evaluate
-from models.matching.labels import hold_out
 from models.matching.settings import TrainingSettings
 from models.store.bundle import read_bundle
 from models.store.starters import STARTER_FOLDER
@@ -37,7 +37,7 @@ def main(
         test = read_split(data_folder, name, "valid" if valid else "test")
         print(f"{name}\n  starter {100 * evaluate(load_matcher(starter), test).f1:5.1f}")
         for size in SIZES:
-            pairs, settings = hold_out(labels[:size]).train, TrainingSettings(seed=seed)
+            pairs, settings = split_labels(labels[:size]).train, TrainingSettings(seed=seed)
             model = train_matcher("equivalence", pairs, settings, start=starter)
             f1 = evaluate(load_matcher(model), test).f1
             print(f"  {size or len(labels):7,} {100 * f1:5.1f}", flush=True)

@@ -17,6 +17,7 @@ _NARROWEST_BAND = 0.05
 _SMOOTHING = 0.06
 # An earlier threshold counts as much as this many matches.
 _EARLIER_WORTH = 100
+_IMAGINED_PAIRS = 10
 
 
 class Scored(NamedTuple):
@@ -46,11 +47,14 @@ def choose_thresholds(
 
 
 def _with_review_band(sets: Sequence[Scored], match: float, target_precision: float) -> Thresholds:
+    """Where pairs are few, the band is the wide one that calibrated scores would call for."""
     scores, labels = (np.concatenate(part) for part in zip(*sets, strict=True))
-    lowest = np.quantile(scores[labels], LOST_MATCHES) if labels.any() else 0
-    reject = float(np.clip(lowest, match / 4, max(match - _NARROWEST_BAND, match / 4)))
+    floor, matches = match / 4, int(labels.sum())
+    lowest = np.quantile(scores[labels], LOST_MATCHES) if matches else floor
+    lowest = np.clip(lowest, floor, max(match - _NARROWEST_BAND, floor))
+    reject = float(lowest * matches + floor * _EARLIER_WORTH) / (matches + _EARLIER_WORTH)
     above = CANDIDATES[match + _NARROWEST_BAND <= CANDIDATES]
-    precise = (t for t in above if _precision(labels[scores >= t]) >= target_precision)
+    precise = (t for t in above if _precision(labels[scores >= t], t) >= target_precision)
     return Thresholds(round(reject, 2), match, float(next(precise, 1.0)))
 
 
@@ -60,5 +64,6 @@ def _mean_f1(sets: Sequence[Scored]) -> Floats:
     return means
 
 
-def _precision(accepted: Flags) -> float:
-    return float(accepted.mean()) if len(accepted) else 1.0
+def _precision(accepted: Flags, threshold: float) -> float:
+    """Counted together with some imagined pairs, which match as often as the threshold says."""
+    return (int(accepted.sum()) + _IMAGINED_PAIRS * threshold) / (len(accepted) + _IMAGINED_PAIRS)

@@ -1,7 +1,7 @@
 """Training a matcher of either kind, from labels to a model that is ready to store."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from models.kinds import load_matcher
 from models.matching.conventions import Conventions
@@ -15,14 +15,12 @@ from training.calibration import choose_thresholds
 from training.conventions import learn_conventions
 from training.equivalence.learner import EquivalenceLearner
 from training.lessons import Course, Lesson, products_of, set_aside
-from training.loop import OnEpoch, fit
-from training.synthetic.pairs import synthetic_pairs
+from training.loop import EpochReport, OnEpoch, fit
+from training.synthetic.rehearsal import rehearsal
 
 # With fewer labels than this, those that were set aside are worth a second run.
 REFIT_BELOW = 20_000
-# Synthetic pairs from the shop's own names keep the starter from forgetting what it knew.
-MOST_REHEARSED = 1_500
-REHEARSAL_WEIGHT = 0.2
+ENOUGH_OF_A_CLASS = 50
 
 _LEARNERS: dict[str, type[AveragedLearner | EquivalenceLearner]] = {
     "averaged": AveragedLearner,
@@ -43,17 +41,19 @@ def train_matcher(
     labels = clean_labels(pairs).pairs
     check_labels(labels)
     conventions = learn_conventions(labels) if kind == "equivalence" else Conventions()
-    rehearsal = [_rehearsal(labels, conventions, settings.seed)] if kind == "equivalence" else []
+    rehearsed = [rehearsal(labels, conventions, settings.seed)] if kind == "equivalence" else []
     train, checks = (labels, list(valid)) if valid else set_aside(labels)
-    course = Course([Lesson(train), *rehearsal], [checks], products_of(labels), conventions)
-    trial = teach(kind, course, settings, start, on_epoch)
+    course = Course([Lesson(train), *rehearsed], [checks], products_of(labels), conventions)
+    matches = sum(pair.match for pair in labels)
+    rarer_class = min(matches, len(labels) - matches)
+    settings = _gentler(settings, rarer_class) if start else settings
+    reports = _Reports(on_epoch)
+    trial = teach(kind, course, settings, start, reports.add)
     if valid or len(labels) >= REFIT_BELOW:
         return trial
-    # The rate now falls to zero by the end, so twice the epochs make about the same progress.
-    epochs = min(2 * trial.metrics["epochs"], settings.epochs)
-    whole = replace(course, lessons=[Lesson(labels), *rehearsal])
-    refit = settings.model_copy(update={"epochs": epochs, "patience": epochs})
-    model = fit(_LEARNERS[kind](whole, refit, start), refit)
+    refit = _refit_settings(settings, trial.metrics["epochs"], rarer_class)
+    whole = replace(course, lessons=[Lesson(labels), *rehearsed])
+    model = fit(_LEARNERS[kind](whole, refit, start), refit, reports.add_refit)
     return replace(model, settings=trial.settings, metrics=trial.metrics)
 
 
@@ -74,15 +74,39 @@ def teach(
     return replace(model, metrics=report.summary() | model.metrics)
 
 
-def _rehearsal(labels: list[LabelledPair], conventions: Conventions, seed: int) -> Lesson:
-    """Without the pairs that differ only in what this shop ignores."""
-    made = synthetic_pairs(products_of(labels), min(len(labels), MOST_REHEARSED), seed)
-    sound = [pair for pair in made if pair.match or not _is_waived(pair, conventions)]
-    return Lesson(sound, REHEARSAL_WEIGHT, REHEARSAL_WEIGHT, doubt=0.03)
+def _gentler(settings: TrainingSettings, rarer_class: int) -> TrainingSettings:
+    """Adam takes a full step however little it has seen, which would undo a good start."""
+    share = min(rarer_class / ENOUGH_OF_A_CLASS, 1) ** 2
+    return settings.model_copy(update={"learning_rate": settings.learning_rate * share})
 
 
-def _is_waived(pair: LabelledPair, conventions: Conventions) -> bool:
-    waived = {*conventions.ignored, *conventions.tolerated}
-    return any(
-        token.kind in waived for side in Conventions().align(*pair[:2]) for token in side.only
-    )
+def _refit_settings(
+    settings: TrainingSettings, best_epoch: int, rarer_class: int
+) -> TrainingSettings:
+    """The rate falls to zero by the end, so twice the epochs make about the same progress.
+
+    A fifth of a few labels cannot tell when to stop, and then the gentle rate is the only brake.
+    """
+    few = rarer_class < ENOUGH_OF_A_CLASS
+    epochs = settings.epochs if few else min(2 * best_epoch, settings.epochs)
+    return settings.model_copy(update={"epochs": epochs, "patience": epochs})
+
+
+@dataclass
+class _Reports:
+    """The second run carries on the first one's count, and has no unseen labels for a score."""
+
+    on_epoch: OnEpoch | None
+    first_run: list[EpochReport] = field(default_factory=list)
+
+    def add(self, report: EpochReport) -> None:
+        self.first_run.append(report)
+        if self.on_epoch:
+            self.on_epoch(report)
+
+    def add_refit(self, report: EpochReport) -> None:
+        done, score = len(self.first_run), max(each.valid_score for each in self.first_run)
+        if self.on_epoch:
+            self.on_epoch(
+                EpochReport(done + report.epoch, done + report.epochs, report.loss, score)
+            )

@@ -113,3 +113,16 @@ def test_synthetic_pairs_can_be_made_of_any_names(names):
     pairs = synthetic_pairs(map(Product, names), 300, seed=0)
     assert {pair.match for pair in pairs} == {True, False}
     assert pairs == synthetic_pairs(map(Product, names), 300, seed=0)
+
+
+def test_a_handful_of_easy_pairs_neither_moves_the_threshold_nor_closes_the_band():
+    easy = Scored(np.array([0.99, 0.98, 0.97, 0.01, 0.02]), np.arange(5) < 3)
+    thresholds = choose_thresholds([easy], target_precision=0.95, earlier=0.3)
+    assert thresholds.match == pytest.approx(0.3, abs=0.02)
+    assert thresholds.reject < 0.1 and thresholds.accept > 0.9
+
+
+def test_the_second_run_reports_its_epochs_too():
+    reports, settings = [], training_settings("averaged", {"epochs": 2})
+    train_matcher("averaged", shop_labels(50), settings, on_epoch=reports.append)
+    assert [report.epoch for report in reports] == [1, 2, 3, 4]

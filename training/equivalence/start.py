@@ -52,7 +52,8 @@ def _is_general(word: str) -> bool:
 
 def _rarities(words: list[str], counts: Counter[str], names: int) -> Floats:
     """Zero for a word in a fifth of the names, and one for a word in one name of 20,000."""
-    shares = np.array([counts[word] for word in words]) / max(names, _SMALLEST_CORPUS)
+    seen = np.array([counts[word] for word in words])
+    shares = np.where(seen >= FEWEST_NAMES, seen, 0) / max(names, _SMALLEST_CORPUS)
     rarities: Floats = np.log(0.2 / np.clip(shares, 1 / 20_000, 0.2)) / math.log(4_000)
     return rarities
 

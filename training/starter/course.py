@@ -20,13 +20,12 @@ from training.starter.public_sets import (
     split_path,
 )
 from training.synthetic.foreign import in_a_foreign_tongue
-from training.synthetic.pairs import synthetic_pairs
+from training.synthetic.pairs import DOUBT, synthetic_pairs
 
 OFFER_PAIRS = 40_000
 OFFER_LOOK_ALIKES = 6
 SYNTHETIC_PAIRS = 70_000
 SYNTHETIC_WEIGHT = 0.35
-SYNTHETIC_DOUBT = 0.03
 SIBLING_PAIRS = 8_000
 FOREIGN_SHARE = 0.15
 TITLES = 50_000
@@ -57,7 +56,7 @@ def with_made_pairs(course: Course, folder: Path, seed: int) -> Course:
     names = _names_to_edit(titles, course.corpus, random)
     edited = synthetic_pairs(names, SYNTHETIC_PAIRS, seed)
     made = [
-        Lesson(edited, SYNTHETIC_WEIGHT, SYNTHETIC_WEIGHT, SYNTHETIC_DOUBT),
+        Lesson(edited, SYNTHETIC_WEIGHT, SYNTHETIC_WEIGHT, DOUBT),
         Lesson(_siblings(titles, random), 0, 0.3),
     ]
     lessons += [_thinned(lesson, random) for lesson in made]

@@ -11,6 +11,8 @@ from training.synthetic.variants import DESPITE_PART_NUMBER, VARIANTS, Pair, bun
 from training.synthetic.workshop import SURE_CODE_LENGTH, Name, Workshop, has_part_number, has_role
 
 MATCH_SHARE = 0.42
+# An edit made blindly sometimes does the opposite of what was meant.
+DOUBT = 0.03
 _LONGEST = 14
 _ENRICHMENTS = ("colour", "colour", "size", "flavour", "gender", "tier", "edition", "accessory")
 
