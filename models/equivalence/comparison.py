@@ -1,7 +1,8 @@
 """A batch of aligned pairs as arrays, each shaped (pair, side, slot) with a token in a slot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
+from itertools import accumulate, chain, count, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from models.equivalence.rivals import Rivals
 from models.equivalence.vocabulary import Vocabulary
 from models.matching.alignment import Alignment, Side
-from models.names.tokens import Token
+from models.names.tokens import Token, columns
 from models.version import Flags, Floats, Integers
 
 SLOTS = 28
@@ -24,33 +25,33 @@ class Comparison:
         self.pairs = pairs
         self.vocabulary = vocabulary
         self.sides = [side for pair in pairs for side in pair]
-        self._chosen = [_fitting_tokens(side) for side in self.sides]
-        self.tokens = [token for tokens in self._chosen for token in tokens]
-        counts = np.array([len(tokens) for tokens in self._chosen]).reshape(-1, 2, 1)
+        chosen = [_fitting_tokens(side) for side in self.sides]
+        self._texts, _, self._meanings, self._roles, _ = columns(list(chain.from_iterable(chosen)))
+        self._spans = list(pairwise(accumulate(map(len, chosen), initial=0)))
+        counts = np.diff(self._spans).reshape(-1, 2, 1)
         self.present: Flags = np.arange(max(counts.max(), 1)) < counts
         self.only = self.flags(lambda side, _: {token.meaning for token in side.only})
         self.shared: Flags = self.present & ~self.only
 
     def spread(self, values: Sequence[Any] | NDArray[Any], dtype: type = np.float32) -> Any:
-        """One value for each of `tokens`, put in its slot."""
+        """One value for each token, put in its slot."""
         slots: NDArray[Any] = np.zeros(self.present.shape, dtype)
         slots[self.present] = values
         return slots
 
-    def flags(self, meanings: Callable[[Side, Side], Any]) -> Flags:
+    def flags(self, meanings: Callable[[Side, Side], Container[str]]) -> Flags:
         """Which tokens have a meaning among `meanings(own side, other side)`."""
-        found: list[bool] = []
-        for number, tokens in enumerate(self._chosen):
-            wanted = meanings(self.sides[number], self.sides[number ^ 1])
-            found += [t.meaning in wanted for t in tokens] if wanted else [False] * len(tokens)
-        flags: Flags = self.spread(found, bool)
+        found = bytearray(len(self._meanings))
+        for number, (start, end) in enumerate(self._spans):
+            if wanted := meanings(self.sides[number], self.sides[number ^ 1]):
+                found[start:end] = map(wanted.__contains__, self._meanings[start:end])
+        flags: Flags = self.spread(np.frombuffer(found, bool), bool)
         return flags
 
     def numbered(self, texts: Sequence[str]) -> tuple[list[str], Integers]:
         """The distinct texts among one for each token, and each slot's index into them."""
-        numbers: dict[str, int] = {}
-        slots = self.spread([numbers.setdefault(text, len(numbers)) for text in texts], np.int32)
-        return list(numbers) or [""], slots
+        distinct, numbers = number_texts(texts)
+        return distinct or [""], self.spread(numbers, np.int32)
 
     def per_word(self, values: Sequence[Any] | NDArray[Any]) -> Floats:
         """One value for each of `words`, put in every slot that holds the word."""
@@ -72,11 +73,11 @@ class Comparison:
 
     @cached_property
     def roles(self) -> tuple[list[str], Integers]:
-        return self.numbered([token.role for token in self.tokens])
+        return self.numbered(self._roles)
 
     @cached_property
     def meanings(self) -> tuple[list[str], Integers]:
-        return self.numbered([token.meaning for token in self.tokens])
+        return self.numbered(self._meanings)
 
     @cached_property
     def rarity(self) -> Floats:
@@ -88,7 +89,7 @@ class Comparison:
 
     @cached_property
     def length(self) -> Floats:
-        return self.per_word([len(word) for word in self.compacts])
+        return self.per_word(list(map(len, self.compacts)))
 
     @cached_property
     def rivals(self) -> Rivals:
@@ -96,7 +97,13 @@ class Comparison:
 
     @cached_property
     def _words(self) -> tuple[list[str], Integers]:
-        return self.numbered([token.text for token in self.tokens])
+        return self.numbered(self._texts)
+
+
+def number_texts(texts: Sequence[str]) -> tuple[list[str], Integers]:
+    """The distinct texts, and each text's index among them."""
+    numbers = dict(zip(dict.fromkeys(texts), count()))
+    return list(numbers), np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts))
 
 
 def _fitting_tokens(side: Side) -> Sequence[Token]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rapidfuzz import fuzz
 from rapidfuzz.process import cpdist
 
-from models.equivalence.comparison import Comparison
+from models.equivalence.comparison import Comparison, number_texts
 from models.matching.alignment import Side
 from models.version import Flags, Floats, Integers
 
@@ -85,7 +85,7 @@ def in_with_clause(batch: Comparison) -> Flags:
 def akin(batch: Comparison) -> Flags:
     """The other side has a broader or narrower word for it: "blue" for "navy"."""
     meanings, numbers = batch.meanings
-    families = _numbered([meaning.partition("/")[0] for meaning in meanings])[numbers]
+    families = number_texts([meaning.partition("/")[0] for meaning in meanings])[1][numbers]
     others = np.where(batch.present, families, -1)[:, ::-1, None, :]
     found: Flags = (families[..., None] == others).any(axis=3)
     return batch.only & found
@@ -149,8 +149,8 @@ def lookalike_is_common(batch: Comparison) -> Floats:
 @signal
 def same_digits(batch: Comparison) -> Floats:
     digits = [_digits(word) for word in batch.words]
-    numbers = _numbered(digits)
-    weight = batch.rivals.own(batch.per_word([min(len(found), 4) / 4 for found in digits]))
+    _, numbers = number_texts(digits)
+    weight = batch.rivals.own(batch.per_word(np.minimum(list(map(len, digits)), 4) / 4))
     return batch.rivals.best(batch.rivals.same(numbers[batch.word_numbers]) * weight)
 
 
@@ -186,12 +186,8 @@ def _is_slip(batch: Comparison) -> Flags:
 
 
 def _clause(side: Side, cue: str) -> set[str]:
-    return {meaning for meaning, clause in side.reading.clauses.items() if clause == cue}
-
-
-def _numbered(texts: list[str]) -> Integers:
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int32)
+    clauses = side.reading.clauses
+    return {meaning for meaning in clauses if clauses[meaning] == cue} if clauses else set()
 
 
 def _digits(word: str) -> str:

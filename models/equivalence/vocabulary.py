@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import repeat
 from zlib import crc32
 
 import numpy as np
@@ -25,7 +26,7 @@ class Vocabulary:
 
     def rows(self, texts: Sequence[str]) -> Integers:
         """-1 for a word that has no row."""
-        return np.array([self._rows.get(text, -1) for text in texts], np.int32)
+        return np.fromiter(map(self._rows.get, texts, repeat(-1)), np.int32, len(texts))
 
     def rarity(self, texts: Sequence[str]) -> Floats:
         rows = self.rows(texts)

@@ -26,17 +26,19 @@ _Rule = Callable[[Token, Token, Token], _Rewrite | None]
 
 
 def settle_roles(tokens: list[Token]) -> list[Token]:
-    settled, swallowed = [_NOTHING], False
-    for token, after in zip(tokens, [*tokens[1:], _NOTHING], strict=False):
-        if swallowed:
-            swallowed = False
+    settled, end = [_NOTHING], 0
+    for at in [at for at, token in enumerate(tokens) if token.role in _RULES]:
+        if at < end:
             continue
-        if token.role in _RULES and (rewrite := _RULES[token.role](settled[-1], token, after)):
-            swallows_before, token, swallowed = rewrite
+        settled += tokens[end:at]
+        token, after, end = tokens[at], tokens[at + 1] if at + 1 < len(tokens) else _NOTHING, at + 1
+        if rewrite := _RULES[token.role](settled[-1], token, after):
+            swallows_before, token, swallows_after = rewrite
+            end += swallows_after
             if swallows_before:
                 settled.pop()
         settled.append(token)
-    return settled[1:]
+    return settled[1:] + tokens[end:]
 
 
 def _number(before: Token, number: Token, after: Token) -> _Rewrite | None:

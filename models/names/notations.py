@@ -6,6 +6,7 @@ _TAG = re.compile(r"</?(?:b|i|u|p|br|em|strong|span|div|font|sup|sub)(?: [^<>]{0
 _WAIST_AND_LEG = re.compile(
     r"\b(?:w ?([2-5]\d)[ x/,-]{0,3}l ?([23]\d)|([2-5]\d) ?w[ x/,-]{0,3}([23]\d) ?l)\b"
 )
+_MAY_GIVE_A_LEG = re.compile(r"l ?[23]\d|[23]\d ?l").search
 _STORAGE_AFTER_COMMA = re.compile(r"(?<=\d),(?=(?:128|256|512) ?g[bo]\b)")
 
 # Length, width, height and depth, with the German Breite and Tiefe and the French profondeur.
@@ -25,7 +26,7 @@ def plain_notation(folded: str) -> str:
         folded = _TAG.sub(" ", folded)
     if "," in folded:
         folded = _STORAGE_AFTER_COMMA.sub(" ", folded)
-    if "w" in folded:
+    if "w" in folded and _MAY_GIVE_A_LEG(folded):
         folded = _WAIST_AND_LEG.sub(r"\1\3x\2\4", folded)
     if "x" in folded and _MAY_LABEL_SIDES(folded):
         for notation in _LABELLED_SIDES:

@@ -43,8 +43,9 @@ def cut(folded: str) -> list[Token]:
 
 
 def _cut_chunk(chunk: str) -> tuple[Token, ...]:
-    if chunk.isascii() and chunk.isalpha():
-        return (_token(chunk),)
+    core = chunk.strip("()[],:;|!?")
+    if core.isascii() and core.isalnum():
+        return tuple(map(_token, _readable_atoms(core) or [core]))
     texts: list[str] = []
     for run in _RUN.finditer(_tidied(chunk)):
         if run["unspaced"]:
@@ -75,8 +76,10 @@ def _token(text: str) -> Token:
         return make_token(text, "with", "with")
     if text in _LONE_NUMERALS:
         return make_token(text, "word", quantity=Quantity((_LONE_NUMERALS[text],)))
+    if text.isalpha():
+        return make_token(text, "word")
     identifier = text.isdigit() and (len(text) > 4 or (len(text) > 2 and text[0] == "0"))
-    if _IS_NUMBER(text) and not identifier and (amount := parse_number(text)) is not None:
+    if not identifier and _IS_NUMBER(text) and (amount := parse_number(text)) is not None:
         number = Quantity((amount,))
         return make_token(text, "number", number.meaning, number)
     if any(map(str.isdigit, text)):
@@ -121,7 +124,7 @@ def _readable_atoms(part: str) -> list[str]:
     if part.isalpha() or part.isdigit() or part in lexicon().words or part in ("3g", "4g", "5g"):
         return []
     atoms = _ATOM.findall(part)
-    if screw := _METRIC_SCREW.fullmatch(part):
+    if part[0] == "m" and (screw := _METRIC_SCREW.fullmatch(part)):
         return [screw[1], "x", *_ATOM.findall(screw[2])]
     if len(atoms) == 2 and atoms[1] in ORDINAL_ENDINGS and len(atoms[0]) < 3:
         return atoms

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from models.names.kinds import Kind
-from models.names.tokens import Token
+from models.names.tokens import Token, columns
 
 _CLAUSE_ROLES = frozenset(["for", "for_after", "with", "without"])
 _LONGEST_RUN = 6
@@ -24,14 +24,14 @@ class Reading:
     def __init__(self, tokens: Sequence[Token], gtins: frozenset[str] = frozenset()) -> None:
         self.tokens = tuple(tokens)
         self.gtins = gtins
-        self.meanings = {token.meaning: token for token in tokens}
+        _, compacts, meanings, roles, _ = columns(tokens)
+        self.meanings = dict(zip(meanings, tokens, strict=True))
         if len(self.meanings) < len(tokens):
             self.meanings |= {token.meaning: token for token in reversed(tokens)}
         self.distinct = tuple(self.meanings.values())
         self.measures = [(token, token.quantity) for token in self.distinct if token.quantity]
-        self.compact = "".join([token.compact for token in tokens])
-        plain = _CLAUSE_ROLES.isdisjoint([token.role for token in tokens])
-        self.clauses = _NO_CLAUSES if plain else _clauses(self.tokens)
+        self.compact = "".join(compacts)
+        self.clauses = _NO_CLAUSES if _CLAUSE_ROLES.isdisjoint(roles) else _clauses(self.tokens)
 
     @property
     def codes(self) -> tuple[str, ...]:

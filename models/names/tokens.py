@@ -1,6 +1,7 @@
 """The unit of a reading, and the part that it plays in a name."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from models.names.kinds import KINDS, Kind
 from models.names.quantities import Quantity
@@ -32,6 +33,11 @@ def make_token(
     text: str, role: str, meaning: str | None = None, quantity: Quantity | None = None
 ) -> Token:
     return Token(text, text.replace(" ", ""), meaning or text, role, quantity)
+
+
+def columns(tokens: Sequence[Token]) -> list[tuple[Any, ...]]:
+    """Each field of all the tokens, which is far quicker to get at once than one by one."""
+    return list(zip(*tokens, strict=True)) or [()] * len(Token._fields)
 
 
 KIND_OF_ROLE: dict[str, Kind] = {kind: kind for kind in KINDS} | {
