@@ -19,7 +19,7 @@ from training.loop import fit
 from training.starter.public_sets import PAIR_SETS, read_split
 
 STARTS = [("random", 0), ("rnn", 0), ("skipgram", 0), ("cw", 0), ("random", 1), ("bengio", 0)]
-EPOCHS = 3
+EPOCHS = 2
 
 
 def main(folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:

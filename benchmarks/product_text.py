@@ -16,7 +16,7 @@ from models.store.bundle import read_bundle
 from models.store.starters import STARTER_FOLDER
 from training.starter.public_sets import read_offers
 
-IMPUTED_NAMES = 300
+IMPUTED_NAMES = 200
 
 
 def main(

@@ -24,8 +24,8 @@ from training.language.corpus import open_corpus
 from training.language.learner import Batch
 from training.language.train import LEARNERS, train_on_text
 
-ROUNDS, STEPS, RATE = 15, 40, 0.002
-COPIES = (3, 24)
+ROUNDS, STEPS, RATE = 11, 25, 0.002
+COPIES = (2, 12)
 
 
 def main(folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:
