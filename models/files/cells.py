@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from models.files.problems import BadRowError, quoted
 from models.listing import MAX_ID_LENGTH
+from models.names.barcodes import normalise_gtin
 from models.product import MAX_NAME_LENGTH
 
 _SPREADSHEET_ERRORS = frozenset(
@@ -21,6 +22,10 @@ _NO += ["nein", "falsch", "non", "faux"]
 _LABELS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _EXPONENT = re.compile(r"(?<![\w.])\d([.,]\d+)?E\+\d\d+\b|\b\d[.,]\d+E\d\d\b", re.IGNORECASE)
 _ONE_BARCODE = re.compile(r"(?!0+$)[0-9]{8,14}")
+_GROUPED = re.compile(
+    r"(?<!\d)(?<!\d[.,'’])(?P<digits>\d{1,3}(?P<mark>[.,'’])\d{3}(?:(?P=mark)\d{3})+)"
+    r"(?:[.,]00?)?(?!\d)"
+)
 _BARCODE_SEPARATOR = re.compile(r"[,;|/\r\n]|(?<=\d{8})\s+(?=\d{8})")
 _BARCODE_DRESSING = re.compile(r"^\W*[a-z][a-z\d-]*:|\.0+(?=\W*$)|[\s'\"\[\]-]", re.IGNORECASE)
 
@@ -55,7 +60,8 @@ def barcodes(cell: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", text(cell) or "")
     if rounded := _EXPONENT.search(plain):
         raise _rounded(rounded[0])
-    found = (_BARCODE_DRESSING.sub("", part) for part in _BARCODE_SEPARATOR.split(plain))
+    parts = _BARCODE_SEPARATOR.split(_GROUPED.sub(_ungrouped, plain))
+    found = (_BARCODE_DRESSING.sub("", part) for part in parts)
     return [barcode for barcode in found if re.search("[1-9]", barcode)]
 
 
@@ -82,6 +88,17 @@ def json_object(cell: str) -> dict[str, Any] | None:
     if re.search(r"(?<!\\)(\\\\)*\\u0000", cell):
         raise BadRowError("It holds a NUL character. Remove it.")
     return value
+
+
+def _ungrouped(number: re.Match[str]) -> str:
+    """Commas also part the barcodes of a list, so only the check digit shows that this is one."""
+    digits = number["digits"].replace(number["mark"], "")
+    if not normalise_gtin(digits):
+        raise BadRowError(
+            f"{quoted(number[0])} has thousands separators, and is no valid barcode without them. "
+            "Format the column as text and fill it again from the original."
+        )
+    return digits
 
 
 def _within(cell: str, limit: int) -> str:

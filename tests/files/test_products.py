@@ -23,6 +23,13 @@ def test_every_field_is_read(listings):
         ("４００６３８１３３３９３１", ("4006381333931",)),
         ("ean:4006381333931; upc:012345678905", ("4006381333931", "012345678905")),
         ("4006381333931 96385074, 96385074", ("4006381333931", "96385074")),
+        ("4,006,381,333,931", ("4006381333931",)),
+        ("4.006.381.333.931", ("4006381333931",)),
+        ("4.006.381.333.931,00", ("4006381333931",)),
+        ("4’006’381’333’931", ("4006381333931",)),
+        ("4\u202f006\u202f381\u202f333\u202f931", ("4006381333931",)),
+        ("12,345,678,905.00; 96,385,074", ("12345678905", "96385074")),
+        ("4006381333931,012345678905", ("4006381333931", "012345678905")),
         ("0-8044-2957-X", ("080442957X",)),
         ("207331000000", ("207331000000",)),
         ("Does not apply", ()),
@@ -31,6 +38,12 @@ def test_every_field_is_read(listings):
 )
 def test_barcodes_are_read_as_people_write_them(listings, cell, gtins):
     assert listings(f'name,barcode\nKettle,"{cell}"\n')[0].product.gtins == gtins
+
+
+@pytest.mark.parametrize("cell", ["4,006,381,333,932", "4.006.381.333.000", "1,234,567"])
+def test_a_grouped_barcode_with_a_wrong_check_digit_is_reported(refusal, cell):
+    detail = refusal(f'name,ean\nKettle,"{cell}"\n').detail
+    assert f"row 2, column 'ean': '{cell}' has thousands separators" in detail
 
 
 def test_placeholders_are_blank(listings):
