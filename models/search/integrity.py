@@ -6,12 +6,13 @@ import struct
 import zlib
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # A segment file ends with a JSON footer, that footer's length and a magic number.
 _TRAILER = struct.Struct("<II")
 _MAGIC = 1337
 _BLOCK_BYTES = 1 << 20
+_SEGMENT_PARTS = ("fast", "fieldnorm", "idx", "pos", "store", "term")
 
 
 class FileState(NamedTuple):
@@ -31,14 +32,20 @@ def file_states(folder: Path) -> frozenset[FileState]:
 
 
 def is_intact(folder: Path) -> bool:
-    """Whether each file of each committed segment has its checksum."""
+    """Whether each file of each committed segment is there, and has its checksum."""
     try:
         segments = json.loads((folder / "meta.json").read_bytes())["segments"]
-        committed = {segment["segment_id"].replace("-", "") for segment in segments}
-        files = [file for file in file_states(folder) if Path(file.path).name[:32] in committed]
-        return all(map(_has_its_checksum, files))
-    except (OSError, ValueError, LookupError, TypeError):
+        present = {Path(file.path).name: file for file in file_states(folder)}
+        needed = [name for segment in segments for name in _file_names(segment)]
+        return all(name in present and _has_its_checksum(present[name]) for name in needed)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return False
+
+
+def _file_names(segment: dict[str, Any]) -> list[str]:
+    stem = segment["segment_id"].replace("-", "")
+    deletions = [f"{segment['deletes']['opstamp']}.del"] if segment["deletes"] else []
+    return [f"{stem}.{part}" for part in (*_SEGMENT_PARTS, *deletions)]
 
 
 @lru_cache(maxsize=1 << 14)

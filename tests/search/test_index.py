@@ -97,3 +97,16 @@ def test_one_flipped_bit_in_any_segment_file_is_noticed(tmp_path):
         assert not is_intact(tmp_path), suffix
         path.unlink()
         path.write_bytes(content)
+
+
+def test_the_loss_of_any_segment_file_is_noticed(tmp_path):
+    index = ProductIndex(tmp_path)
+    index.apply(Change(listing.id, listing) for listing in listings(*NAMES))
+    index.apply([Change(NAMES[0], None)])
+    files = [path for path in tmp_path.glob("[!.]*") if path.name != "meta.json"]
+    assert {".pos", ".del"} <= {path.suffix for path in files}
+    for path in files:
+        aside = path.rename(tmp_path / "aside")
+        assert not is_intact(tmp_path), path.name
+        aside.rename(path)
+    assert is_intact(tmp_path)
