@@ -11,6 +11,7 @@ from app.catalog.products import list_products
 from app.catalog.succession import changed_clusters
 from app.jobs.records import Json
 from app.jobs.running import RunningJob
+from models.errors import InvalidInputError
 from models.search.batches import batched, counted
 from models.search.clusters.dedupe import COLUMNS, cluster_listings
 
@@ -23,6 +24,11 @@ def run(job: RunningJob) -> Json:
     with job.services.database.read() as connection:
         listings = list_products(connection, catalog)
         previous = memberships(connection, catalog)
+    if options.one_per_source and listings and not any(each.source for each in listings):
+        raise InvalidInputError(
+            "one_per_source needs each product's source, and none has one. Import them with "
+            "`source`, or leave the option out."
+        )
     groups = cluster_listings(listings, options.linkage(job.services, catalog), job.report)
     changed = list(changed_clusters(groups, previous, catalog.last_cluster))
     ids = {id: membership.cluster for id, membership in previous.items()}

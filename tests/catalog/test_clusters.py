@@ -109,10 +109,18 @@ def test_duplicates_written_at_the_same_time_meet(deduped):
     assert list("123456") in groups(deduped)
 
 
+def test_one_per_source_is_refused_where_no_product_has_a_source(phones):
+    job = phones.finish(phones.call("POST", "/dedupe", {"one_per_source": True}))
+    assert "needs each product's source" in job["error"]["detail"]
+    assert phones.clusters() == {}
+
+
 def test_bad_requests_are_refused_before_any_job_starts(phones):
     assert phones.http.post("/v1/catalogs/absent/dedupe").json()["code"] == "unknown_catalog"
     assert phones.http.post(f"{phones.url}/dedupe", json={"model": "absent"}).status_code == 404
     for since in ("yesterday", "0001-01-01T00:00:00+14:00", 10**30):
         answer = phones.http.get(f"{phones.url}/clusters", params={"changed_since": since})
-        assert answer.status_code == 422
+        [fault] = answer.json()["errors"]
+        assert (answer.status_code, fault["field"]) == (422, "changed_since")
+        assert fault["detail"].startswith("Give an earlier answer's revision")
     assert phones.http.get("/v1/jobs").json()["jobs"] == []

@@ -4,7 +4,13 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import Query, Response
-from pydantic import AfterValidator, Field
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 from typing_extensions import TypedDict
 
 from app.api.dependencies import ServicesDep
@@ -20,12 +26,24 @@ router = make_router("/v1/catalogs/{catalog}/clusters", tag="Catalogues")
 
 def _in_utc(time: datetime) -> datetime:
     if not 1970 <= time.year < 9999:
-        raise ValueError("Give an earlier answer's revision, or a time from 1970 on")
+        raise ValueError("The year is out of range")
     return time.replace(tzinfo=time.tzinfo or UTC)
+
+
+def _with_one_fault(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    """A union would report a fault for each of its members, under pydantic's names for them."""
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError(
+            "Give an earlier answer's revision, or a time from 1970 on, such as "
+            "2026-01-31T09:00:00Z. In a URL, write + as %2B"
+        ) from None
 
 
 Since = Annotated[
     Annotated[int, Field(ge=0, lt=2**63)] | Annotated[datetime, AfterValidator(_in_utc)] | None,
+    WrapValidator(_with_one_fault),
     Query(description="An earlier answer's `revision`, or a time. Ended clusters are listed too."),
 ]
 
