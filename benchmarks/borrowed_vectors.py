@@ -14,7 +14,7 @@ from models.matching.settings import TrainingSettings
 from models.store.starters import read_starter
 from training.equivalence.borrowing import borrowed_start
 from training.equivalence.learner import EquivalenceLearner
-from training.lessons import Course, Lesson, products_of
+from training.lessons import MANY_SHOPS, Course, Lesson, products_of
 from training.loop import fit
 from training.starter.public_sets import PAIR_SETS, read_split
 
@@ -25,9 +25,10 @@ EPOCHS = 2
 def main(folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:
     train, valid = ([read_split(folder, s, part) for s in PAIR_SETS] for part in ("train", "valid"))
     names = products_of([pair for pairs in train for pair in pairs])
-    course = Course([Lesson(pairs) for pairs in train], valid, names)
+    course = Course([Lesson(pairs) for pairs in train], valid, names, regimen=MANY_SHOPS)
     for name, seed in STARTS:
-        settings, lender = TrainingSettings(epochs=EPOCHS, seed=seed), read_starter(name)
+        settings = TrainingSettings(epochs=EPOCHS, learning_rate=0.002, seed=seed)
+        lender = read_starter(name)
         start = lender and borrowed_start(load_model(lender).vectors, names, settings)
         learner = EquivalenceLearner(course, settings, start)
         loss, f1 = learner.validate(fit(learner, settings))
