@@ -15,6 +15,7 @@ FEWEST_MATCHES = 3
 IGNORED_FROM, TOLERATED_FROM = 0.6, 0.25
 # Dropping these would throw away the words that tell products apart.
 _NEVER_IGNORED = ("model", "brand", "accessory")
+_FAIR_PART = 0.05
 _PEERS = 15
 
 # For each pair, how alike its names are, and its label.
@@ -30,9 +31,22 @@ def learn_conventions(pairs: Sequence[LabelledPair]) -> Conventions:
         for kind, own in outcomes.items()
         if kind and (matches := sum(match for _, match in own)) >= FEWEST_MATCHES
     }
-    ignored = [k for k, rate in rates.items() if rate >= IGNORED_FROM and k not in _NEVER_IGNORED]
+    all_matches = sum(pair.match for pair in pairs)
+    ignored = [
+        kind
+        for kind, rate in rates.items()
+        if rate >= IGNORED_FROM
+        and kind not in _NEVER_IGNORED
+        and _is_a_habit(outcomes[kind], all_matches)
+    ]
     tolerated = [k for k, rate in rates.items() if rate >= TOLERATED_FROM and k not in ignored]
     return Conventions(ignored=tuple(ignored), tolerated=tuple(tolerated), aliases=aliases)
+
+
+def _is_a_habit(own: _Outcomes, all_matches: int) -> bool:
+    """Most such pairs match, or they are a fair part of all matches. A few strays are noise."""
+    matches = sum(match for _, match in own)
+    return 2 * matches >= len(own) or matches >= _FAIR_PART * all_matches
 
 
 def _outcomes_by_conflict(

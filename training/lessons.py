@@ -1,15 +1,10 @@
 """What a matcher learns from."""
 
 from dataclasses import dataclass, field
-from itertools import compress, count
-from operator import not_
 from typing import NamedTuple
-from zlib import crc32
 
 from models.matching.conventions import Conventions
 from models.product import LabelledPair, Product
-
-VALID_ONE_IN = 5
 
 
 class Lesson(NamedTuple):
@@ -21,18 +16,35 @@ class Lesson(NamedTuple):
     doubt: float = 0.0
 
 
+class Regimen(NamedTuple):
+    """How hard the network is kept from learning products by heart.
+
+    A dropout is the chance that one token, or a whole pair, goes without its vectors. The table's
+    learning rate is `table_pace` times that of the other weights.
+    """
+
+    token_dropout: float
+    pair_dropout: float
+    table_pace: float
+
+
+ONE_SHOP = Regimen(0.4, 0.5, 8)
+MANY_SHOPS = Regimen(0.15, 0.25, 25)
+
+
 @dataclass(frozen=True)
 class Course:
     """`valid` holds one or more sets, which count equally whatever their sizes.
 
     `corpus` is the real names, each once. Word counts come from it, and not from the lessons,
-    where synthetic pairs repeat a name many times.
+    where synthetic pairs repeat a name many times. The `regimen` suits the amount of data.
     """
 
     lessons: list[Lesson]
     valid: list[list[LabelledPair]]
     corpus: list[Product]
     conventions: Conventions = field(default_factory=Conventions)
+    regimen: Regimen = ONE_SHOP
 
     @property
     def pairs(self) -> list[LabelledPair]:
@@ -53,14 +65,3 @@ class Course:
 
 def products_of(pairs: list[LabelledPair]) -> list[Product]:
     return list(dict.fromkeys(product for pair in pairs for product in pair[:2]))
-
-
-def set_aside(labels: list[LabelledPair]) -> tuple[list[LabelledPair], list[LabelledPair]]:
-    """Training and validation pairs. Those with one left-hand product stay together if they can."""
-    aside = [crc32(pair.left.name.encode()) % VALID_ONE_IN == 0 for pair in labels]
-    sides = {(chosen, pair.match) for chosen, pair in zip(aside, labels, strict=True)}
-    if len(sides) < 4:
-        # Each part needs both classes, so every few of each class are taken instead.
-        turns = {match: count() for match in (True, False)}
-        aside = [next(turns[pair.match]) % VALID_ONE_IN == 0 for pair in labels]
-    return list(compress(labels, map(not_, aside))), list(compress(labels, aside))

@@ -14,13 +14,15 @@ from training.averaged import AveragedLearner
 from training.calibration import choose_thresholds
 from training.conventions import learn_conventions
 from training.equivalence.learner import EquivalenceLearner
-from training.lessons import Course, Lesson, products_of, set_aside
+from training.lessons import Course, Lesson, products_of
 from training.loop import EpochReport, OnEpoch, fit
 from training.synthetic.rehearsal import rehearsal
+from training.validation import set_aside
 
 # With fewer labels than this, those that were set aside are worth a second run.
 REFIT_BELOW = 20_000
-ENOUGH_OF_A_CLASS = 50
+ENOUGH_OF_A_CLASS = 70
+LABEL_DOUBT = 0.03
 
 _LEARNERS: dict[str, type[AveragedLearner | EquivalenceLearner]] = {
     "averaged": AveragedLearner,
@@ -43,7 +45,9 @@ def train_matcher(
     conventions = learn_conventions(labels) if kind == "equivalence" else Conventions()
     rehearsed = [rehearsal(labels, conventions, settings.seed)] if kind == "equivalence" else []
     train, checks = (labels, list(valid)) if valid else set_aside(labels)
-    course = Course([Lesson(train), *rehearsed], [checks], products_of(labels), conventions)
+    course = Course(
+        [Lesson(train, doubt=LABEL_DOUBT), *rehearsed], [checks], products_of(labels), conventions
+    )
     matches = sum(pair.match for pair in labels)
     rarer_class = min(matches, len(labels) - matches)
     settings = _gentler(settings, rarer_class) if start else settings
@@ -52,7 +56,7 @@ def train_matcher(
     if valid or len(labels) >= REFIT_BELOW:
         return trial
     refit = _refit_settings(settings, trial.metrics["epochs"], rarer_class)
-    whole = replace(course, lessons=[Lesson(labels), *rehearsed])
+    whole = replace(course, lessons=[Lesson(labels, doubt=LABEL_DOUBT), *rehearsed])
     model = fit(_LEARNERS[kind](whole, refit, start), refit, reports.add_refit)
     return replace(model, settings=trial.settings, metrics=trial.metrics)
 
@@ -83,12 +87,12 @@ def _gentler(settings: TrainingSettings, rarer_class: int) -> TrainingSettings:
 def _refit_settings(
     settings: TrainingSettings, best_epoch: int, rarer_class: int
 ) -> TrainingSettings:
-    """The rate falls to zero by the end, so twice the epochs make about the same progress.
+    """The rate falls to zero by the end, so about twice the epochs make the same progress.
 
     A fifth of a few labels cannot tell when to stop, and then the gentle rate is the only brake.
     """
     few = rarer_class < ENOUGH_OF_A_CLASS
-    epochs = settings.epochs if few else min(2 * best_epoch, settings.epochs)
+    epochs = settings.epochs if few else min(2 * best_epoch + 2, settings.epochs)
     return settings.model_copy(update={"epochs": epochs, "patience": epochs})
 
 

@@ -11,6 +11,7 @@ from models.matching.verdict import Conflict
 from models.names.kinds import Kind
 from models.names.reader import read, tokenise
 from models.names.reading import Reading
+from models.names.text import fold
 from models.names.tokens import Token
 from models.product import Product
 
@@ -25,6 +26,8 @@ class Conventions(BaseModel, frozen=True):
     aliases: dict[str, str] = {}
 
     def align(self, left: Product, right: Product, ignore: Collection[Kind] = ()) -> Alignment:
+        if left.brand and _brand_says_nothing(left, right):
+            left, right = left._replace(brand=None), right._replace(brand=None)
         if not (ignore or self.ignored or self.aliases):
             return align(read(left), read(right))
         kinds = {*ignore, *self.ignored}
@@ -43,3 +46,9 @@ class Conventions(BaseModel, frozen=True):
     @cached_property
     def _alias_tokens(self) -> dict[str, list[Token]]:
         return {word: tokenise(meaning) for word, meaning in self.aliases.items()}
+
+
+def _brand_says_nothing(left: Product, right: Product) -> bool:
+    """A shop's export gives every product one vendor, which must not count as words in common."""
+    brand = fold(left.brand or "")
+    return brand == fold(right.brand or "") and brand not in fold(f"{left.name} {right.name}")

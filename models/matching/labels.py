@@ -11,7 +11,7 @@ from models.product import LabelledPair, Product
 
 FEWEST_LABELS = 10
 FEWEST_OF_A_CLASS = 2
-HELD_OUT_SHARE = 0.125
+HELD_OUT_SHARE = 0.1
 
 
 class CleanLabels(NamedTuple):

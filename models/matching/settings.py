@@ -2,10 +2,12 @@
 
 from pydantic import Field
 
-from models.settings import LoopSettings
+from models.settings import Epochs, LoopSettings, Rate
 
 
 class TrainingSettings(LoopSettings, frozen=True):
+    epochs: Epochs = 8
+    learning_rate: Rate = 0.006
     target_precision: float = Field(
         0.95, ge=0.5, le=1, description="Scores that fall short of this precision go to review."
     )
@@ -15,4 +17,4 @@ class TrainingSettings(LoopSettings, frozen=True):
 
 
 class AveragedSettings(TrainingSettings, frozen=True):
-    learning_rate: float = Field(0.3, gt=0, le=10)
+    learning_rate: Rate = 0.3

@@ -68,6 +68,12 @@ def test_names_of_punctuation_alone_are_not_all_the_same(judge):
     assert not judge("???", "!!!").match
 
 
+def test_a_vendor_in_common_does_not_make_products_alike(judge):
+    lamp, couch = (Product(name, brand="Company 123") for name in ("Floor Lamp", "Striped Couch"))
+    assert judge(lamp, couch) == judge(lamp.name, couch.name)
+    assert not judge(lamp, couch).match
+
+
 def test_an_ignored_kind_is_removed_before_scoring(judge):
     verdict = judge("iPhone 5 Black", "iPhone 5 White", ignore=["colour"])
     assert (verdict.match, verdict.conflicts) == (True, ())

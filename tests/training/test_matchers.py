@@ -1,4 +1,5 @@
 import io
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -8,15 +9,16 @@ from models.errors import TrainingError
 from models.kinds import load_matcher, training_settings
 from models.matching.evaluation import evaluate
 from models.matching.settings import TrainingSettings
-from models.product import Product
+from models.product import LabelledPair, Product
 from models.store.bundle import write_bundle
 from models.store.starters import read_starter
 from tests.support.shop import shop_labels
 from training.calibration import Scored, choose_thresholds
 from training.equivalence import graph, learner
-from training.lessons import Course, Lesson, products_of, set_aside
+from training.lessons import Course, Lesson, Regimen, products_of
 from training.matchers import train_matcher
 from training.synthetic.pairs import synthetic_pairs
+from training.validation import set_aside
 
 
 def verdict(model, left, right):
@@ -67,10 +69,9 @@ def test_the_network_learns_from_nothing():
 
 
 def test_the_graph_and_the_served_network_give_one_loss(monkeypatch):
-    for dropout in ("ROW_DROPOUT", "TOKEN_DROPOUT", "PAIR_DROPOUT"):
-        monkeypatch.setattr(learner, dropout, 0)
+    monkeypatch.setattr(learner, "ROW_DROPOUT", 0)
     pairs = synthetic_pairs(products_of(shop_labels(50)), graph.PAIRS, seed=0)
-    course = Course([Lesson(pairs)], [pairs], products_of(pairs))
+    course = Course([Lesson(pairs)], [pairs], products_of(pairs), regimen=Regimen(0, 0, 1))
     pupil = learner.EquivalenceLearner(course, TrainingSettings(), read_starter("equivalence"))
     aligned = [course.conventions.align(left, right) for left, right, _ in pairs]
     log_odds = Equivalence(pupil.export()).log_odds(aligned)
@@ -126,3 +127,12 @@ def test_the_second_run_reports_its_epochs_too():
     reports, settings = [], training_settings("averaged", {"epochs": 2})
     train_matcher("averaged", shop_labels(50), settings, on_epoch=reports.append)
     assert [report.epoch for report in reports] == [1, 2, 3, 4]
+
+
+def test_names_that_match_are_validated_on_together():
+    chains = [[Product(f"item {n} shop {shop}") for shop in range(4)] for n in range(40)]
+    labels = [LabelledPair(a, b, True) for chain in chains for a, b in pairwise(chain)]
+    labels += [LabelledPair(first[0], second[1], False) for first, second in pairwise(chains)]
+    train, valid = set_aside(labels)
+    trained = {product.name.split()[1] for product in products_of(train)}
+    assert trained.isdisjoint(pair.left.name.split()[1] for pair in valid)

@@ -21,15 +21,13 @@ WORDS = 2048
 TRIPLETS = 64
 
 WEIGHT_DECAY = 0.05
-# Adagrad's steps shrink as Adam's do not, so the table takes a greater rate.
-TABLE_RATE = 25
 TABLE_CAUTION = 1e-6
 SYNONYM_COSINE, RIVAL_COSINE = 0.97, 0.1
 SPELLING_WEIGHT = 0.3
 
 
 def compile_training(
-    table: Tensor, weights: Mapping[str, Tensor], layout: Layout, device: str
+    table: Tensor, weights: Mapping[str, Tensor], layout: Layout, table_pace: float, device: str
 ) -> Callable[..., float]:
     slots = (PAIRS, 2, SLOTS)
     given = {
@@ -53,7 +51,7 @@ def compile_training(
     loss = pair_loss + SPELLING_WEIGHT * _spelling_loss(words[given["triplets"]])
     of_rows, *of_weights = pytensor.grad(loss, [used, *weights.values()])
     updates = adam(list(weights.values()), of_weights, given["rate"], WEIGHT_DECAY)
-    updates += row_adagrad(table, given["rows"], of_rows, given["rate"] * TABLE_RATE, TABLE_CAUTION)
+    updates += row_adagrad(table, given["rows"], of_rows, given["rate"] * table_pace, TABLE_CAUTION)
     return compile_step(list(given.values()), pair_loss, updates, device)
 
 

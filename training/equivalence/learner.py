@@ -17,10 +17,8 @@ from training.equivalence.triplets import draw_triplets
 from training.lessons import Course
 from training.loop import Validation, shuffled_batches
 
-# A new shop's words are unknown, so the network must cope without some vectors, or without any.
+# An unknown word has only its letter triples, so known words must sometimes make do with theirs.
 ROW_DROPOUT = 0.15
-TOKEN_DROPOUT = 0.15
-PAIR_DROPOUT = 0.25
 _TRIPLET_POOL = 30_000
 
 
@@ -32,7 +30,7 @@ class EquivalenceLearner:
     ) -> None:
         self._random = np.random.default_rng(settings.seed)
         self._start = with_words_of(course.corpus, start or random_model(settings))
-        self._conventions = course.conventions
+        self._conventions, self._regimen = course.conventions, course.regimen
         model = Equivalence(self._start)
         self._vocabulary = model.vocabulary
         self._word_grams = model.vocabulary.grams(model.table.words)
@@ -44,7 +42,7 @@ class EquivalenceLearner:
         self._table = parameter(self._decomposed(model), "table")
         self._weights = {name: parameter(value, name) for name, value in model.weights.items()}
         self._step = graph.compile_training(
-            self._table, self._weights, model.layout, settings.device
+            self._table, self._weights, model.layout, self._regimen.table_pace, settings.device
         )
 
     def __len__(self) -> int:
@@ -116,6 +114,6 @@ class EquivalenceLearner:
         return np.maximum(rows, 0), shares
 
     def _kept(self, slots: tuple[int, ...]) -> Floats:
-        tokens = self._random.random(slots) >= TOKEN_DROPOUT
-        pairs = self._random.random((slots[0], 1, 1)) >= PAIR_DROPOUT
+        tokens = self._random.random(slots) >= self._regimen.token_dropout
+        pairs = self._random.random((slots[0], 1, 1)) >= self._regimen.pair_dropout
         return (tokens & pairs).astype(np.float32)

@@ -19,7 +19,9 @@ HIDDEN, WIDTH = 56, 96
 MOST_NEW_WORDS = 30_000
 # A word of fewer names belongs to one product, and a vector for it would only memorise labels.
 FEWEST_NAMES = 5
-# A few names say little about how common a word is, so a corpus counts as at least this large.
+# Few names say little about how common a word is. Too few are not counted at all, and any other
+# corpus is taken to have a certain size.
+_FEWEST_TO_COUNT = 200
 _SMALLEST_CORPUS = 2_000
 
 
@@ -37,7 +39,8 @@ def random_model(settings: TrainingSettings) -> TrainedModel:
 
 def with_words_of(corpus: list[Product], model: TrainedModel) -> TrainedModel:
     """A new word starts as the mean of its triples, which is how the model already saw it."""
-    served, counts = Equivalence(model), count_words(corpus)
+    served = Equivalence(model)
+    counts = count_words(corpus if len(corpus) >= _FEWEST_TO_COUNT else [])
     frequent = [word for word, names in counts.most_common(MOST_NEW_WORDS) if names >= FEWEST_NAMES]
     words = list(dict.fromkeys([*filter(_is_general, frequent), *model.table.words]))
     rarities = np.minimum(served.vocabulary.rarity(words), _rarities(words, counts, len(corpus)))

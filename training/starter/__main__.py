@@ -15,7 +15,7 @@ from training.matchers import teach
 from training.starter.course import labelled_course, with_made_pairs
 
 SHIPPED = Path(models.__file__).parent / "starter"
-EPOCHS = {"averaged": 6, "equivalence": 4}
+SETTINGS = {"averaged": {"epochs": 6}, "equivalence": {"epochs": 4, "learning_rate": 0.002}}
 
 
 def rebuild(
@@ -28,10 +28,8 @@ def rebuild(
     """Train the starter matchers on the public product data in FOLDER."""
     labelled = labelled_course(folder, without or ())
     output.mkdir(parents=True, exist_ok=True)
-    for name in kind or EPOCHS:
-        settings = family_settings(
-            TrainingSettings, name, {"epochs": EPOCHS.get(name, 1), "seed": seed}
-        )
+    for name in kind or SETTINGS:
+        settings = family_settings(TrainingSettings, name, {**SETTINGS.get(name, {}), "seed": seed})
         course = with_made_pairs(labelled, folder, seed) if name == "equivalence" else labelled
         print(f"Training {name} on {len(course.pairs):,} pairs.", file=sys.stderr)
         write_bundle(teach(name, course, settings, on_epoch=_show), output / f"{name}.samesku")

@@ -1,6 +1,7 @@
 """What the starter matchers learn from, and how much each part counts."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from random import Random
@@ -10,7 +11,7 @@ from models.matching.conventions import Conventions
 from models.matching.identity import share_a_part_number
 from models.names.reader import read
 from models.product import LabelledPair, Product
-from training.lessons import Course, Lesson, products_of
+from training.lessons import MANY_SHOPS, Course, Lesson, products_of
 from training.mining import mine_pairs
 from training.starter.public_sets import (
     PAIR_SETS,
@@ -46,7 +47,8 @@ def labelled_course(folder: Path, without: Collection[str] = ()) -> Course:
     offers = mine_pairs(map(_colourless, read_offers(folder, "train")), OFFER_LOOK_ALIKES)
     lessons.append(_balanced(Random(0).sample(offers, min(OFFER_PAIRS, len(offers))), 0.3))
     valid = [read_split(folder, name, "valid") for name in names]
-    return Course(lessons, valid, products_of([p for lesson in lessons for p in lesson.pairs]))
+    corpus = products_of([pair for lesson in lessons for pair in lesson.pairs])
+    return Course(lessons, valid, corpus, regimen=MANY_SHOPS)
 
 
 def with_made_pairs(course: Course, folder: Path, seed: int) -> Course:
@@ -60,7 +62,7 @@ def with_made_pairs(course: Course, folder: Path, seed: int) -> Course:
         Lesson(_siblings(titles, random), 0, 0.3),
     ]
     lessons += [_thinned(lesson, random) for lesson in made]
-    return Course(lessons, course.valid, list(dict.fromkeys(course.corpus + names)))
+    return replace(course, lessons=lessons, corpus=list(dict.fromkeys(course.corpus + names)))
 
 
 def _colourless(offer: Listing) -> Listing:
