@@ -15,7 +15,10 @@ from training.matchers import teach
 from training.starter.course import labelled_course, with_made_pairs
 
 SHIPPED = Path(models.__file__).parent / "starter"
-SETTINGS = {"averaged": {"epochs": 6}, "equivalence": {"epochs": 4, "learning_rate": 0.002}}
+SETTINGS: dict[str, dict[str, float]] = {
+    "averaged": {"epochs": 6},
+    "equivalence": {"epochs": 4, "learning_rate": 0.002},
+}
 
 
 def rebuild(
