@@ -20,7 +20,9 @@ _HEADER = re.compile(r"\D*(word ?[12]\D*){0,2}(score|rating|similarity|mean)\D*"
 
 def holds_analogies(start: list[str]) -> bool:
     """Told from a file's first lines, as is `holds_ratings`."""
-    return len(start) > 1 and start[0].startswith(":") and len(start[1].split()) == 4
+    lines = list(_uncommented(start))
+    rows = [line for line in lines if not line.startswith(":")]
+    return len(rows) < len(lines) and 2 * sum(len(row.split()) == 4 for row in rows) > len(rows)
 
 
 def holds_ratings(start: list[str]) -> bool:

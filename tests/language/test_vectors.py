@@ -94,6 +94,20 @@ def test_a_bad_first_rating_is_not_taken_for_a_header(evaluate, run, tmp_path):
     assert "'man,king,n/a'" in run("evaluate", "royals", tmp_path / "rated.csv").err
 
 
+def test_analogies_may_start_with_a_comment(evaluate):
+    assert evaluate("# Mine\n: family\nman king woman queen\n")["analogy_accuracy"] == 1
+
+
+def test_a_bad_first_analogy_does_not_make_the_file_text(evaluate, run, tmp_path):
+    (tmp_path / "asked.txt").write_text(": a\nman king woman\n" + "man king woman queen\n" * 2)
+    assert "'man king woman'" in run("evaluate", "royals", tmp_path / "asked.txt").err
+
+
+def test_a_mixture_is_refused_for_a_test_of_vectors(run, tmp_path):
+    (tmp_path / "asked.txt").write_text(": colours\nblack white red blue\n")
+    assert "--mix" in run("evaluate", "rnn", tmp_path / "asked.txt", "--mix", "ngram").err
+
+
 def test_perplexity_is_that_of_the_route(evaluate, client):
     served = client.post("/v1/language/rnn/score", json={"text": "Apple iPhone 8"}).json()
     figures = evaluate("Apple iPhone 8\n", "rnn")

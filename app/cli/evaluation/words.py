@@ -36,6 +36,10 @@ def figures_for(
 ) -> dict[str, Any]:
     options = reading.options(services.settings.file_limits)
     if test := _VECTOR_TESTS.get(_task_of(file, options) if task == "auto" else task):
+        if mix:
+            raise InvalidInputError(
+                f"{file.name} tests word vectors, which cannot be mixed. Leave out --mix."
+            )
         return test(loaded.vectors, read_lines(file, options, reading.on_problem))
     lines = read_text(file, options, reading.on_problem)
     if isinstance(loaded.model, TextModel) and mix is None:
