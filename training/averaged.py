@@ -36,11 +36,8 @@ class AveragedLearner:
         self._labels = np.array([pair.match for pair in course.pairs])
         self._step = _compile(self._table, self.batch_size, settings.device)
 
-    def __len__(self) -> int:
-        return len(self._labels)
-
     def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Integers]]:
-        return shuffled_batches(len(self), self.batch_size, random)
+        return shuffled_batches(len(self._labels), self.batch_size, random)
 
     def step(self, examples: Integers, rate: float) -> float:
         rows = self._rows[examples]

@@ -22,7 +22,6 @@ class Comparison:
     """Empty slots hold zero, so every sum and maximum over slots may include them."""
 
     def __init__(self, pairs: Sequence[Alignment], vocabulary: Vocabulary) -> None:
-        self.pairs = pairs
         self.vocabulary = vocabulary
         self.sides = [side for pair in pairs for side in pair]
         chosen = [_fitting_tokens(side) for side in self.sides]

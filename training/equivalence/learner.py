@@ -45,11 +45,8 @@ class EquivalenceLearner:
             self._table, self._weights, model.layout, self._regimen.table_pace, settings.device
         )
 
-    def __len__(self) -> int:
-        return len(self._train.labels)
-
     def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Integers]]:
-        return shuffled_batches(len(self), self.batch_size, random)
+        return shuffled_batches(len(self._targets), self.batch_size, random)
 
     def step(self, examples: Integers, rate: float) -> float:
         features = self._train.select(examples)

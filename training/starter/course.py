@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from random import Random
 
@@ -104,7 +104,7 @@ def _siblings(titles: list[Product], random: Random) -> list[LabelledPair]:
     """Each title has its own barcode, so two that sort together are look-alikes that differ."""
     neighbours = list(pairwise(sorted(titles, key=lambda title: title.name.casefold())))
     random.shuffle(neighbours)
-    return [pair for pair, _ in zip(_distinct(neighbours), range(SIBLING_PAIRS), strict=False)]
+    return list(islice(_distinct(neighbours), SIBLING_PAIRS))
 
 
 def _distinct(neighbours: list[tuple[Product, Product]]) -> Iterator[LabelledPair]:
