@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.files import Columns, Delimiter, Encoding, FileReading, Sheet, SkipBadRows
-from app.cli.options import Ignore, Model, Threshold, Version, ignored_kinds
+from app.cli.options import Ignore, Model, Threshold, Version, given_thresholds, ignored_kinds
 from app.cli.output import Output, whole_text
 from models.errors import InvalidInputError
 
@@ -40,7 +40,7 @@ def dedupe(
     from models.search.clusters.linkage import Linkage
     from models.search.clusters.naming import lasting_label, representative_name
 
-    kinds, thresholds = ignored_kinds(ignore), {} if threshold is None else {"match": threshold}
+    kinds, thresholds = ignored_kinds(ignore), given_thresholds(threshold)
     reading = FileReading(columns, sheet, encoding, delimiter, skip_bad_rows)
     with open_services() as services, whole_text(output) as stream, stages() as report:
         judge = choose_judge(services, model, version, ignore=kinds, thresholds=thresholds)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli.files import Columns, Delimiter, Encoding, FileReading, Sheet, SkipBadRows
-from app.cli.options import Ignore, Threshold, Version, ignored_kinds
+from app.cli.options import Ignore, Threshold, Version, given_thresholds, ignored_kinds
 from models.errors import InvalidInputError
 
 
@@ -47,7 +47,7 @@ def evaluate(
     if not (file or picture):
         raise InvalidInputError("Name a file to test on, or ask for a --map of some --words.")
     reading = FileReading(columns, sheet, encoding, delimiter, skip_bad_rows)
-    kinds, thresholds = ignored_kinds(ignore), {} if threshold is None else {"match": threshold}
+    kinds, thresholds = ignored_kinds(ignore), given_thresholds(threshold)
     with open_services() as services:
         loaded = services.models.get(model, version)
         if picture:

@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 from app.cli.files import Columns, Delimiter, Encoding, FileReading, Sheet, SkipBadRows
-from app.cli.options import Explain, Ignore, Model, Threshold, Version, ignored_kinds
+from app.cli.options import (
+    Explain,
+    Ignore,
+    Model,
+    Threshold,
+    Version,
+    given_thresholds,
+    ignored_kinds,
+)
 from app.cli.output import Output, whole_text
 
 OneToOne = Annotated[bool, typer.Option("--one-to-one", help="Give no product to two offers.")]
@@ -52,7 +60,7 @@ def link(
     from models.search.linking import link_columns, link_offers
     from models.search.shelf import shelve
 
-    kinds, thresholds = ignored_kinds(ignore), {} if threshold is None else {"match": threshold}
+    kinds, thresholds = ignored_kinds(ignore), given_thresholds(threshold)
     of_offers = FileReading(columns, sheet, encoding, delimiter, skip_bad_rows)
     of_catalogue = replace(of_offers, columns=catalogue_columns, sheet=catalogue_sheet)
     with open_services() as services, whole_text(output) as stream, stages() as report:
@@ -60,9 +68,8 @@ def link(
             services, model, version, ignore=kinds, thresholds=thresholds, explain=explain
         )
         limits = services.settings.file_limits
-        sought = list(
-            of_offers.listings(offers, limits)
-        )  # A bad row stops us before the long part.
+        # Read first, so that a bad row stops us before the long part.
+        sought = list(of_offers.listings(offers, limits))
         shelf = shelve(counted(of_catalogue.listings(catalogue, limits), "indexing", report))
         reported = counted(sought, "linking", report)
         links = link_offers(reported, shelf, judge, one_to_one=one_to_one, strict=strict)

@@ -35,3 +35,8 @@ def ignored_kinds(values: Iterable[str] | None) -> frozenset[Kind]:
     if unknown := sorted(asked.difference(KINDS)):
         raise InvalidInputError(f"Cannot ignore {unknown[0]!r}. The kinds are: {', '.join(KINDS)}.")
     return frozenset(kind for kind in KINDS if kind in asked)
+
+
+def given_thresholds(threshold: float | None) -> dict[str, float]:
+    """Without `--threshold`, the model's own hold."""
+    return {} if threshold is None else {"match": threshold}

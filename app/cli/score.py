@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.files import Columns, Delimiter, Encoding, FileReading, Sheet, SkipBadRows
-from app.cli.options import Explain, Ignore, Model, Threshold, Version, ignored_kinds
+from app.cli.options import (
+    Explain,
+    Ignore,
+    Model,
+    Threshold,
+    Version,
+    given_thresholds,
+    ignored_kinds,
+)
 from app.cli.output import Output, whole_text
 
 if TYPE_CHECKING:
@@ -42,7 +50,7 @@ def score(
     from models.files.writing import CsvWriter
 
     reading = FileReading(columns, sheet, encoding, delimiter, skip_bad_rows)
-    kinds, thresholds = ignored_kinds(ignore), {} if threshold is None else {"match": threshold}
+    kinds, thresholds = ignored_kinds(ignore), given_thresholds(threshold)
     with open_services() as services, whole_text(output) as stream:
         judge = choose_judge(
             services, model, version, ignore=kinds, thresholds=thresholds, explain=explain
