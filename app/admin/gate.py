@@ -34,7 +34,10 @@ class MatcherGate:
     held_out: Sequence[LabelledPair]
 
     def scores(self, model: Any) -> Json | None:
-        return evaluate(model, self.held_out).summary() if self.held_out else None
+        if not self.held_out:
+            return None
+        report = evaluate(model, self.held_out)
+        return {**report.summary(), "curve": report.curve()}
 
     def compare(self, new: Json | None, active: Json | None) -> Ruling:
         """F1 decides. On few pairs it is often level, and then the surer version is the better."""

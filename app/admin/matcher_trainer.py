@@ -27,7 +27,7 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
     def on_epoch(report: EpochReport) -> None:
         figures = {"loss": float(report.loss), "valid_score": float(report.valid_score)}
         epochs.append({"epoch": report.epoch, **figures})
-        job.report("training", report.epoch, report.epochs, **epochs[-1])
+        job.report("training", report.epoch, report.epochs, **epochs[-1], epochs=epochs)
 
     settings = family_settings(TrainingSettings, order.kind, order.settings)
     start = read_starter(order.kind)

@@ -31,7 +31,7 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
         epochs.append(
             {"epoch": report.epoch, "loss": report.loss, "valid_score": report.valid_score}
         )
-        job.report("training", report.epoch, report.epochs, **epochs[-1])
+        job.report("training", report.epoch, report.epochs, **epochs[-1], epochs=epochs)
 
     checkpoint = job.services.settings.checkpoint(order.name)
     model = train_on_text(

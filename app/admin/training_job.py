@@ -70,7 +70,9 @@ def _save(
     unopposed = Ruling(True, "The model has no active version that can be served.")
     ruling = candidate.gate.compare(scores, rival.scores) if rival.can_serve else unopposed
     activate = ruling.is_better if order.activate == "if-better" else order.activate == "always"
-    model = replace(candidate.model, metrics=candidate.model.metrics | {"held_out": scores})
+    opponent = rival.version and {"version": rival.version, **(rival.scores or {})}
+    tested = {"held_out": scores, "compared_with": opponent}
+    model = replace(candidate.model, metrics=candidate.model.metrics | tested)
     stored = save_version(connection, order.name, model, activate=activate)
     return {
         "model": {"name": stored.name, "version": stored.version},
@@ -79,7 +81,7 @@ def _save(
             "better": ruling.is_better,
             "reason": ruling.reason,
             "new": {"version": stored.version, **(scores or {})},
-            "active": rival.version and {"version": rival.version, **(rival.scores or {})},
+            "active": opponent,
         },
         **candidate.details,
     }

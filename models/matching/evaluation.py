@@ -13,6 +13,7 @@ from models.product import LabelledPair
 from models.version import Flags, Floats
 
 CALIBRATION_BANDS = 10
+CURVE_THRESHOLDS = [step / 20 for step in range(1, 20)]
 _SURE = 0.9999
 
 
@@ -76,6 +77,16 @@ class Report:
             )
             for n, of in members.items()
         ]
+
+    def curve(self) -> dict[str, Sequence[float | None]]:
+        """Precision and recall at each threshold. Where no score reaches it, precision is None."""
+        scores, labels = self._scores, self._labels
+        answers = [scores >= threshold for threshold in CURVE_THRESHOLDS]
+        return {
+            "thresholds": CURVE_THRESHOLDS,
+            "precision": [round(_share(labels & a, a), 4) if a.any() else None for a in answers],
+            "recall": [round(_share(labels & a, labels), 4) for a in answers],
+        }
 
     def mistakes(self) -> list[tuple[LabelledPair, Verdict]]:
         """The most confident first."""

@@ -21,11 +21,12 @@ def list_jobs(
     page: PageDep,
     state: records.State | None = None,
     kind: str | None = None,
+    subject: str | None = None,
 ) -> JobList:
-    """Newest first."""
+    """Newest first. A `subject` is `catalog:NAME` or `model:NAME`."""
     with services.database.read() as connection:
         found = records.list_jobs(
-            connection, page.limit + 1, page.after(int), state=state, kind=kind
+            connection, page.limit + 1, page.after(int), state=state, kind=kind, subject=subject
         )
     shown, cursor = page.cut(found, lambda job: job.number)
     return {"jobs": [job_body(job) for job in shown], "next": cursor}

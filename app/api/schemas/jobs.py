@@ -13,6 +13,7 @@ class JobBody(TypedDict):
 
     id: str
     kind: str
+    subject: str | None
     state: State
     progress: dict[str, Any]
     result: dict[str, Any] | None
@@ -33,6 +34,7 @@ def job_body(job: Job) -> JobBody:
     return {
         "id": job.id,
         "kind": job.kind,
+        "subject": job.subject,
         "state": job.state,
         "progress": job.progress,
         "result": job.result,
