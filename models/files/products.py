@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
 
@@ -21,10 +22,19 @@ def read_listings(
     path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, *, on_problem: OnProblem | None = None
 ) -> Iterator[Listing]:
     """Each sellable item of the file in order, with an id that is unique in the file."""
-    with open_table(path, options) as table, disk_map() as ids, disk_map() as parents:
+    with open_table(path, options) as table, open_listings(table, on_problem) as (_, listings):
+        yield from listings
+
+
+@contextmanager
+def open_listings(
+    table: Table, on_problem: OnProblem | None
+) -> Iterator[tuple[ListingLayout, Iterator[Listing]]]:
+    """The columns that were chosen, and the listings that they give."""
+    with disk_map() as ids, disk_map() as parents:
         with naming(table.name):
-            check_named_fields(options.columns, LISTING_FIELDS)
-            finder = ColumnFinder(table.header, options.columns)
+            check_named_fields(table.options.columns, LISTING_FIELDS)
+            finder = ColumnFinder(table.header, table.options.columns)
             layout = ListingLayout(finder)
         read = _row_reader(table, finder, layout, parents)
         id_heading = layout.id.heading if layout.id else None
@@ -33,7 +43,7 @@ def read_listings(
             listing = read(cells)
             return listing and _with_unique_id(listing, number, ids, id_heading)
 
-        yield from table.read(convert, on_problem)
+        yield layout, table.read(convert, on_problem)
 
 
 def _row_reader(
