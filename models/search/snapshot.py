@@ -70,6 +70,10 @@ class Snapshot:
             scores = self._top([(Occur.Must, Query.boolean_query(rare + common)), *filters], k)
         return {id: score % KEY_SCORE for id, score in scores.items()}
 
+    def keyed_like(self, pattern: str, k: int) -> list[str]:
+        """The ids of up to `k` listings that have a key which this regular expression matches."""
+        return list(self._top([(Occur.Must, Query.regex_query(SCHEMA, "keys", pattern))], k))
+
     def _terms(self, product: Product) -> list[Term]:
         """Rarest first."""
         weights = weighted_terms(product).items()

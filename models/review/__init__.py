@@ -1,0 +1,1 @@
+"""Choosing the pairs of a catalogue whose labels would teach a matcher the most."""
