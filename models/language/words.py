@@ -1,6 +1,7 @@
 """From text to words, and from words to a stream of row numbers."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
@@ -16,8 +17,9 @@ END, UNKNOWN = 0, 1
 
 _LETTERS = rf"[^\s\x00-/:-@\[-`{{-\x7f{IDEOGRAPHS}]+"
 _WORD = re.compile(rf"{_LETTERS}(?:(?<=\d)[.,](?=\d){_LETTERS})*|[{IDEOGRAPHS}]")
+_FOREIGN_SIGN = re.compile(r"[^\w\x00-\x7f]")
 
-Tokeniser = Literal["words", "spaces"]
+Tokeniser = Literal["words", "accented", "spaces"]
 
 
 def plain_words(text: str) -> list[str]:
@@ -27,8 +29,15 @@ def plain_words(text: str) -> list[str]:
     return _WORD.findall(fold(text) if text.isascii() else text)
 
 
+def accented_words(text: str) -> list[str]:
+    """The same with each letter kept as it is spelt, for words that will be shown to a reader."""
+    lower = unicodedata.normalize("NFC", text).lower()
+    return _WORD.findall(_FOREIGN_SIGN.sub(lambda sign: fold(sign[0]), lower))
+
+
 TOKENISERS: dict[Tokeniser, Callable[[str], list[str]]] = {
     "words": plain_words,
+    "accented": accented_words,
     "spaces": str.split,
 }
 
