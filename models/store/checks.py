@@ -1,6 +1,7 @@
 """What must hold for a model of any kind before it is stored or served."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -65,7 +66,14 @@ def _array_faults(name: str, array: NDArray[Any]) -> Iterator[str]:
         yield f"{name!r} cannot name an array"
     elif array.dtype.kind not in NUMERIC_KINDS:
         yield f"the array {name!r} does not hold numbers"
-    elif not np.isfinite(array).all():
+    elif not math.isfinite(largest := _largest_weight(array)):
         yield f"the array {name!r} holds NaN or infinity"
-    elif array.dtype.kind == "f" and float(np.abs(array).max(initial=0)) > _LARGEST_WEIGHT:
+    elif largest > _LARGEST_WEIGHT:
         yield f"the array {name!r} holds numbers so large that a score could overflow"
+
+
+def _largest_weight(array: NDArray[Any]) -> float:
+    """Half precision has no fast arithmetic, but without the sign its bits sort as its numbers."""
+    if array.dtype == np.float16:
+        return float(np.uint16((array.view(np.uint16) & 0x7FFF).max(initial=0)).view(np.float16))
+    return float(np.abs(array).max(initial=0)) if array.dtype.kind == "f" else 0.0

@@ -1,14 +1,30 @@
 """A version's numbers as rows: one for each token's vector, and one for each other array."""
 
+import json
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text
 
 from models.store.arrays import decode_array, encode_array
 from models.store.tables import embeddings, model_arrays
 from models.version import EmbeddingTable, TrainedModel
+
+_ROWS_AT_ONCE = 20_000
+_INSERT_ROWS = """
+    INSERT INTO embeddings (version_id, position, token, vector)
+    SELECT :version_id, :first + key, value,
+        coalesce(substr(:vectors, key * :width + 1, :width), :empty)
+    FROM {words}
+"""
+_NUMBERED_WORDS = {
+    "sqlite": "json_each(:words)",
+    "postgresql": """(
+        SELECT CAST(ordinality - 1 AS integer) AS key, value
+        FROM json_array_elements_text(CAST(:words AS json)) WITH ORDINALITY
+    ) AS words""",
+}
 
 
 def write_weights(connection: Connection, version_id: int, model: TrainedModel) -> None:
@@ -22,13 +38,20 @@ def write_weights(connection: Connection, version_id: int, model: TrainedModel) 
 
 
 def _write_table(connection: Connection, version_id: int, table: EmbeddingTable) -> None:
-    """Straight to the driver: the starters have so many rows that SQLAlchemy would slow a start."""
+    """The database cuts the rows from one list and one blob, many times faster than Python can."""
     vectors = table.vectors.astype(_little_endian(table.vectors.dtype.name))
-    rows = [(version_id, row, word, vectors[row].tobytes()) for row, word in enumerate(table.words)]
-    marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * 4)
-    if rows:
-        statement = f"INSERT INTO embeddings (version_id, position, token, vector) VALUES ({marks})"
-        connection.exec_driver_sql(statement, rows)
+    statement = text(_INSERT_ROWS.format(words=_NUMBERED_WORDS[connection.dialect.name]))
+    for first in range(0, len(vectors), _ROWS_AT_ONCE):
+        part = slice(first, first + _ROWS_AT_ONCE)
+        values = {
+            "version_id": version_id,
+            "first": first,
+            "words": json.dumps(table.words[part], ensure_ascii=False),
+            "vectors": vectors[part].tobytes(),
+            "width": vectors[first].nbytes,
+            "empty": b"",  # SQLite cuts NULL from the empty blob of a table with no dimensions.
+        }
+        connection.execute(statement, values)
 
 
 def read_table(

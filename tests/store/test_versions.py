@@ -12,6 +12,7 @@ from models.errors import ConflictError, InvalidInputError, NotFoundError
 from models.store.changes import activate_version, delete_version, save_version
 from models.store.schema import now
 from models.store.versions import list_versions, load_version, resolve_version
+from models.version import EmbeddingTable
 from tests.support.models import save, toy_model
 
 pytestmark = pytest.mark.both_databases
@@ -37,6 +38,25 @@ def test_a_version_loads_exactly_as_it_was_saved(database, dtype):
         np.testing.assert_array_equal(loaded.arrays[name], array, strict=True)
     assert stored.origin == "trained"
     assert timedelta(0) <= now() - stored.created_at < timedelta(minutes=10)
+
+
+@pytest.mark.parametrize("dimensions", [0, 2])
+def test_a_long_table_keeps_every_word_with_its_vector(database, dimensions):
+    awkward = ["null", "007", "", '"\\u0041"\n', "😀", "[1]"]
+    words = (*awkward, *(f"w{n}" for n in range(20_001)))
+    vectors = np.arange(len(words) * dimensions, dtype=np.float32).reshape(len(words), dimensions)
+    save(database, "toy", replace(toy_model(), table=EmbeddingTable(words, vectors)))
+    with database.read() as connection:
+        loaded = load_version(connection, "toy", 1).table
+    assert loaded.words == words
+    np.testing.assert_array_equal(loaded.vectors, vectors, strict=True)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_half_precision_weights_must_be_finite(database, bad):
+    weights = np.array([-65504, bad, 1], np.float16)
+    with pytest.raises(InvalidInputError, match="NaN or infinity"):
+        save(database, "toy", replace(toy_model(), arrays={"weights": weights}))
 
 
 def test_sql_can_read_a_vector(database):
