@@ -30,7 +30,7 @@ class Settings(BaseSettings):
     allowed_hosts: str = ""
 
     default_model: str = "equivalence"
-    max_loaded_models: PositiveInt = 8
+    max_loaded_models: PositiveInt = 16
 
     job_lease_seconds: float = Field(20, ge=0.1, le=3600)
     job_retention_days: float = Field(7, gt=0, le=36_500)

@@ -52,6 +52,22 @@ class MatcherGate:
         )
 
 
+def higher_wins(measure: str, new: Json | None, active: Json | None, too_few: str) -> Ruling:
+    """For a gate that one figure decides. `too_few` says what it takes to have scores at all."""
+    if not (new and active):
+        return Ruling(
+            False,
+            f"The versions cannot be compared on {too_few}. Add data, or activate the version "
+            "yourself.",
+        )
+    is_better = new[measure] > active[measure]
+    return Ruling(
+        is_better,
+        f"The new version is {'better' if is_better else 'no better'}: its held-out {measure} is "
+        f"{new[measure]}, and the active version's is {active[measure]}.",
+    )
+
+
 def can_compare(held_out: Sequence[LabelledPair]) -> bool:
     """With one class, a model that always gave the same answer would win."""
     return len(held_out) >= FEWEST_HELD_OUT and len({pair.match for pair in held_out}) == 2

@@ -4,12 +4,11 @@ from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from app.admin.contents import TrainingFile
-from app.admin.datasets import Dataset, choose_datasets
+from app.admin.datasets import Dataset, choose_datasets, open_dataset
+from app.admin.orders import TrainingOrder
 from app.admin.problems import Problems
 from app.feedback.corrections import Corrections
 from app.feedback.labels import list_labels
-from app.jobs.files import local_copy
 from app.jobs.records import Json
 from app.services import Services
 from models.errors import InvalidInputError
@@ -54,8 +53,8 @@ class Labels(NamedTuple):
 def gather_labels(services: Services, ids: Collection[str] | None, mine: Miner) -> Labels:
     """From the datasets named, or else from all. Refuses labels that cannot train a model."""
     with services.database.read() as connection:
-        datasets, feedback = choose_datasets(connection, ids), list_labels(connection)
-    datasets = [dataset for dataset in datasets if dataset.contents != "text"]
+        datasets = choose_datasets(connection, ids, "pairs", "offers")
+        feedback = list_labels(connection)
     uploads = [list(_pairs_of(services, dataset, mine)) for dataset in datasets]
     corrections, corrected = Corrections(reversed(feedback)), [label.pair for label in feedback]
     standing = [pair for pair in chain(*uploads) if not _is_overruled(pair, corrections)]
@@ -66,19 +65,16 @@ def gather_labels(services: Services, ids: Collection[str] | None, mine: Miner) 
     return Labels(pairs, used, len(feedback), overruled, contradictions, recent)
 
 
-def check_enough_labels(
-    services: Services, ids: Collection[str] | None, catalog: str | None
-) -> None:
-    if catalog is not None:
+def check_enough_labels(services: Services, order: TrainingOrder) -> None:
+    if order.catalog is not None:
         raise InvalidInputError(
             "A matcher learns from labels. Leave `catalog` out.", code="no_labels"
         )
-    gather_labels(services, ids, _sketch_pairs)
+    gather_labels(services, order.datasets, _sketch_pairs)
 
 
 def _pairs_of(services: Services, dataset: Dataset, mine: Miner) -> Iterable[LabelledPair]:
-    with local_copy(services.database, dataset.id) as path:
-        file = TrainingFile(path, dataset.reading, services.settings)
+    with open_dataset(services, dataset) as file:
         return file.pairs() if dataset.contents == "pairs" else mine(file.offers())
 
 

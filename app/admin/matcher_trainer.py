@@ -2,17 +2,16 @@
 
 from dataclasses import replace
 
+from app.admin.epoch_log import EpochLog
 from app.admin.gate import MatcherGate
 from app.admin.labels import gather_labels
 from app.admin.orders import TrainingOrder
 from app.admin.splitting import split_labels
 from app.admin.trainers import Candidate
-from app.jobs.records import Json
 from app.jobs.running import RunningJob
 from models.kinds import family_settings
 from models.matching.settings import TrainingSettings
 from models.store.starters import read_starter
-from training.loop import EpochReport
 from training.matchers import train_matcher
 from training.mining import mine_pairs
 
@@ -22,16 +21,10 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
     labels = gather_labels(job.services, order.datasets, mine_pairs)
     job.report("preparing")
     split = split_labels(labels.pairs, labels.recent)
-    epochs: list[Json] = []
-
-    def on_epoch(report: EpochReport) -> None:
-        figures = {"loss": float(report.loss), "valid_score": float(report.valid_score)}
-        epochs.append({"epoch": report.epoch, **figures})
-        job.report("training", report.epoch, report.epochs, **epochs[-1], epochs=epochs)
-
+    log = EpochLog(job)
     settings = family_settings(TrainingSettings, order.kind, order.settings)
     start = read_starter(order.kind)
-    model = train_matcher(order.kind, split.train, settings, start=start, on_epoch=on_epoch)
+    model = train_matcher(order.kind, split.train, settings, start=start, on_epoch=log)
     sizes = {"train": len(split.train), "held_out": len(split.held_out), "crossing": split.dropped}
     learnt_from = {"datasets": labels.datasets, "labels": labels.counts() | sizes}
     return Candidate(
@@ -42,6 +35,6 @@ def train(job: RunningJob, order: TrainingOrder) -> Candidate:
             "problems": labels.problems(),
             "thresholds": model.settings["thresholds"],
             "conventions": model.settings.get("conventions"),
-            "epochs": epochs,
+            "epochs": log.epochs,
         },
     )

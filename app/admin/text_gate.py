@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from app.admin.gate import Ruling
+from app.admin.gate import Ruling, higher_wins
 from app.jobs.records import Json
 from models.language.model import LanguageModel, ProbabilityModel, TextModel
 from models.language.text_tests import order_preference, text_figures
@@ -29,18 +29,7 @@ class TextGate:
         return figures | {"merit": round(self._merit(model, figures), 4)}
 
     def compare(self, new: Json | None, active: Json | None) -> Ruling:
-        if not (new and active):
-            return Ruling(
-                False,
-                f"The versions cannot be compared on fewer than {FEWEST_LINES} held-out lines. "
-                "Add text, or activate the version yourself.",
-            )
-        is_better = new["merit"] > active["merit"]
-        return Ruling(
-            is_better,
-            f"The new version is {'better' if is_better else 'no better'}: its held-out merit is "
-            f"{new['merit']}, and the active version's is {active['merit']}.",
-        )
+        return higher_wins("merit", new, active, f"fewer than {FEWEST_LINES} held-out lines")
 
     def _merit(self, model: TextModel, figures: Json) -> float:
         unknown: float = figures["unknown"] / figures["tokens"]

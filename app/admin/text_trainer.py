@@ -4,17 +4,16 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from app.admin.epoch_log import EpochLog
 from app.admin.orders import TrainingOrder
 from app.admin.text_gate import TextGate
 from app.admin.texts import choose_texts
 from app.admin.trainers import Candidate
-from app.jobs.records import Json
 from app.jobs.running import RunningJob
 from models.kinds import family_settings
 from models.language.settings import TextSettings
 from models.language.words import plain_words
 from training.language.train import train_on_text
-from training.loop import EpochReport
 
 # One line in this many is the gate's, whichever version is trained. A sample of them is scored.
 GATE_EVERY = 20
@@ -23,28 +22,21 @@ MOST_GATE_CHARACTERS = 200_000
 
 def train(job: RunningJob, order: TrainingOrder) -> Candidate:
     """A job that lost its worker resumes from its last epoch, if the next has the same folder."""
-    texts = choose_texts(job.services, order.datasets, order.catalog)
+    texts = choose_texts(job.services, order)
     held_out: list[str] = []
-    epochs: list[Json] = []
-
-    def on_epoch(report: EpochReport) -> None:
-        epochs.append(
-            {"epoch": report.epoch, "loss": report.loss, "valid_score": report.valid_score}
-        )
-        job.report("training", report.epoch, report.epochs, **epochs[-1], epochs=epochs)
-
+    log = EpochLog(job)
     checkpoint = job.services.settings.checkpoint(order.name)
     model = train_on_text(
         order.kind,
         _sifted(texts.lines(job.services), held_out),
         family_settings(TextSettings, order.kind, order.settings),
-        on_epoch=on_epoch,
+        on_epoch=log,
         checkpoint=checkpoint,
     )
     checkpoint.unlink(missing_ok=True)
     learnt_from = {"datasets": [each.id for each in texts.datasets], "catalog": order.catalog}
     model = replace(model, metrics=model.metrics | learnt_from)
-    return Candidate(model, TextGate(held_out), {**learnt_from, "epochs": epochs})
+    return Candidate(model, TextGate(held_out), {**learnt_from, "epochs": log.epochs})
 
 
 def _sifted(lines: Iterable[str], held_out: list[str]) -> Iterator[str]:

@@ -1,13 +1,12 @@
 """The text that a language model learns from: uploaded datasets, and a catalogue's names."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from app.admin.contents import TrainingFile
-from app.admin.datasets import Dataset, choose_datasets
+from app.admin.datasets import Dataset, choose_datasets, open_dataset
+from app.admin.orders import TrainingOrder
 from app.catalog.catalogs import Catalog, find_catalog
 from app.catalog.products import list_products
-from app.jobs.files import local_copy
 from app.services import Services
 from models.errors import InvalidInputError
 
@@ -20,17 +19,18 @@ class Texts(NamedTuple):
 
     def lines(self, services: Services) -> Iterator[str]:
         for dataset in self.datasets:
-            with local_copy(services.database, dataset.id) as path:
-                yield from TrainingFile(path, dataset.reading, services.settings).lines()
+            with open_dataset(services, dataset) as file:
+                yield from file.lines()
         if self.catalog:
             yield from catalogue_names(services, self.catalog)
 
 
-def choose_texts(services: Services, ids: Collection[str] | None, catalog: str | None) -> Texts:
+def choose_texts(services: Services, order: TrainingOrder) -> Texts:
     """With neither datasets nor a catalogue named, every dataset."""
     with services.database.read() as connection:
-        found = None if catalog is None else find_catalog(connection, catalog)
-        datasets = choose_datasets(connection, (ids or ()) if found else ids)
+        found = None if order.catalog is None else find_catalog(connection, order.catalog)
+        ids = (order.datasets or ()) if found else order.datasets
+        datasets = choose_datasets(connection, ids, "text", "pairs", "offers")
         if datasets or (found and list_products(connection, found, limit=1)):
             return Texts(datasets, found)
     raise InvalidInputError(

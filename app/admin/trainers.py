@@ -1,13 +1,18 @@
 """How each kind of model is trained through the one route. A new kind adds a line here."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import NamedTuple
 
 from app.admin.gate import Gate
 from app.admin.labels import check_enough_labels
+from app.admin.orders import JOB_KIND, TrainingOrder
 from app.admin.texts import choose_texts
 from app.jobs.records import Json
+from app.jobs.roster import can_run
 from app.services import Services
+from models.errors import UnavailableError
+from models.kinds import training_settings
+from models.store.changes import check_destination
 from models.version import TrainedModel
 
 
@@ -20,9 +25,9 @@ class Candidate(NamedTuple):
 
 
 class Trainer(NamedTuple):
-    """`check_data` refuses datasets or a catalogue in the API. The worker imports `train`."""
+    """`check_data` refuses a hopeless order in the API. The worker imports `train`."""
 
-    check_data: Callable[[Services, Collection[str] | None, str | None], object]
+    check_data: Callable[[Services, TrainingOrder], object]
     train: str
 
 
@@ -38,3 +43,17 @@ TRAINERS = {
     "cw": _TEXT,
     "skipgram": _TEXT,
 }
+
+
+def check_order(services: Services, order: TrainingOrder) -> None:
+    """The reasons to refuse an order before any job starts."""
+    training_settings(order.kind, order.settings)
+    with services.database.read() as connection:
+        check_destination(connection, order.name, order.kind)
+        if not can_run(connection, JOB_KIND):
+            raise UnavailableError(
+                "No worker has the `training` extra. On the worker's machine, run "
+                "`pip install '.[training]'` in Samesku's folder, and restart the worker.",
+                code="training_not_installed",
+            )
+    TRAINERS[order.kind].check_data(services, order)

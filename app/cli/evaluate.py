@@ -1,5 +1,6 @@
 """`samesku evaluate`."""
 
+import pkgutil
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,16 +10,20 @@ from app.cli.files import Columns, Delimiter, Encoding, FileReading, Sheet, Skip
 from app.cli.options import Ignore, Threshold, Version, given_thresholds, ignored_kinds
 from models.errors import InvalidInputError
 
+# For the kinds that have test data of their own. Each takes the services, the loaded model, the
+# file and the `FileReading`, and returns figures by name, which may be grouped by name in turn.
+EVALUATORS: dict[str, str] = {}
+
 
 def evaluate(
     model: Annotated[str, typer.Argument(help="The model's name, such as equivalence.")],
     file: Annotated[
         Path | None,
-        typer.Argument(help="Labelled pairs, text, analogies or rated words, unseen in training."),
+        typer.Argument(help="Data like the model's own but unseen, or analogies or rated words."),
     ] = None,
     task: Annotated[
         Literal["auto", "text", "analogies", "similarity"],
-        typer.Option(help="By default, pairs for a matcher, and else whatever the file holds."),
+        typer.Option(help="By default, the kind's own test. A model of text goes by the file."),
     ] = "auto",
     version: Version = None,
     ignore: Ignore = None,
@@ -36,9 +41,10 @@ def evaluate(
     delimiter: Delimiter = None,
     skip_bad_rows: SkipBadRows = False,
 ) -> None:
-    """Test a matcher on pairs, without feedback, a language model on text, or any word vectors."""
+    """Test a model on labelled data or text, or test its word vectors. Feedback plays no part."""
     from app.cli.evaluation import pairs
     from app.cli.evaluation import words as word_tests
+    from app.cli.evaluation.figures import show_figures
     from app.services import open_services
     from app.verdicts import choose_judge
     from models.files.pairs import read_pairs
@@ -54,7 +60,10 @@ def evaluate(
             word_tests.draw_map(loaded, words, picture)
         if file and (task != "auto" or mix or isinstance(loaded.model, TextModel)):
             figures = word_tests.figures_for(services, loaded, file, reading, task, mix)
-            word_tests.show(loaded, figures, as_json)
+            show_figures(loaded, figures, as_json)
+        elif file and loaded.kind in EVALUATORS:
+            test = pkgutil.resolve_name(EVALUATORS[loaded.kind])
+            show_figures(loaded, test(services, loaded, file, reading), as_json)
         elif file:
             judge = choose_judge(services, model, version, ignore=kinds, thresholds=thresholds)
             options = reading.options(services.settings.file_limits)

@@ -19,7 +19,7 @@ def train(
         list[Path] | None,
         typer.Argument(
             help="For a matcher, labelled pairs, or offers with a cluster or a GTIN. For a model "
-            "of text, plain text, or any table of products."
+            "of text, plain text, or any table of products. Other kinds have their own formats."
         ),
     ] = None,
     catalog: Annotated[
@@ -41,7 +41,7 @@ def train(
     ] = False,
     start_from: Annotated[
         str | None,
-        typer.Option(metavar="MODEL", help="Start equivalence anew from this model's vectors."),
+        typer.Option(metavar="MODEL", help="Start anew from this model's vectors."),
     ] = None,
     activate: Annotated[bool, typer.Option(help="Serve the new version at once.")] = True,
     columns: Columns = None,

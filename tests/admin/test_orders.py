@@ -1,6 +1,7 @@
 import pytest
 
 from app.admin.trainers import TRAINERS
+from app.cli.training import order as commands
 from app.jobs.roster import sign_in
 from models.kinds import MODEL_KINDS
 from tests.support.admin import upload
@@ -15,7 +16,7 @@ def order(admin, headers=None, **request):
 
 
 def test_every_kind_has_a_trainer():
-    assert TRAINERS.keys() == MODEL_KINDS.keys()
+    assert TRAINERS.keys() == commands.TRAINERS.keys() == MODEL_KINDS.keys()
 
 
 def test_a_hopeless_order_starts_no_job(admin):
@@ -26,7 +27,9 @@ def test_a_hopeless_order_starts_no_job(admin):
         upload(admin, [(f"Kettle {n}", 1) for n in range(20)], ("name", "cluster")),
         upload(admin, PAIRS),
     )
+    text = upload(admin, PAIRS, contents="text")
     refusals = [
+        ({"datasets": [sound.json()["id"], text.json()["id"]]}, "wrong_contents"),
         ({"datasets": [few.json()["id"]]}, "too_few_labels"),
         ({"datasets": [matches.json()["id"]]}, "one_class"),
         ({"datasets": [one_item.json()["id"]]}, "one_class"),

@@ -17,6 +17,11 @@ from app.api.schemas.uploads import TableUpload
 router = make_router("/v1/admin/datasets", tag="Administration")
 
 
+class DatasetUpload(TableUpload):
+    contents: Contents | None = None
+    """What the file holds, where a guess would be wrong."""
+
+
 class DatasetBody(TypedDict):
     """`problems` lists the first skipped rows and contradictory pairs, of `problem_count`."""
 
@@ -37,12 +42,13 @@ class DatasetList(TypedDict):
 
 @router.post("")
 def upload_dataset(
-    services: ServicesDep, form: Annotated[TableUpload, File()], request: Request
+    services: ServicesDep, form: Annotated[DatasetUpload, File()], request: Request
 ) -> DatasetBody:
-    """Add pairs (`left`, `right`, `label`), offers (`name`, and `cluster` or `gtin`) or a .txt."""
+    """Add data to learn from, such as pairs (`left`, `right`, `label`), offers or a .txt."""
     form = form.with_query(request.query_params)
     reading = {**form.reading(), "skip_bad_rows": form.skip_bad_rows}
-    return _body(datasets.add_dataset(services, form.file.file, form.file.filename, reading))
+    stream, name = form.file.file, form.file.filename
+    return _body(datasets.add_dataset(services, stream, name, reading, form.contents))
 
 
 @router.get("")

@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 from pydantic import ConfigDict, Field
 
-from app.admin.orders import JOB_KIND, Activation, TrainingOrder, check_order
+from app.admin.orders import JOB_KIND, Activation, TrainingOrder
+from app.admin.trainers import check_order
 from app.api.dependencies import ServicesDep
 from app.api.job_starter import StartJob
 from app.api.routing import make_router
@@ -25,7 +26,7 @@ class TrainingRequest(RequestModel):
     name: Name | None = None
     """The model that gets the new version. By default, the one named after the kind."""
     datasets: list[Name] | None = Field(None, max_length=1000)
-    """By default, all of them. Feedback is used in any case."""
+    """By default, all that the kind can learn from. A matcher uses feedback in any case."""
     catalog: Name | None = None
     """For a model of text: learn from this catalogue's names, and only the datasets named."""
     settings: dict[Name, Metadata] | None = None

@@ -1,6 +1,5 @@
 """Testing a model on text, analogies or rated word pairs, and drawing a map of its words."""
 
-import json
 import re
 from itertools import islice
 from pathlib import Path
@@ -46,16 +45,6 @@ def figures_for(
         return text_figures(loaded.model, lines)
     chosen = choose_language_model(services, loaded.name, loaded.version, mix)
     return text_figures(chosen.model, lines) | {"mix_weight": round(chosen.weight, 4)}
-
-
-def show(loaded: LoadedModel, figures: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        model = {"name": loaded.name, "version": loaded.version}
-        print(json.dumps({"model": model, **figures}, indent=2))
-        return
-    print(f"Version {loaded.version} of {loaded.name}")
-    for name, value in figures.items():
-        print(f"{name.replace('_', ' ').capitalize():20}{value:>10,}")
 
 
 def draw_map(loaded: LoadedModel, words: str | None, path: Path) -> None:
