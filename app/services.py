@@ -29,6 +29,6 @@ def open_services(settings: Settings | None = None) -> Iterator[Services]:
     with closing(connect(settings)) as database:
         migrate(database)
         install_starters(database)
-        models = ModelCache(database, settings.max_loaded_models)
+        models = ModelCache(database, settings.max_loaded_models, settings.default_model)
         indexes = Indexes(database, settings.home / "indexes", settings.index_timeout)
         yield Services(settings, database, models, CorrectionCache(database), indexes)

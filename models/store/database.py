@@ -1,20 +1,24 @@
 """Transactions on either database. Each commits at the end of its block, or rolls back."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 from sqlalchemy import URL, Connection, Engine, Table, exc, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from models.errors import UnavailableError
-from models.store.engines import open_engine, reader_of
+from models.store.breaker import Breaker
+from models.store.engines import open_engines
+
+T = TypeVar("T")
 
 
 class Database:
     def __init__(self, url: str | URL, timeout: float = 30) -> None:
-        self.engine = open_engine(url, timeout)
-        self._reader = reader_of(self.engine)
+        self.engine, self._reader, self._glancer = open_engines(url, timeout)
+        self._breaker = Breaker(lambda: self._glance(_ping))
 
     def read(self) -> AbstractContextManager[Connection]:
         """Every query in the block sees the same snapshot."""
@@ -24,28 +28,59 @@ class Database:
         """SQLite admits one writer at a time. PostgreSQL admits many: lock what you read."""
         return self._transaction(self.engine)
 
+    def glance(self, look: Callable[[Connection], T]) -> T:
+        """For one small query, in one round trip. It waits only briefly for a silent server."""
+        with _reporting_outages():
+            try:
+                with self._breaker.guard():
+                    return self._glance(look)
+            except exc.DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            with self._breaker.guard():  # The connection may be older than a restart.
+                return self._glance(look)
+
     def close(self) -> None:
+        self._breaker.stop()
+        self._glancer.dispose()
         self.engine.dispose()
+
+    def _glance(self, look: Callable[[Connection], T]) -> T:
+        with self._glancer.connect() as connection:
+            return look(connection)
 
     @contextmanager
     def _transaction(self, engine: Engine) -> Iterator[Connection]:
-        try:
-            with engine.begin() as connection:
+        with _reporting_outages():
+            with self._breaker.guard():
+                connection = engine.connect()
+            with connection, connection.begin():
                 yield connection
-        except (exc.DBAPIError, exc.TimeoutError) as error:
-            if not _is_outage(error):
-                raise
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise UnavailableError(
-                f"The database cannot be used: {cause}. Try again, or check SAMESKU_DATABASE_URL "
-                "and SAMESKU_HOME.",
-                code="database_unavailable",
-            ) from error
+
+
+def _ping(connection: Connection) -> None:
+    connection.scalar(select(1))
+
+
+@contextmanager
+def _reporting_outages() -> Iterator[None]:
+    try:
+        yield
+    except (exc.DBAPIError, exc.TimeoutError) as error:
+        if not _is_outage(error):
+            raise
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise UnavailableError(
+            f"The database cannot be used: {cause}. Try again, or check SAMESKU_DATABASE_URL "
+            "and SAMESKU_HOME.",
+            code="database_unavailable",
+        ) from error
 
 
 def _is_outage(error: exc.SQLAlchemyError) -> bool:
     is_damaged_file = type(error) is exc.DatabaseError
-    return is_damaged_file or isinstance(error, exc.OperationalError | exc.TimeoutError)
+    is_lost = isinstance(error, exc.DBAPIError) and error.connection_invalidated
+    return is_damaged_file or is_lost or isinstance(error, exc.OperationalError | exc.TimeoutError)
 
 
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:

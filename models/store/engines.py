@@ -1,7 +1,7 @@
 """How to connect to SQLite and to PostgreSQL so that the two behave alike."""
 
-import math
 import sqlite3
+from typing import NamedTuple
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
@@ -12,17 +12,28 @@ from models.errors import InvalidInputError
 POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
 
 
-def open_engine(address: str | URL, timeout: float) -> Engine:
-    """`timeout` is how many seconds to wait for a connection, or for SQLite's one writer."""
+class Engines(NamedTuple):
+    """`reader` shares the pool of `writer`. Its transactions see one snapshot and hold up no one.
+
+    `glancer` runs no transactions, and has its own pool, which busy writers cannot use up.
+    """
+
+    writer: Engine
+    reader: Engine
+    glancer: Engine
+
+
+def open_engines(address: str | URL, timeout: float) -> Engines:
+    """`timeout` is how many seconds to wait for a free connection, or for SQLite's one writer."""
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
         raise _unusable_url() from None
     # After a bare @ the rest of a password passes for the host, which errors would then quote.
     if url.drivername in POSTGRESQL_SCHEMES and "@" not in f"{url.host}{url.database}":
-        return _postgresql_engine(url, timeout)
+        return _postgresql_engines(url, timeout)
     if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
-        return _sqlite_engine(url, timeout)
+        return _sqlite_engines(url, timeout)
     raise _unusable_url()
 
 
@@ -34,15 +45,18 @@ def _unusable_url() -> InvalidInputError:
     )
 
 
-def _postgresql_engine(url: URL, timeout: float) -> Engine:
-    defaults = {"connect_timeout": str(math.ceil(timeout)), "client_encoding": "utf8"}
-    return create_engine(
-        url.set(drivername="postgresql+psycopg", query={**defaults, **url.query}),
-        pool_pre_ping=True,
-        pool_timeout=timeout,
-        max_overflow=20,
-        hide_parameters=True,
-    )
+def _postgresql_engines(url: URL, timeout: float) -> Engines:
+    from models.store import postgresql  # Its driver is slow to import.
+
+    writer = postgresql.transaction_engine(url, timeout)
+    reader = writer.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+    return Engines(writer, reader, postgresql.glance_engine(url, timeout))
+
+
+def _sqlite_engines(url: URL, timeout: float) -> Engines:
+    writer = _sqlite_engine(url, timeout)
+    event.listen(writer, "begin", _begin_in_sqlite)
+    return Engines(writer, writer.execution_options(reads_only=True), _sqlite_engine(url, timeout))
 
 
 def _sqlite_engine(url: URL, timeout: float) -> Engine:
@@ -59,17 +73,10 @@ def _sqlite_engine(url: URL, timeout: float) -> Engine:
             with FileLock(f"{url.database}.lock"):
                 connection.execute("PRAGMA journal_mode = WAL")
 
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        # A transaction that starts as a reader fails at once, without waiting, if it then writes.
-        reads_only = connection.get_execution_options().get("reads_only")
-        connection.exec_driver_sql("BEGIN" if reads_only else "BEGIN IMMEDIATE")
-
     return engine
 
 
-def reader_of(engine: Engine) -> Engine:
-    """The same pool, with transactions that see one snapshot and hold up no writer."""
-    if engine.dialect.name == "sqlite":
-        return engine.execution_options(reads_only=True)
-    return engine.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+def _begin_in_sqlite(connection: Connection) -> None:
+    # A transaction that starts as a reader fails at once, without waiting, if it then writes.
+    reads_only = connection.get_execution_options().get("reads_only")
+    connection.exec_driver_sql("BEGIN" if reads_only else "BEGIN IMMEDIATE")
