@@ -68,11 +68,16 @@ class WordVectors:
         """Each row of the table at unit length."""
         return _unit(self.table.vectors.astype(np.float32))
 
-    def _row(self, word: str) -> int:
-        # The word as typed wins, so that a tokeniser which expands "blk" cannot hide its row.
+    def find(self, word: str) -> int | None:
+        """The word's row. As typed it wins, so a tokeniser that expands "blk" cannot hide it."""
         for spelling in (word, word.casefold(), " ".join(self._tokenise(word))):
             if spelling in self._rows:
                 return self._rows[spelling]
+        return None
+
+    def _row(self, word: str) -> int:
+        if (row := self.find(word)) is not None:
+            return row
         raise NotFoundError(
             f"The model has no vector for {word!r}. Ask about one word that it was trained on, "
             "or use `embed` for any text.",
