@@ -19,6 +19,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _PUBLIC = _any_of(
     "/",
+    "/console/.+",
     "/healthz",
     "/readyz",
     "/docs/?",
@@ -29,6 +30,7 @@ _PUBLIC = _any_of(
 _READING_POSTS = _any_of(
     "/v1/match(/batch)?",
     "/v1/parse",
+    "/v1/align",
     "/v1/vectors/[^/]+/embed",
     "/v1/language/[^/]+/(score|next|impute)",
     "/v1/catalogs/[^/]+/search(/batch)?",

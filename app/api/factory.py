@@ -3,14 +3,20 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app.access.install import guard_access
+from app.api.admission.lanes import Lanes
 from app.api.openapi import describe_problems
 from app.api.problems import answer_with_problems
 from app.api.routers import ROUTERS
+from app.api.single_pairs import SinglePairs
+from app.console.serving import serve_console
+from app.monitoring.metrics import Metrics
+from app.monitoring.observer import Observer
 from app.release import release
 from app.services import Services, open_services
 from app.settings import Settings, load_settings
@@ -33,19 +39,31 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
     app.state.settings = settings or load_settings()
+    app.state.is_stopping = False
     for router in ROUTERS:
         app.include_router(router)
+    serve_console(app)
     answer_with_problems(app)
     describe_problems(app)
     guard_access(app)
+    _observe(app)
     return app
+
+
+def _observe(app: FastAPI) -> None:
+    """`add_middleware` would go inside the layer that turns a crash into a 500."""
+    metrics = app.state.metrics = Metrics()
+    build, access_log = app.build_middleware_stack, app.state.settings.access_log
+    app.build_middleware_stack = lambda: Observer(build(), metrics, access_log=access_log)  # type: ignore[method-assign]
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     with open_services(app.state.settings) as services:
-        app.state.services = services
         _warm_up(services)
+        app.state.services = replace(services, tally=app.state.metrics.count_verdicts)
+        app.state.lanes = Lanes(services.settings, app.state.metrics)
+        app.state.single_pairs = SinglePairs(app.state.services)
         yield
 
 

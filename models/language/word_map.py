@@ -1,6 +1,7 @@
 """A map of chosen words in two dimensions, as an SVG picture."""
 
 from collections.abc import Sequence
+from itertools import islice
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -10,7 +11,21 @@ from models.vectors import WordVectors
 from models.version import Floats
 
 MOST_WORDS = 200
+OPENING_WORDS = 40
 _SIZE, _MARGIN, _LINE = 480, 70, 14
+
+
+def surroundings(vectors: WordVectors, centres: Sequence[str], k: int) -> dict[str, str | None]:
+    """Centres and their neighbours, each with its centre. With none, the table's first words."""
+    if not centres:
+        words = (word for word in vectors.table.words if word.isalpha() and len(word) > 2)
+        return dict.fromkeys(islice(words, OPENING_WORDS))
+    chosen: dict[str, str | None] = {centre: centre for centre in centres}
+    typed = {centre.casefold() for centre in centres}
+    for centre in centres:
+        near = (each.word for each in vectors.neighbours(centre, k) if each.word not in typed)
+        chosen |= {word: centre for word in near if word not in chosen}
+    return chosen
 
 
 def project(vectors: WordVectors, words: Sequence[str]) -> Floats:

@@ -10,11 +10,12 @@ from app.settings import Settings
 from tests.support.admin import TOKEN, bearer
 
 PAIR = {"left": "a kettle", "right": "a toaster"}
-PUBLIC = {"/healthz", "/readyz", "/docs", "/openapi.json"}
+PUBLIC = {"/", "/healthz", "/readyz", "/docs", "/openapi.json"}
 READING_POSTS = {
     "/v1/match",
     "/v1/match/batch",
     "/v1/parse",
+    "/v1/align",
     "/v1/vectors/1/embed",
     "/v1/language/1/score",
     "/v1/language/1/next",

@@ -1,15 +1,18 @@
 """Every router, in the order of /docs."""
 
 from app.api.routers import (
+    alignment,
     catalog_jobs,
     catalogs,
     clusters,
     datasets,
     feedback,
+    files,
     health,
     jobs,
     language,
     matching,
+    metrics,
     models,
     products,
     review,
@@ -21,6 +24,7 @@ from app.api.routers import (
 
 ROUTERS = [
     matching.router,
+    alignment.router,
     vectors.router,
     language.router,
     models.router,
@@ -29,6 +33,7 @@ ROUTERS = [
     catalogs.router,
     products.router,
     search.router,
+    files.router,
     catalog_jobs.router,
     clusters.router,
     jobs.router,
@@ -36,4 +41,5 @@ ROUTERS = [
     training.router,
     versions.router,
     health.router,
+    metrics.router,
 ]

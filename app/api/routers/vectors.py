@@ -9,9 +9,16 @@ from app.api.dependencies import ServicesDep
 from app.api.routing import json_response, make_router
 from app.api.schemas.batches import check_batch_size
 from app.api.schemas.fields import Name
-from app.api.schemas.vectors import EmbedAnswer, EmbedRequest, NeighboursAnswer, SimilarityAnswer
+from app.api.schemas.vectors import (
+    EmbedAnswer,
+    EmbedRequest,
+    MapAnswer,
+    NeighboursAnswer,
+    SimilarityAnswer,
+)
 from app.api.schemas.verdicts import model_reference
 from app.model_cache import LoadedModel
+from models.language.word_map import project, surroundings
 from models.store.schema import MAX_INTEGER
 
 router = make_router("/v1/vectors/{model}", tag="Vectors")
@@ -66,6 +73,21 @@ def solve_analogy(
 ) -> NeighboursAnswer:
     """`a` is to `b` as `c` is to each answer."""
     return {"neighbours": loaded.vectors.analogy(a, b, c, k), "model": model_reference(loaded)}
+
+
+@router.get("/map")
+def map_words(
+    loaded: ModelDep,
+    word: Annotated[list[Name] | None, Query(max_length=8, description="Repeat for more.")] = None,
+    k: Annotated[int, Query(ge=0, le=24, description="Neighbours of each word.")] = 10,
+) -> MapAnswer:
+    """Words and their neighbours in two dimensions. With no word, the first of the table."""
+    chosen = surroundings(loaded.vectors, word or [], k)
+    places = zip(chosen.items(), project(loaded.vectors, list(chosen)).tolist(), strict=True)
+    return {
+        "points": [{"word": each, "near": near, "x": x, "y": y} for (each, near), (x, y) in places],
+        "model": model_reference(loaded),
+    }
 
 
 @router.post("/embed", response_model=EmbedAnswer)

@@ -33,6 +33,20 @@ class NeighboursAnswer(TypedDict):
     model: ModelReference
 
 
+class MapPoint(TypedDict):
+    """`near` is the word that was asked for, of which this one is a neighbour."""
+
+    word: str
+    near: str | None
+    x: float
+    y: float
+
+
+class MapAnswer(TypedDict):
+    points: list[MapPoint]
+    model: ModelReference
+
+
 class SimilarityAnswer(TypedDict):
     similarity: float
     model: ModelReference
