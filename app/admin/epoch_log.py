@@ -18,5 +18,5 @@ class EpochLog:
 
     def __call__(self, report: "EpochReport") -> None:
         figures = {"loss": float(report.loss), "valid_score": float(report.valid_score)}
-        self.epochs.append({"epoch": report.epoch, **figures})
-        self._job.report("training", report.epoch, report.epochs, **self.epochs[-1])
+        self.epochs.append(latest := {"epoch": report.epoch, **figures})
+        self._job.report("training", report.epoch, report.epochs, **latest, epochs=self.epochs)
