@@ -1,6 +1,6 @@
 """`samesku score`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,15 +18,13 @@ from app.cli.options import (
     ignored_kinds,
 )
 from app.cli.output import Output, whole_text
+from app.scored_rows import scored_header, verdict_cells, verdict_columns
 
 if TYPE_CHECKING:
     from app.verdicts import Judge
     from models.files.pairs import PairRow
-    from models.matching.verdict import Verdict
 
 BATCH_ROWS = 2000
-VERDICT_COLUMNS = ("score", "decision", "match")
-EXPLANATION_COLUMNS = ("reason", "conflicts", "evidence")
 
 
 def score(
@@ -57,18 +55,8 @@ def score(
         )
         options = reading.options(services.settings.file_limits)
         with open_pair_rows(pairs, options, on_problem=reading.on_problem) as table:
-            CsvWriter(stream, _header(table.header, explain)).write_all(_scored(table.rows, judge))
-
-
-def _header(own: Sequence[str], explain: bool) -> list[str]:
-    """A column of the file's that is named like one of ours is kept, with `input_` before it."""
-    added = [*VERDICT_COLUMNS, *(EXPLANATION_COLUMNS if explain else ())]
-    taken = {heading.lower() for heading in (*own, *added)}
-
-    def renamed(heading: str) -> str:
-        return renamed(f"input_{heading}") if heading.lower() in taken else heading
-
-    return [renamed(heading) if heading.lower() in added else heading for heading in own] + added
+            header = scored_header(table.header, verdict_columns(explain))
+            CsvWriter(stream, header).write_all(_scored(table.rows, judge))
 
 
 def _scored(rows: Iterator["PairRow"], judge: "Judge") -> Iterator[list[object]]:
@@ -78,14 +66,5 @@ def _scored(rows: Iterator["PairRow"], judge: "Judge") -> Iterator[list[object]]
         while batch := list(islice(rows, BATCH_ROWS)):
             verdicts = judge.verdicts([(row.left, row.right) for row in batch])
             for row, verdict in zip(batch, verdicts, strict=True):
-                yield [*row.cells, *_cells(verdict, judge.options.explain)]
+                yield [*row.cells, *verdict_cells(verdict, judge.options.explain)]
             advance(len(batch))
-
-
-def _cells(verdict: "Verdict", explain: bool) -> list[object]:
-    cells = [f"{verdict.score:.4f}", verdict.decision, verdict.match]
-    if explain:
-        conflicts = (f"{each.kind}: {each.left} / {each.right}" for each in verdict.conflicts)
-        evidence = (f"{each.detail} ({each.weight:+.1f})" for each in verdict.evidence or ())
-        cells += [verdict.reason, "; ".join(conflicts), "; ".join(evidence)]
-    return cells

@@ -35,7 +35,7 @@ def read_pairs(
 ) -> Iterator[LabelledPair]:
     with open_table(path, options) as table:
         with naming(table.name):
-            left, right = _layouts(table)
+            left, right = pair_layouts(table)
             label = ColumnFinder(table.header, options.columns).required("label")
 
         def convert(_: int, cells: Cells) -> LabelledPair:
@@ -51,7 +51,7 @@ def open_pair_rows(
     """Each pair with the cells of its row, so that they can be written out beside a verdict."""
     with open_table(path, options) as table:
         with naming(table.name):
-            left, right = _layouts(table)
+            left, right = pair_layouts(table)
 
         def convert(_: int, cells: Cells) -> PairRow:
             return PairRow(left.read(cells), right.read(cells), cells)
@@ -67,7 +67,7 @@ def holds_pairs(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> boo
         return bool(side_marks(table.header)) or any(key(cell) in SIDES for cell in table.header)
 
 
-def _layouts(table: Table) -> list[ProductLayout]:
+def pair_layouts(table: Table) -> list[ProductLayout]:
     named = table.options.columns
     check_named_fields(named, PAIR_FIELDS)
     marks = side_marks(table.header) or SIDES

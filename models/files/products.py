@@ -1,6 +1,7 @@
 """Files of products: plain tables, shop exports and feeds."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
@@ -16,6 +17,8 @@ from models.files.shops.shopify import ShopifyExport
 from models.files.shops.woocommerce import WooCommerceExport
 from models.files.table import Table, naming, open_table
 from models.listing import Listing
+
+_NUMBERED_DIGEST = re.compile(r"([0-9a-f]{16})-\d+")
 
 
 def read_listings(
@@ -41,7 +44,7 @@ def open_listings(
 
         def convert(number: int, cells: Cells) -> Listing | None:
             listing = read(cells)
-            return listing and _with_unique_id(listing, number, ids, id_heading)
+            return listing and with_unique_id(listing, number, ids, id_heading)
 
         yield layout, table.read(convert, on_problem)
 
@@ -57,7 +60,7 @@ def _row_reader(
     return layout.read
 
 
-def _with_unique_id(listing: Listing, number: int, ids: DiskMap, heading: str | None) -> Listing:
+def with_unique_id(listing: Listing, number: int, ids: DiskMap, heading: str | None) -> Listing:
     if not listing.id:
         listing = listing._replace(id=_derived_id(listing, ids))
     if not ids.add(listing.id, number):
@@ -69,12 +72,22 @@ def _with_unique_id(listing: Listing, number: int, ids: DiskMap, heading: str | 
     return listing
 
 
+def id_family(listing: Listing) -> str:
+    """The same for any two listings that `with_unique_id` might give one id."""
+    numbered = _NUMBERED_DIGEST.fullmatch(listing.id)
+    return numbered[1] if numbered else listing.id or _digest(listing)
+
+
 def _derived_id(listing: Listing, ids: DiskMap) -> str:
     """A hash of the product, which survives sorting and price changes. Twins are numbered."""
-    name, *details = listing.product
-    content = json.dumps([listing.source, name.split(), *details])
-    digest = blake2b(content.encode(), digest_size=8).hexdigest()
+    digest = _digest(listing)
     if ids.get(digest) is None:
         return digest
     # No id holds a NUL, so this counter cannot clash with one.
     return f"{digest}-{ids.count(digest + chr(0)) + 1}"
+
+
+def _digest(listing: Listing) -> str:
+    name, *details = listing.product
+    content = json.dumps([listing.source, name.split(), *details])
+    return blake2b(content.encode(), digest_size=8).hexdigest()

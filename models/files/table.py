@@ -36,7 +36,7 @@ class Table:
         """
         for number, row in self._filled_rows():
             try:
-                converted = convert(number, self._checked(row))
+                converted = convert(number, self.checked(row))
             except BadRowError as error:
                 problem = RowProblem(self.name, number, error.column, error.detail)
                 if on_problem is None:
@@ -61,7 +61,8 @@ class Table:
             if not found:
                 raise BadFileError("The file has no rows of data. Export it again.")
 
-    def _checked(self, row: Cells | BadRowError) -> Cells:
+    def checked(self, row: Cells | BadRowError) -> Cells:
+        """One sound cell for each heading."""
         if isinstance(row, BadRowError):
             raise row
         if len(row) != len(self.header):
