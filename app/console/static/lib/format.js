@@ -1,0 +1,30 @@
+// Numbers, times and names as people read them.
+
+const LOCALE = "en-GB";
+const NONE = "–";
+
+export function number(value, digits = 0) {
+  const places = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return value?.toLocaleString(LOCALE, places) ?? NONE;
+}
+
+export function percent(share, digits = 0) {
+  return typeof share === "number" ? `${number(share * 100, digits)}%` : NONE;
+}
+
+export function signed(value, digits = 1) {
+  return `${value < 0 ? "−" : "+"}${number(Math.abs(value), digits)}`;
+}
+
+export function counted(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function when(time) {
+  return new Date(time).toLocaleString(LOCALE, { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** `shared_model_code` reads "Shared model code". */
+export function sentence(name) {
+  return name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+}

@@ -1,0 +1,21 @@
+// Addresses are `#/page?query`, so that any view can be bookmarked and the server needs no routes.
+
+export function currentRoute() {
+  const [page, ...query] = location.hash.slice("#/".length).split("?");
+  return { page, query: new URLSearchParams(query.join("?")) };
+}
+
+export function href(page, query = {}) {
+  return `#/${page}?${new URLSearchParams(query)}`;
+}
+
+/** Going to the page that is already open shows it afresh. */
+export function go(page, query) {
+  if (location.hash === href(page, query)) dispatchEvent(new Event("hashchange"));
+  else location.hash = href(page, query);
+}
+
+/** Records what is on view, without showing the page again or adding to the history. */
+export function remember(page, query) {
+  history.replaceState(null, "", href(page, query));
+}

@@ -1,0 +1,88 @@
+// Running dedupe, browsing its clusters and downloading them.
+
+import { download, path, post } from "../../lib/api.js";
+import { html } from "../../lib/dom.js";
+import { counted, number, when } from "../../lib/format.js";
+import { isUnfinished, latestJob } from "../../lib/jobs.js";
+import { actionButton, checkbox } from "../../parts/forms.js";
+import { jobWatcher } from "../../parts/job.js";
+import { badge, figures, hint, row } from "../../parts/layout.js";
+import { paged } from "../../parts/paged.js";
+import { productLine } from "../../parts/product.js";
+import { empty, notice, Region } from "../../parts/states.js";
+
+const { bdi, details, div, input, li, summary, ul } = html;
+
+const OPEN_CLUSTERS = 3;
+
+export function duplicates({ name, ignore }, signal) {
+  const [region, outlet] = [new Region(), new Region()];
+  const [onePerShop, anyColour] = [input(), input({ checked: ignore.includes("colour") })];
+  const start = actionButton("Find duplicates", outlet, dedupe, { class: "primary" });
+
+  async function dedupe() {
+    const kinds = [
+      ...ignore.filter((kind) => kind !== "colour"),
+      ...(anyColour.checked ? ["colour"] : []),
+    ];
+    const options = { one_per_source: onePerShop.checked, ignore: kinds };
+    region.set(watch(await post(path`catalogs/${name}/dedupe`, options)));
+  }
+
+  function watch(job) {
+    return jobWatcher(job, signal, { onEnd: (ended) => region.show(() => results(name, ended)) });
+  }
+
+  region.show(async () => {
+    const job = await latestJob({ kind: "dedupe", subject: `catalog:${name}` });
+    return job && isUnfinished(job) ? watch(job) : results(name, job);
+  });
+  const options = div(
+    checkbox("One product from each shop", onePerShop),
+    checkbox("Group colours together", anyColour),
+  );
+  return [div({ class: "heading" }, options, start), outlet, region];
+}
+
+/** A job is kept for some days only, and the clusters outlive it. */
+async function results(name, job) {
+  const render = (clusters) => (clusters.length ? clusters.map(cluster) : noClusters(job));
+  return [
+    job?.error && notice("no_match", job.error.detail),
+    job?.result && runSummary(name, job),
+    await paged(path`catalogs/${name}/clusters`, "clusters", { min_size: 2 }, (all) =>
+      div(render(all)),
+    ),
+  ];
+}
+
+function noClusters(job) {
+  return job?.result
+    ? empty("No duplicates", "Each product is an item of its own.")
+    : empty("Not grouped yet", "Find duplicates to group the listings of each item.");
+}
+
+function runSummary(name, { id, result: { products, clusters }, finished_at }) {
+  const outlet = new Region();
+  const save = () => download(path`jobs/${id}/result`, `${name}-clusters.csv`);
+  return [
+    figures({
+      Products: number(products),
+      Items: number(clusters),
+      Duplicates: number(products - clusters),
+    }),
+    row(actionButton("Download CSV", outlet, save), hint(`As of ${when(finished_at)}`)),
+    outlet,
+  ];
+}
+
+function cluster({ name, products }, position) {
+  return details(
+    { class: "cluster", open: position < OPEN_CLUSTERS },
+    summary(bdi(name), badge(counted(products.length, "listing"))),
+    ul(
+      { class: "list" },
+      products.map((product) => li(productLine(product))),
+    ),
+  );
+}

@@ -1,0 +1,81 @@
+// From a dropped file to an import job, by way of a preview.
+
+import { formData, path, post } from "../../lib/api.js";
+import { html } from "../../lib/dom.js";
+import { go } from "../../lib/route.js";
+import { actionButton, checkbox, field, textBox } from "../../parts/forms.js";
+import { hint, row } from "../../parts/layout.js";
+import { Region } from "../../parts/states.js";
+import { filePreview } from "./preview.js";
+
+const { bdi, button, div, input, label, span, strong } = html;
+
+/** With no `catalogue`, it asks for the name of one. */
+export function importer(catalogue) {
+  const region = new Region();
+  const reset = () => region.set(dropZone(confirm));
+  const confirm = (file) => {
+    region.set(confirmation(file, catalogue, reset));
+    region.querySelector("input").focus();
+  };
+  reset();
+  return region;
+}
+
+function dropZone(take) {
+  const chooser = input({
+    type: "file",
+    class: "unseen",
+    onchange: () => takeFirst(chooser.files),
+  });
+  const takeFirst = (files) => files.length && take(files[0]);
+  const events = {
+    ondragover: () => zone.classList.add("over"),
+    ondragleave: () => zone.classList.remove("over"),
+    ondrop: (event) => takeFirst(event.dataTransfer.files),
+  };
+  const zone = label(
+    { class: "drop-zone", ...events },
+    chooser,
+    strong("Drop a file here, or choose one"),
+    span({ class: "muted small" }, "CSV, Excel, JSON, a Shopify or WooCommerce export, or a feed"),
+  );
+  return zone;
+}
+
+function confirmation(file, catalogue, cancel) {
+  const name = textBox({
+    value: catalogue ?? "products",
+    required: true,
+    pattern: ".*\\S.*",
+    maxlength: 100,
+  });
+  const shop = textBox({ value: file.name.replace(/\..*/, "") });
+  const [skip, replace, outlet] = [input(), input(), new Region()];
+  const start = actionButton("Import", outlet, startImport, { class: "primary" });
+  const preview = filePreview(file, ({ isReady }) => (start.disabled = !isReady));
+
+  async function startImport() {
+    if (!name.reportValidity()) return;
+    const [target, source] = [catalogue ?? name.value.trim(), shop.value.trim()];
+    const options = { source, id_prefix: source && `${source}/`, skip_bad_rows: skip.checked };
+    const mode = replace.checked ? "replace" : "merge";
+    await post(
+      path`catalogs/${target}/import`,
+      formData({ ...preview.fields(), ...options, mode }),
+    );
+    go("catalogues", { name: target });
+  }
+
+  return div(
+    { class: "stack" },
+    strong(bdi(file.name)),
+    div({ class: "fields wide" }, !catalogue && field("Catalogue", name), field("Shop", shop)),
+    hint("The shop’s name goes before each id, so that two shops can number their products alike."),
+    preview.view,
+    checkbox("Skip rows that cannot be read", skip),
+    checkbox("Remove this shop’s products that the file lacks", replace),
+    outlet,
+    row(start, button({ type: "button", onclick: cancel }, "Cancel")),
+  );
+}

@@ -1,0 +1,55 @@
+// A model's versions, and the buttons that switch between them.
+
+import { getAll, path, post } from "../../lib/api.js";
+import { number, percent, sentence, when } from "../../lib/format.js";
+import { actionButton } from "../../parts/forms.js";
+import { badge, card, hint, row, table } from "../../parts/layout.js";
+import { notice, Region } from "../../parts/states.js";
+import { comparisonPanel } from "./comparison.js";
+
+export function versionsPanel(name) {
+  const [list, comparison, outlet] = [new Region(), new Region(), new Region()];
+
+  function reload() {
+    return list.show(async () => {
+      const versions = await getAll(path`admin/models/${name}/versions`, "versions");
+      versions.reverse();
+      comparison.set(card("Old beside new", comparisonPanel(versions)));
+      return [versionTable(versions, activateButton), versions.length > 1 && rollBack()];
+    });
+  }
+
+  async function switchTo(action, body) {
+    const { version } = await post(path`admin/models/${name}/${action}`, body);
+    await reload();
+    outlet.set(notice("match", `Version ${version} now answers.`));
+  }
+
+  function activateButton(version) {
+    const label = { "aria-label": `Activate version ${version}`, class: "chip" };
+    return actionButton("Activate", outlet, () => switchTo("activate", { version }), label);
+  }
+
+  function rollBack() {
+    const button = actionButton("Roll back", outlet, () => switchTo("rollback"));
+    return row(button, hint("Returns to the version that was active before this one."));
+  }
+
+  reload();
+  return { list: card("Versions", list, outlet), comparison, reload };
+}
+
+function versionTable(versions, activateButton) {
+  const forMatchers = {
+    Labels: ({ metrics }) => number(metrics.labels?.total),
+    "Held-out F1": ({ metrics }) => percent(metrics.held_out?.f1, 1),
+    Threshold: ({ thresholds }) => number(thresholds.match, 2),
+  };
+  return table(versions, {
+    Version: ({ version }) => version,
+    Origin: ({ origin }) => sentence(origin),
+    Added: ({ created_at }) => when(created_at),
+    ...(versions[0].thresholds ? forMatchers : { Words: ({ words }) => number(words) }),
+    Status: ({ version, active }) => (active ? badge("Active", "match") : activateButton(version)),
+  });
+}

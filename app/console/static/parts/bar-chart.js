@@ -1,0 +1,29 @@
+// Horizontal bars. They are a list of text too, so a screen reader loses nothing.
+
+import { html } from "../lib/dom.js";
+
+const { div, li, span, ul } = html;
+
+/** A bar has a `label`, a `value`, its `text` and maybe a `detail`. `diverging` centres zero. */
+export function barChart(bars, { diverging = false, longest } = {}) {
+  const full = longest ?? (Math.max(...bars.map(({ value }) => Math.abs(value))) || 1);
+  const item = ({ label, detail, value, text }) =>
+    li(
+      div({ dir: "auto" }, label, detail && div({ class: "muted small" }, detail)),
+      div({ class: "track" }, diverging ? fromCentre(value / full) : fromLeft(value / full)),
+      span({ class: "value" }, text),
+    );
+  return ul({ class: `bars ${diverging ? "diverging" : ""}` }, bars.map(item));
+}
+
+function fromLeft(share) {
+  return div({ style: { width: `${Math.max(share, 0) * 100}%` } });
+}
+
+function fromCentre(share) {
+  const style = {
+    marginLeft: `${50 + Math.min(share, 0) * 50}%`,
+    width: `${Math.abs(share) * 50}%`,
+  };
+  return div({ class: share < 0 ? "no_match" : "match", style });
+}
