@@ -1,5 +1,6 @@
 """Reading one cell as a name, an identifier, barcodes, a label or a JSON object."""
 
+import json
 import re
 import unicodedata
 from contextlib import suppress
@@ -80,7 +81,8 @@ def json_object(cell: str) -> dict[str, Any] | None:
     if not cell:
         return None
     try:
-        value = from_json(cell, allow_inf_nan=False)
+        value = from_json(cell)
+        json.dumps(value, allow_nan=False)  # Even a strict parser reads 1e999 as infinity.
     except ValueError:
         value = None
     if not isinstance(value, dict):

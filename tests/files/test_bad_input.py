@@ -47,6 +47,11 @@ def test_skipping_a_bad_row_loses_no_other(names, fault):
     assert [(problem.row, problem.column) for problem in problems] == [(3, column)]
 
 
+@pytest.mark.parametrize("number", ["NaN", "-Infinity", "1e999"])
+def test_metadata_holds_only_finite_numbers(refusal, number):
+    assert "not a JSON object" in refusal(f'name\tmetadata\nMug\t{{"a": {number}}}').detail
+
+
 @pytest.mark.parametrize("max_row_length", [20, 1000])
 def test_a_quote_that_is_never_closed_does_not_swallow_the_file(names, max_row_length):
     content = 'id,name\n0,"Cup\n' + "".join(f"{number},Mug\n" for number in range(1, 21))
