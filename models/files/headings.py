@@ -78,10 +78,8 @@ def without_side(heading: str, mark: str) -> str:
 
 def side_marks(header: Sequence[str]) -> tuple[str, str] | None:
     """The marks under which the header has a name for each side, if it is one of pairs."""
-    for marks in SIDE_MARKS:
-        if all(_has_name(without_side(heading, mark) for heading in header) for mark in marks):
-            return marks
-    return None
+    found = {mark for heading in header for mark in _marks_of_a_name(heading)}
+    return next((marks for marks in SIDE_MARKS if found.issuperset(marks)), None)
 
 
 def count_known(cells: Sequence[str], named: Iterable[str]) -> int:
@@ -96,6 +94,12 @@ def names_products(header: Sequence[str], named: Mapping[str, str]) -> bool:
     if wanted:
         return key(wanted) in map(key, header)
     return _has_name(header) or side_marks(header) is not None
+
+
+@lru_cache(maxsize=1024)
+def _marks_of_a_name(heading: str) -> list[str]:
+    ends = words(heading)[:1] + words(heading)[-1:]
+    return [mark for mark in ends if _has_name([without_side(heading, mark)])]
 
 
 def _has_name(headings: Iterable[str]) -> bool:
