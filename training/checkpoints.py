@@ -2,7 +2,6 @@
 
 import io
 import json
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from models.files.scratch_folders import remove_abandoned, scratch_folder
 from models.store.bundle import read_bundle, write_bundle
 from models.version import TrainedModel
 from training.backend import Tensor, value_of
@@ -40,8 +40,9 @@ class Checkpoint:
         write_bundle(progress.best, best)
         counters = [progress.best_loss, progress.best_epoch, progress.epoch]
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.path.parent) as folder:
-            draft = Path(folder, "draft.npz")
+        remove_abandoned(self.path.parent)
+        with scratch_folder(self.path.parent) as folder:
+            draft = folder / "draft.npz"
             np.savez(
                 draft,
                 *map(value_of, self.variables),

@@ -1,6 +1,7 @@
 """One catalogue's index on this host's disk. Its processes take turns under a file lock."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,8 @@ from models.search.index import ProductIndex
 from models.search.integrity import is_intact
 
 LOCK_POLL_SECONDS = 0.01
+# tantivy raises ValueError for everything, so only the wording tells that the disk is at fault.
+_TANTIVY_WRITE_FAULT = re.compile(r"os error \d|IoError|IO error|io::Error")
 
 
 class IndexFolder:
@@ -29,19 +32,27 @@ class IndexFolder:
     @contextmanager
     def locked(self, timeout: float = -1) -> Iterator[None]:
         """Waits without limit by default."""
-        try:
+        with self.reporting_faults():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self.path}.lock").acquire(timeout, LOCK_POLL_SECONDS):
                 yield
+
+    @contextmanager
+    def reporting_faults(self) -> Iterator[None]:
+        try:
+            yield
         except Timeout:
             raise UnavailableError(
                 f"The index of catalogue {self._name!r} is being built. Try again shortly.",
                 code="index_building",
             ) from None
-        except OSError as error:
+        except (OSError, ValueError) as error:
+            if isinstance(error, ValueError) and not _TANTIVY_WRITE_FAULT.search(str(error)):
+                raise
+            cause = getattr(error, "strerror", None) or str(error)[:200]
             raise UnavailableError(
-                f"The index of catalogue {self._name!r} cannot be written: {error.strerror}. "
-                "Check the folder `indexes` in SAMESKU_HOME.",
+                f"The index of catalogue {self._name!r} cannot be written: {cause}. "
+                "Check the folder `indexes` in SAMESKU_HOME, and that its disk is not full.",
                 code="index_unavailable",
             ) from error
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from app.jobs.records import Json
 from app.jobs.running import RunningJob
 from models.files.options import ReadOptions
 from models.files.problems import RowProblem
 from models.files.products import read_listings
+from models.files.scratch_folders import scratch_folder
 from models.files.writing import CsvWriter
 from models.listing import Listing
 from models.search.batches import counted
@@ -47,8 +46,8 @@ class UploadedListings:
 
 @contextmanager
 def csv_result(job: RunningJob, name: str, header: Sequence[str]) -> Iterator[CsvWriter]:
-    with TemporaryDirectory(prefix="samesku-") as folder:
-        path = Path(folder, name)
+    with scratch_folder() as folder:
+        path = folder / name
         with path.open("w", encoding="utf-8", newline="") as stream:
             yield CsvWriter(stream, header)
         job.attach(path)

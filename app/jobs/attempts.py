@@ -3,12 +3,16 @@
 import logging
 import pkgutil
 
+from app.full_disk import reporting_full_disk
 from app.jobs.records import Job
 from app.jobs.running import LeaseLostError, RunningJob
 from app.services import Services
-from models.errors import SameskuError, UnavailableError
+from models.errors import SameskuError
 
 logger = logging.getLogger(__name__)
+
+# Faults of the surroundings, which may be gone by the next attempt.
+_PASSING = ("database_unavailable", "index_unavailable", "disk_full")
 
 
 def attempt(services: Services, job: Job, handler: str) -> None:
@@ -22,13 +26,14 @@ def attempt(services: Services, job: Job, handler: str) -> None:
 
 def _run(job: RunningJob, handler: str) -> str:
     try:
-        result = pkgutil.resolve_name(handler)(job)
+        with reporting_full_disk():
+            result = pkgutil.resolve_name(handler)(job)
         with job.transaction() as connection:
             job.succeed(connection, result)
     except LeaseLostError:
         raise
     except SameskuError as error:
-        if _may_pass(error) and job.attempt < job.services.settings.max_job_attempts:
+        if error.code in _PASSING and job.attempt < job.services.settings.max_job_attempts:
             return f"will be retried when its lease lapses ({error.detail})"
         job.fail(error.code, error.detail)
         return f"failed ({error.code})"
@@ -37,7 +42,3 @@ def _run(job: RunningJob, handler: str) -> str:
         job.fail("internal_error", "The job failed unexpectedly. The worker's log has the cause.")
         return "failed"
     return "succeeded"
-
-
-def _may_pass(error: SameskuError) -> bool:
-    return isinstance(error, UnavailableError) and error.code == "database_unavailable"

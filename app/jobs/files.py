@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from sqlalchemy import Connection, select
@@ -19,6 +18,7 @@ from sqlalchemy import Connection, select
 from app.jobs.clock import database_time
 from app.jobs.tables import file_chunks, stored_files
 from models.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
+from models.files.scratch_folders import scratch_folder
 from models.store.database import Database
 
 CHUNK_BYTES = 1 << 20
@@ -107,8 +107,8 @@ def read_chunks(database: Database, file: StoredFile) -> Iterator[bytes]:
 def local_copy(database: Database, file_id: str | None) -> Iterator[Path]:
     """The file under its own name, in a folder that lasts as long as the block."""
     file = find_file(database, file_id)
-    with TemporaryDirectory(prefix="samesku-") as folder:
-        path = Path(folder, file.name)
+    with scratch_folder() as folder:
+        path = folder / file.name
         with path.open("wb") as copy:
             copy.writelines(read_chunks(database, file))
         yield path

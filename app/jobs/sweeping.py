@@ -5,6 +5,7 @@ from sqlalchemy import Connection, select
 from app.jobs.clock import database_time
 from app.jobs.files import discard_file
 from app.jobs.tables import file_chunks, jobs, stored_files, workers
+from models.files.scratch_folders import remove_abandoned
 from models.store.database import Database
 
 DAY_SECONDS = 86_400
@@ -12,6 +13,7 @@ CHUNKS_AT_ONCE = 16
 
 
 def sweep(database: Database, retention_days: float) -> None:
+    remove_abandoned()  # First, since a full disk would stop the rest.
     with database.write() as connection:
         _delete_old_jobs(connection, retention_days)
         departed = workers.c.expires_at < database_time(connection, -DAY_SECONDS)

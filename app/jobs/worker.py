@@ -4,6 +4,7 @@ import logging
 import time
 import uuid
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from threading import Event, Thread
 
@@ -12,7 +13,7 @@ from app.jobs.attempts import attempt
 from app.jobs.kinds import JobKind
 from app.jobs.sweeping import sweep
 from app.services import Services
-from models.errors import SameskuError
+from models.errors import SameskuError, UnavailableError
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +72,8 @@ class Worker:
             leases.recover_lapsed(connection, self._services.settings.max_job_attempts)
 
     def _sign_out(self) -> None:
-        with self._services.database.write() as connection:
+        """If the database is away, the leases lapse instead."""
+        with suppress(UnavailableError), self._services.database.write() as connection:
             leases.hand_back(connection, list(self._held))
             roster.sign_in(connection, self._id, self._kinds, seconds=0)
 
