@@ -1,8 +1,6 @@
 """Seeing how a file would be read, before anything is stored."""
 
-from pathlib import Path
 from shutil import copyfileobj
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import File, Request
@@ -16,6 +14,7 @@ from app.jobs.files import safe_name
 from models.files.options import ReadOptions
 from models.files.preview import Preview, preview_file
 from models.files.problems import RowProblem
+from models.files.scratch_folders import scratch_folder
 
 router = make_router("/v1/files", tag="Catalogues")
 
@@ -38,8 +37,8 @@ def preview_products(
     """The first rows of a file, the columns that an import would read, and the products made."""
     form = form.with_query(request.query_params)
     options = ReadOptions(**form.reading(), limits=services.settings.file_limits)
-    with TemporaryDirectory(prefix="samesku-") as folder:
-        path = Path(folder, safe_name(form.file.filename))
+    with scratch_folder() as folder:
+        path = folder / safe_name(form.file.filename)
         with path.open("wb") as copy:
             copyfileobj(form.file.file, copy)
         return _body(preview_file(path, options))
