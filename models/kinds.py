@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import ValidationError
 
+from models.autoencoder.loading import load_autoencoder
+from models.autoencoder.settings import AutoencoderSettings
 from models.averaged import Averaged
 from models.equivalence.model import Equivalence
 from models.errors import InvalidInputError
@@ -16,6 +18,8 @@ from models.matching.matcher import Matcher
 from models.matching.settings import AveragedSettings, TrainingSettings
 from models.matching.verdict import Thresholds
 from models.settings import KindSettings
+from models.translation.model import load_translator
+from models.translation.settings import TranslationSettings
 from models.vectors import WordVectors
 from models.version import TrainedModel
 
@@ -51,6 +55,8 @@ MODEL_KINDS = {
     "ngram": ModelKind(load_ngram, text.NgramSettings),
     "cw": ModelKind(load_cw, text.CwSettings),
     "skipgram": ModelKind(TextModel, text.SkipgramSettings),
+    "autoencoder": ModelKind(load_autoencoder, AutoencoderSettings),
+    "translation": ModelKind(load_translator, TranslationSettings),
 }
 
 

@@ -5,13 +5,15 @@ from typing import Literal, NamedTuple
 
 from app.admin.training_file import Survey, TrainingFile
 from app.jobs.records import Json
+from models.autoencoder.reading import holds_trees, read_trees
 from models.errors import InvalidInputError
 from models.files.pairs import holds_pairs
 from models.language.texts import holds_text
 from models.matching.labels import clean_labels
 from models.offers import group_offers
+from models.translation.dictionaries import holds_dictionary
 
-Contents = Literal["pairs", "offers", "text"]
+Contents = Literal["pairs", "offers", "text", "trees", "dictionary"]
 
 
 class Reader(NamedTuple):
@@ -63,8 +65,21 @@ def _offers(file: TrainingFile) -> Survey:
     return Survey(len(offers), {"items": len(sizes), "grouped_offers": sum(sizes)})
 
 
+def _trees(file: TrainingFile) -> Survey:
+    trees = read_trees(file.path, file.options, file.on_problem)
+    sizes = file.gather(len(tree.words) for tree in trees)
+    return Survey(len(sizes), {"words": sum(sizes)})
+
+
+def _dictionary(file: TrainingFile) -> Survey:
+    pairs = file.dictionary()
+    return Survey(len(pairs), {"words": len({source for source, _ in pairs})})
+
+
 # Unless the upload says what it holds, the first that recognises the file has it.
 READERS: dict[Contents, Reader] = {
+    "trees": Reader(lambda file: holds_trees(file.path, file.options), _trees),
+    "dictionary": Reader(lambda file: holds_dictionary(file.path, file.options), _dictionary),
     "text": Reader(_is_text, _text),
     "pairs": Reader(lambda file: holds_pairs(file.path, file.options), _pairs),
     "offers": Reader(lambda file: True, _offers),

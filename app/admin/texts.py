@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from app.admin.contents import Contents
 from app.admin.datasets import Dataset, choose_datasets, open_dataset
 from app.admin.orders import TrainingOrder
 from app.catalog.catalogs import Catalog, find_catalog
@@ -25,12 +26,12 @@ class Texts(NamedTuple):
             yield from catalogue_names(services, self.catalog)
 
 
-def choose_texts(services: Services, order: TrainingOrder) -> Texts:
-    """With neither datasets nor a catalogue named, every dataset."""
+def choose_texts(services: Services, order: TrainingOrder, *also: Contents) -> Texts:
+    """With neither datasets nor a catalogue named, every dataset. A kind may `also` use others."""
     with services.database.read() as connection:
         found = None if order.catalog is None else find_catalog(connection, order.catalog)
         ids = (order.datasets or ()) if found else order.datasets
-        datasets = choose_datasets(connection, ids, "text", "pairs", "offers")
+        datasets = choose_datasets(connection, ids, "text", "pairs", "offers", *also)
         if datasets or (found and list_products(connection, found, limit=1)):
             return Texts(datasets, found)
     raise InvalidInputError(

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from app.admin.dictionaries import check_translation
 from app.admin.gate import Gate
 from app.admin.labels import check_enough_labels
 from app.admin.orders import JOB_KIND, TrainingOrder
+from app.admin.phrases import choose_phrases
 from app.admin.texts import choose_texts
 from app.jobs.records import Json
 from app.jobs.roster import can_run
@@ -42,6 +44,8 @@ TRAINERS = {
     "ngram": _TEXT,
     "cw": _TEXT,
     "skipgram": _TEXT,
+    "autoencoder": Trainer(choose_phrases, "app.admin.autoencoder_trainer:train"),
+    "translation": Trainer(check_translation, "app.admin.translation_trainer:train"),
 }
 
 

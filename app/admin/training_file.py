@@ -16,6 +16,8 @@ from models.files.products import read_listings
 from models.language.texts import read_text
 from models.listing import Listing
 from models.product import LabelledPair
+from models.translation.dictionaries import read_dictionary
+from models.translation.figures import WordPair
 
 Row = TypeVar("Row")
 
@@ -44,6 +46,9 @@ class TrainingFile:
 
     def pairs(self) -> list[LabelledPair]:
         return self.gather(read_pairs(self.path, self.options, on_problem=self.on_problem))
+
+    def dictionary(self) -> list[WordPair]:
+        return self.gather(read_dictionary(self.path, self.options, self.on_problem))
 
     def offers(self) -> list[Listing]:
         # Ids play no part here, so a repeated or unclear one is no reason to refuse the file.

@@ -44,13 +44,21 @@ def read_lines(
     path: Path, options: ReadOptions = DEFAULT_OPTIONS, on_problem: OnProblem | None = None
 ) -> Iterator[str]:
     """The lines that are not blank. The file may be compressed, and a line of any length."""
+    lines = (line for _, line in numbered_lines(path, options, on_problem))
+    return filter(None, (line.strip().strip("\ufeff\x1a") for line in lines))
+
+
+def numbered_lines(
+    path: Path, options: ReadOptions = DEFAULT_OPTIONS, on_problem: OnProblem | None = None
+) -> Iterator[tuple[int, str]]:
+    """Every line, with its indentation, for readers whose messages name one."""
     name = options.display_name or path.name
     with naming(name), open_unpacked(path, options.limits) as file:
         encoding, longest = find_encoding(file, options.encoding), options.limits.max_row_length
         with TextFile(file, encoding, longest).open() as text:
             for number, line in enumerate(_pieces(text, longest), start=1):
                 if not (_NOT_TEXT.search(line) or UNDECODED.search(line)):
-                    yield from filter(None, [line.strip().strip("\ufeff\x1a")])
+                    yield number, line.strip("\ufeff").rstrip().rstrip("\x1a")
                 elif on_problem:
                     on_problem(RowProblem(name, number, None, f"It is not {encoding} text."))
                 else:

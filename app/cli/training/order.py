@@ -19,6 +19,8 @@ TRAINERS = {
     "ngram": _TEXT,
     "cw": _TEXT,
     "skipgram": _TEXT,
+    "autoencoder": "app.cli.training.autoencoder:train",
+    "translation": "app.cli.training.translation:train",
 }
 
 

@@ -1,0 +1,52 @@
+"""Translating words from one language's vectors to another's."""
+
+from pydantic import ConfigDict, Field
+from typing_extensions import TypedDict
+
+from app.api.dependencies import ServicesDep
+from app.api.routing import make_router
+from app.api.schemas.batches import check_batch_size
+from app.api.schemas.fields import Name, RequestModel, VersionNumber
+from app.api.schemas.language import Count
+from app.api.schemas.verdicts import ModelReference, model_reference
+from models.errors import InvalidInputError
+from models.translation.model import Translation, Translator
+
+router = make_router("/v1", tag="Phrases and translation")
+
+
+class TranslateRequest(RequestModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"words": ["one", "black"]}]})
+
+    words: list[Name] = Field(fail_fast=True)
+    k: Count = 5
+    model: Name = "translation"
+    version: VersionNumber | None = None
+    """A version other than the active one."""
+
+
+class TranslateAnswer(TypedDict):
+    """One entry for each word, in order. `unknown` lists those that the model has no vector for."""
+
+    translations: list[Translation]
+    unknown: list[str]
+    model: ModelReference
+
+
+@router.post("/translate")
+def translate_words(request: TranslateRequest, services: ServicesDep) -> TranslateAnswer:
+    """The likeliest translations of each word, best first. The starter is English to Spanish."""
+    check_batch_size(request.words, "words", services.settings.max_embed_texts)
+    loaded = services.models.get(request.model, request.version)
+    if not isinstance(loaded.model, Translator):
+        raise InvalidInputError(
+            f"The model {loaded.name!r} is of kind {loaded.kind}, which cannot translate. "
+            "Name one of kind translation.",
+            code="wrong_kind",
+        )
+    translations = loaded.model.translate(request.words, request.k)
+    return {
+        "translations": translations,
+        "unknown": list(dict.fromkeys(each.word for each in translations if each.unknown)),
+        "model": model_reference(loaded),
+    }

@@ -1,0 +1,68 @@
+"""`python -m training.starter.autoencoder PRODUCTS_FOLDER TEXT_FOLDER`."""
+
+import sys
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+from typing import Annotated
+
+import typer
+
+from models.autoencoder.examples import Line, Paraphrase, line_of, pair_of
+from models.autoencoder.reading import read_trees
+from models.autoencoder.settings import AutoencoderSettings
+from models.kinds import load_model
+from models.store.bundle import read_bundle, write_bundle
+from models.store.starters import STARTER_FOLDER
+from training.autoencoder.train import train_autoencoder, with_paraphrases
+from training.starter.public_sets import PAIR_SETS, read_split
+from training.starter.text import Folder, product_names
+from training.starter.translation import read_tatoeba
+
+RECIPE = AutoencoderSettings(
+    epochs=3, longest=8, max_words=40_000, max_phrases=160_000, start_from="skipgram"
+)
+# So many pairs of each of the five sorts teach the paraphrase score.
+PAIRS_OF_A_SORT = 1500
+
+
+def rebuild(
+    products: Folder,
+    text: Folder,
+    output: Annotated[Path, typer.Option(help="The folder for the bundle.")] = STARTER_FOLDER,
+) -> None:
+    """Train the starter autoencoder on product names and on GUM's trees."""
+    trees = list(read_trees(text / "trees/gum/train.txt.gz"))
+    lines = [*(Line(tree.words) for tree in trees), *map(line_of, product_names(products))]
+    model = train_autoencoder(
+        [*trees, *lines],
+        RECIPE,
+        lender=load_model(read_bundle(STARTER_FOLDER / "skipgram.samesku")),
+        valid=read_trees(text / "trees/gum/dev.txt.gz"),
+        on_epoch=lambda report: print(report, file=sys.stderr),
+    )
+    model = with_paraphrases(model, labelled_pairs(products, text))
+    output.mkdir(parents=True, exist_ok=True)
+    write_bundle(model, output / "autoencoder.samesku")
+    print(model.metrics, file=sys.stderr)
+
+
+def labelled_pairs(products: Path, text: Path) -> list[Paraphrase]:
+    """English sentences that share a Spanish translation say the same, as do matching names."""
+    random, meanings = Random(0), dict[str, list[str]]()
+    for english, spanish in read_tatoeba(text):
+        meanings.setdefault(spanish, []).append(english)
+    sentences = list(dict.fromkeys(each[0] for each in meanings.values()))
+    names = [pair for name in PAIR_SETS for pair in read_split(products, name, "train")]
+    sorts = [
+        [(each[0], each[-1], True) for each in meanings.values() if each[0] != each[-1]],
+        [(*pair, False) for pair in pairwise(random.sample(sentences, len(sentences)))],
+        [(*pair, False) for pair in pairwise(sorted(sentences))],  # These start alike.
+        *([(a.name, b.name, m) for a, b, m in names if m == match] for match in (True, False)),
+    ]
+    chosen = (pair_of(*pair) for sort in sorts for pair in random.sample(sort, PAIRS_OF_A_SORT))
+    return list(filter(None, chosen))
+
+
+if __name__ == "__main__":
+    typer.run(rebuild)

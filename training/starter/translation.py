@@ -1,0 +1,71 @@
+"""`python -m training.starter.translation TEXT_FOLDER`."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from models.kinds import load_text_model
+from models.language.settings import SkipgramSettings
+from models.language.texts import read_lines
+from models.language.words import accented_words
+from models.store.bundle import write_bundle
+from models.store.starters import STARTER_FOLDER
+from models.translation.figures import WordPair
+from models.translation.settings import TranslationSettings
+from models.version import EmbeddingTable
+from training.language.train import train_on_text
+from training.translation.train import train_translation
+
+VECTORS = SkipgramSettings(tokeniser="accented", min_count=5, epochs=15, patience=15)
+# Two words are paired if they share this many sentences, and this share of them (Dice's measure).
+FEWEST_SHARED, LEAST_DICE = 3, 0.15
+
+
+def rebuild(
+    text: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    output: Annotated[Path, typer.Option(help="The folder for the bundle.")] = STARTER_FOLDER,
+) -> None:
+    """Train the starter translation, English to Spanish, on Tatoeba's sentences."""
+    sentences = read_tatoeba(text)
+    english, spanish = (_vectors(side) for side in zip(*sentences, strict=True))
+    model = train_translation(english, spanish, induce_pairs(sentences), TranslationSettings())
+    output.mkdir(parents=True, exist_ok=True)
+    write_bundle(model, output / "translation.samesku")
+    print(model.metrics, file=sys.stderr)
+
+
+def read_tatoeba(folder: Path) -> list[tuple[str, str]]:
+    parts = (line.partition("\t") for line in read_lines(folder / "en-es/tatoeba.tsv.gz"))
+    return [(english, spanish) for english, _, spanish in parts]
+
+
+def induce_pairs(sentences: Sequence[tuple[str, str]]) -> list[WordPair]:
+    """Each target word with the source word that most keeps it company."""
+    sources, targets, shared = Counter[str](), Counter[str](), Counter[WordPair]()
+    for sentence in sentences:
+        ours, theirs = (set(accented_words(side)) for side in sentence)
+        sources.update(ours)
+        targets.update(theirs)
+        shared.update(product(ours, theirs))
+    dice = {
+        (source, target): 2 * count / (sources[source] + targets[target])
+        for (source, target), count in shared.items()
+        if count >= FEWEST_SHARED
+    }
+    best: dict[str, WordPair] = {}
+    for pair in sorted(dice, key=lambda pair: (-dice[pair], pair)):
+        best.setdefault(pair[1], pair)
+    return [pair for pair in best.values() if dice[pair] >= LEAST_DICE]
+
+
+def _vectors(lines: Sequence[str]) -> EmbeddingTable:
+    return load_text_model(train_on_text("skipgram", lines, VECTORS)).vectors.table
+
+
+if __name__ == "__main__":
+    typer.run(rebuild)

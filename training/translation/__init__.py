@@ -1,0 +1,1 @@
+"""Training the map between two languages' word vectors."""
