@@ -2,8 +2,9 @@
 
 from dataclasses import fields
 from pathlib import Path
+from typing import Literal
 
-from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import Field, HttpUrl, NonNegativeInt, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from models.errors import InvalidInputError
@@ -22,12 +23,21 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     access_log: bool = True
+    log_format: Literal["json", "text"] | None = None
+
+    max_queued_requests: NonNegativeInt = 512
+    max_queued_batches: NonNegativeInt = 32
+    queue_timeout: float = Field(15, gt=0, le=3600)
+    shutdown_delay: int = Field(0, ge=0, le=3600)
+    shutdown_timeout: int = Field(25, ge=1, le=3600)
 
     admin_token: SecretStr | None = None
     admin_token_file: Path | None = None
     api_keys: SecretStr | None = None
     allow_keyless: bool = False
     allowed_hosts: str = ""
+    allowed_origins: str = "http://127.0.0.1:3333,http://localhost:3333"
+    public_url: HttpUrl | None = None
 
     default_model: str = "equivalence"
     max_loaded_models: PositiveInt = 16

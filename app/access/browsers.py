@@ -11,7 +11,8 @@ from app.settings import Settings
 def allowed_hosts(settings: Settings) -> list[str]:
     """With keys, a page gains nothing by passing for this service, so any name will do."""
     listed = settings.allowed_hosts or ("*" if settings.api_keys else "")
-    names = ["localhost", settings.host, *listed.replace(",", " ").split()]
+    public = (settings.public_url and settings.public_url.host) or ""
+    names = ["localhost", settings.host, public, *listed.replace(",", " ").split()]
     return [name for name in map(_without_port, names) if name]
 
 
@@ -27,6 +28,15 @@ def is_cross_site(headers: Mapping[str, str]) -> bool:
         return site not in ("same-origin", "none")
     origin = headers.get("origin")
     return origin is not None and origin.partition("://")[2] != headers.get("host")
+
+
+def is_link_followed(method: str, headers: Mapping[str, str]) -> bool:
+    """The visitor has left the other site, which sees nothing of the answer."""
+    return method == "GET" and headers.get("sec-fetch-dest") == "document"
+
+
+def is_framed(method: str, headers: Mapping[str, str]) -> bool:
+    return method == "GET" and headers.get("sec-fetch-dest") == "iframe"
 
 
 def _without_port(host: str) -> str:

@@ -6,11 +6,13 @@ from typing import Any
 from fastapi import FastAPI
 
 from app.access.guard import Guard
+from app.access.origins import CrossOrigin
 from app.access.policy import Access, needed_access
 
 
 def guard_access(app: FastAPI) -> None:
     app.add_middleware(Guard, settings=app.state.settings)
+    app.add_middleware(CrossOrigin, settings=app.state.settings)
     generate = app.openapi
     app.openapi = lambda: _with_security(generate())  # type: ignore[method-assign]
     logging.getLogger("uvicorn.access").addFilter(_drop_query)

@@ -9,6 +9,8 @@ from app.access.token import admin_token
 from app.settings import Settings
 from models.errors import InvalidInputError
 
+KEY_PARAMETER = "api_key"
+
 _KEY = re.compile(r"""(?P<key>[^\s:"'\[\]]+)(?P<read_only>:(ro|read|read-?only))?""")
 
 
@@ -20,11 +22,16 @@ class Keyring:
         self.anonymous = Access.NONE if keys else Access.WRITE
 
     def access_of(self, authorization: str) -> Access:
-        """Digests hide a secret's length, and every one is compared, so timing tells nothing."""
         scheme, _, secret = authorization.partition(" ")
-        if scheme.lower() != "bearer":
-            return Access.NONE
-        given = _digest(secret.encode("latin-1").strip())
+        is_bearer = scheme.lower() == "bearer"
+        return self._access(secret.encode("latin-1").strip()) if is_bearer else Access.NONE
+
+    def is_api_key(self, secret: str) -> bool:
+        return self._access(secret.encode()) in (Access.READ, Access.WRITE)
+
+    def _access(self, secret: bytes) -> Access:
+        """Digests hide a secret's length, and every one is compared, so timing tells nothing."""
+        given = _digest(secret)
         found = [access for digest, access in self._digests if hmac.compare_digest(digest, given)]
         return max(found, default=Access.NONE)
 

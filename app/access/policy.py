@@ -3,6 +3,8 @@
 import re
 from enum import IntEnum
 
+from starlette.types import Scope
+
 
 class Access(IntEnum):
     """Each level includes those below it."""
@@ -30,11 +32,23 @@ _PUBLIC = _any_of(
 _READING_POSTS = _any_of(
     "/v1/match(/batch)?",
     "/v1/parse",
+    "/v1/(compose|paraphrase|translate)",
     "/v1/align",
     "/v1/vectors/[^/]+/embed",
     "/v1/language/[^/]+/(score|next|impute)",
     "/v1/catalogs/[^/]+/search(/batch)?",
+    "/reconcile/[^/]+",
 )
+is_manifest = re.compile("/reconcile/[^/]+").fullmatch
+is_preview = re.compile("/reconcile/[^/]+/preview").fullmatch
+
+
+def route_path(scope: Scope) -> str:
+    return str(scope["path"]).removeprefix(scope.get("root_path", ""))
+
+
+def is_reconciliation(path: str) -> bool:
+    return path.startswith("/reconcile/")
 
 
 def needed_access(method: str, path: str) -> Access:

@@ -3,6 +3,7 @@
 from ipaddress import ip_address
 
 from app.access.keys import Keyring
+from app.access.origins import allowed_origins
 from app.access.token import token_file
 from app.settings import Settings
 from models.errors import InvalidInputError
@@ -16,6 +17,7 @@ def prepare_access(settings: Settings, address: str) -> str:
             "change your data. Set SAMESKU_API_KEYS, or else SAMESKU_ALLOW_KEYLESS=true.",
             code="keys_required",
         )
+    allowed_origins(settings)  # Refuses a bad list.
     Keyring(settings)  # Refuses bad keys, and generates the token at the first start.
     place = "SAMESKU_ADMIN_TOKEN" if settings.admin_token else token_file(settings)
     data = "need an API key" if settings.api_keys else "need no key"

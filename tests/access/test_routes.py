@@ -22,6 +22,7 @@ READING_POSTS = {
     "/v1/language/1/impute",
     "/v1/catalogs/1/search",
     "/v1/catalogs/1/search/batch",
+    "/reconcile/1",
 }
 
 
@@ -69,7 +70,8 @@ def data_routes(client):
 
 @pytest.mark.parametrize("headers", [{}, bearer("wrong"), bearer("reader:ro"), bearer("")])
 def test_with_keys_set_a_stranger_reaches_no_data(keyed, headers):
-    assert {path for _, path in admitted(keyed, headers)} == PUBLIC
+    manifest = set() if headers else {("GET", "/reconcile/1")}
+    assert admitted(keyed, headers) == {r for r in routes(keyed) if r[1] in PUBLIC} | manifest
 
 
 def test_a_read_only_key_asks_questions_and_changes_nothing(keyed):
@@ -134,5 +136,23 @@ def test_without_keys_only_known_host_names_are_answered(keyless, keyed, host, s
         ({"Sec-Fetch-Site": "cross-site", **bearer(TOKEN)}, 200),
     ],
 )
-def test_another_sites_page_cannot_post(keyless, headers, status):
+def test_another_sites_page_can_neither_post_nor_read(keyless, headers, status):
     assert keyless.post("/v1/match", json=PAIR, headers=headers).status_code == status
+    assert keyless.get("/v1/models", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize("use", ["empty", "script", "image", "iframe", "object", "document"])
+def test_another_site_can_only_link_here(keyless, use):
+    allowed = {
+        "document": {route for route in data_routes(keyless) if route[0] == "GET"},
+        "iframe": {("GET", "/reconcile/1/preview")},
+    }
+    headers = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": use}
+    assert admitted(keyless, headers) == allowed.get(use, set())
+
+
+@pytest.mark.parametrize("path", ["/docs", "/v1/models", "/v1/missing"])
+def test_a_browser_that_hides_its_site_is_told_to_embed_nothing(keyless, path):
+    headers = keyless.get(path).headers
+    assert headers["x-frame-options"] == "DENY"
+    assert headers["cross-origin-resource-policy"] == "same-origin"

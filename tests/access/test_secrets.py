@@ -64,6 +64,8 @@ def test_a_real_server_refuses_early_and_logs_no_secret(start_server, run):
     token = run("admin-token").out.strip()
     assert server.http.get("/v1/admin/datasets", headers=bearer(token)).status_code == 200
     assert server.http.get("/v1/models?api_key=hunter2").status_code == 401
+    assert server.http.get("/reconcile/none?api_key=hunter2").status_code == 404
+    assert server.http.post("/reconcile/none?api_key=hunter2").status_code == 422
 
     with socket.create_connection(("127.0.0.1", urlsplit(server.url).port), 30) as connection:
         head = "POST /v1/admin/datasets HTTP/1.1\nHost: localhost\nContent-Length: 400000000\n\n"
@@ -72,5 +74,6 @@ def test_a_real_server_refuses_early_and_logs_no_secret(start_server, run):
 
     assert "`samesku admin-token` prints it" in server.log()
     assert "GET /v1/models " in server.log()
+    assert "/reconcile/none" in server.log()
     assert token not in server.log()
     assert "hunter2" not in server.log()

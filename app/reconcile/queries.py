@@ -1,0 +1,92 @@
+"""Reading a batch. Any error would fail all of it, so a query that is unusable is just None."""
+
+import json
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt, ValidationError
+
+from app.api.bodies import MalformedRequestError
+from app.api.schemas.products import StatedValue, TextOrNumber
+from app.api.schemas.search import MAX_RESULTS
+from app.reconcile.properties import PROPERTIES, describe_product
+from models.product import Product
+
+DEFAULT_LIMIT = 5
+MAX_VALUES = 100
+EXAMPLE = '{"q0": {"query": "iPhone Five Blk", "limit": 3}}'
+
+
+class Query(NamedTuple):
+    product: Product
+    sources: list[str] | None
+    limit: int
+
+
+def read_batch(text: str) -> dict[str, Any]:
+    """Lenient, so that a raw tab or an endless number is a fault of its own query at most."""
+    try:
+        batch = json.loads(text.removeprefix("\ufeff"), strict=False, parse_int=str)
+    except json.JSONDecodeError as error:
+        raise _malformed(f"is not valid JSON at character {error.pos + 1:,}") from None
+    except RecursionError:
+        raise _malformed("is nested too deeply") from None
+    if not isinstance(batch, dict):
+        raise _malformed("is not a JSON object")
+    return batch
+
+
+def read_query(fields: Any) -> Query | None:
+    try:
+        query = _QueryFields.model_validate(fields)
+    except ValidationError:
+        return None
+    values = query.values()
+    product = describe_product(query.query or "", values)
+    if not (product.name.strip() or product.gtins or product.mpn):
+        return None
+    limit = min(query.limit or DEFAULT_LIMIT, MAX_RESULTS)
+    return Query(product, values.get("source") or None, limit)
+
+
+def _malformed(fault: str) -> MalformedRequestError:
+    return MalformedRequestError(f"`queries` {fault}. Send one such as {EXAMPLE}.")
+
+
+def _as_list(value: Any) -> list[Any]:
+    """A cell that is already matched comes as an object."""
+    values = value if isinstance(value, list) else [value]
+    return [
+        each.get("name") or each.get("id") if isinstance(each, dict) else each for each in values
+    ]
+
+
+def _without_unknown(properties: Any) -> Any:
+    if not isinstance(properties, list):
+        return properties or []
+    return [
+        each for each in properties if isinstance(each, dict) and str(each.get("pid")) in PROPERTIES
+    ]
+
+
+class _Property(BaseModel):
+    pid: str
+    v: Annotated[list[StatedValue | None], BeforeValidator(_as_list)] = Field(
+        [], max_length=MAX_VALUES
+    )
+
+
+class _QueryFields(BaseModel):
+    """There is one type, so `type` and `type_strict` are ignored."""
+
+    query: TextOrNumber | None = None
+    limit: NonNegativeInt | None = None
+    properties: Annotated[list[_Property], BeforeValidator(_without_unknown)] = Field(
+        [], max_length=MAX_VALUES
+    )
+
+    def values(self) -> dict[str, list[str]]:
+        """Two columns may give the same property."""
+        values: dict[str, list[str]] = {}
+        for each in self.properties:
+            values.setdefault(each.pid, []).extend(v.strip() for v in each.v if v and v.strip())
+        return {pid: list(dict.fromkeys(given))[:MAX_VALUES] for pid, given in values.items()}

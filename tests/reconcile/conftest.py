@@ -1,0 +1,26 @@
+import shutil
+
+import pytest
+
+from tests.reconcile.refine import serving
+
+
+@pytest.fixture(scope="package")
+def folder(tmp_path_factory, templates):
+    made = tmp_path_factory.mktemp("reconcile")
+    shutil.copy(templates.get("sqlite"), made)
+    return made
+
+
+@pytest.fixture(scope="package")
+def refine(folder):
+    """A service without keys, for tests that leave its catalogue as it is."""
+    with serving(folder) as made:
+        made.stock()
+        yield made
+
+
+@pytest.fixture(scope="package")
+def keyed(folder, refine):
+    with serving(folder, api_keys="writer,a+b/c=:ro") as made:
+        yield made.http
