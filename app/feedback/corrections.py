@@ -32,6 +32,9 @@ class Corrections:
                     return label
         return None
 
+    def mentions(self, product: Product) -> bool:
+        return plain(product.name) in self._by_names
+
     def partners(self, product: Product) -> Iterator[Product]:
         """The products that are labelled as this same item."""
         others = self._by_names.get(plain(product.name), {})

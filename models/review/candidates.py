@@ -25,6 +25,10 @@ class Candidate(NamedTuple):
     rank: int
     verdict: Verdict
 
+    @property
+    def products(self) -> tuple[Product, Product]:
+        return self.left.product, self.right.product
+
 
 def find_candidates(shelf: Shelf, judge: PairJudge, size: int, random: Random) -> list[Candidate]:
     """Up to `size` listings, each with its neighbours. A pair that is labelled is left out."""

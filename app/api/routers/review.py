@@ -41,7 +41,8 @@ def review_queue(
     """The unlabelled pairs whose labels would teach the most. Each call draws anew."""
     found = look_up(services.database, catalog)
     judge = CatalogOptions().judge_in(services, found)
-    chosen = choose_pairs(services.indexes.shelf(found), judge, limit, Random(seed))
+    shelf = services.indexes.shelf(found)
+    chosen = choose_pairs(shelf, judge, judge.corrections.mentions, limit, Random(seed))
     return {"pairs": list(map(_pair_body, chosen)), "model": model_reference(judge)}
 
 
