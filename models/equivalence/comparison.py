@@ -1,115 +1,91 @@
-"""A batch of aligned pairs as arrays, each shaped (pair, side, slot) with a token in a slot."""
+"""A batch of aligned pairs, measured into arrays shaped (pair, side, slot)."""
 
-from collections.abc import Callable, Container, Sequence
-from functools import cached_property
-from itertools import accumulate, chain, count, pairwise
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Final, NamedTuple, final
 
 import numpy as np
-from numpy.typing import NDArray
 
-from models.equivalence.rivals import Rivals
+from models.equivalence.evidence import EVIDENCE
+from models.equivalence.signals import SIGNALS, UNSHARED_SIGNALS
+from models.equivalence.slots import Lineup, line_up
 from models.equivalence.vocabulary import Vocabulary
-from models.matching.alignment import Alignment, Side
-from models.names.tokens import Token, columns
+from models.matching.alignment import Alignment
 from models.version import Flags, Floats, Integers
 
-SLOTS = 28
-_SLOTS_KEPT_FOR_SHARED = 8
+
+class Features(NamedTuple):
+    """`words` index a list of texts that is kept beside these. The rest are as in `Inputs`."""
+
+    words: Integers
+    roles: Integers
+    signals: Floats
+    only: Flags
+    shared: Flags
+    evidence: Floats
 
 
+@final
+class Gauges:
+    """What a version measures: its roles and signals, each with its column, and its evidence."""
+
+    def __init__(
+        self, roles: Sequence[str], signals: Sequence[str], evidence: Sequence[str]
+    ) -> None:
+        columns = list(enumerate(signals))
+        self.roles: Final = {role: row for row, role in enumerate(roles)}
+        self.of_unshared: Final = [(at, SIGNALS[name]) for at, name in columns]
+        self.of_shared: Final = [
+            (at, SIGNALS[name]) for at, name in columns if name not in UNSHARED_SIGNALS
+        ]
+        self.evidence: Final = [EVIDENCE[name] for name in evidence]
+
+
+@final
 class Comparison:
-    """Empty slots hold zero, so every sum and maximum over slots may include them."""
+    """Empty slots hold zero, so every sum and maximum over slots may include them.
 
-    def __init__(self, pairs: Sequence[Alignment], vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
-        self.sides = [side for pair in pairs for side in pair]
-        chosen = [_fitting_tokens(side) for side in self.sides]
-        self._texts, _, self._meanings, self._roles, _ = columns(list(chain.from_iterable(chosen)))
-        self._spans = list(pairwise(accumulate(map(len, chosen), initial=0)))
-        counts = np.diff(self._spans).reshape(-1, 2, 1)
-        self.present: Flags = np.arange(max(counts.max(), 1)) < counts
-        self.only = self.flags(lambda side, _: {token.meaning for token in side.only})
-        self.shared: Flags = self.present & ~self.only
+    `words` are a blank for those, and then the text of each token. `rows` are theirs in the table.
+    """
 
-    def spread(self, values: Sequence[Any] | NDArray[Any], dtype: type = np.float32) -> Any:
-        """One value for each token, put in its slot."""
-        slots: NDArray[Any] = np.zeros(self.present.shape, dtype)
-        slots[self.present] = values
-        return slots
+    def __init__(
+        self, pairs: Sequence[Alignment], vocabulary: Vocabulary, gauges: Gauges, width: int
+    ) -> None:
+        self.words: Final = [""]
+        self.rows: Final = [0]
+        self._gauges: Final = gauges
+        self._shape: Final = (len(pairs), 2, width)
+        self._roles: Final = bytearray(len(pairs) * 2 * width)
+        self._only: Final = bytearray(len(self._roles))
+        self._shared: Final = bytearray(len(self._roles))
+        self._signals: Final[Any] = np.zeros(len(self._roles) * len(gauges.of_unshared), "f4").data
+        self._evidence: Final[list[float]] = []
+        # A pair at a time, so that its slots never leave the processor's cache.
+        for number, pair in enumerate(pairs):
+            left, right = line_up(pair, vocabulary)
+            self._measure(left, right, 2 * number * width)
+            self._measure(right, left, (2 * number + 1) * width)
 
-    def flags(self, meanings: Callable[[Side, Side], Container[str]]) -> Flags:
-        """Which tokens have a meaning among `meanings(own side, other side)`."""
-        found = bytearray(len(self._meanings))
-        for number, (start, end) in enumerate(self._spans):
-            if wanted := meanings(self.sides[number], self.sides[number ^ 1]):
-                found[start:end] = map(wanted.__contains__, self._meanings[start:end])
-        flags: Flags = self.spread(np.frombuffer(found, bool), bool)
-        return flags
+    def features(self) -> Features:
+        only, shared = self._shaped(self._only, bool), self._shaped(self._shared, bool)
+        words = np.zeros(self._shape, np.int32)
+        words[only | shared] = np.arange(1, len(self.words))
+        signals = np.asarray(self._signals).reshape(*self._shape, -1)
+        evidence = np.array(self._evidence, np.float32).reshape(*self._shape[:2], -1)
+        return Features(words, self._shaped(self._roles, np.uint8), signals, only, shared, evidence)
 
-    def numbered(self, texts: Sequence[str]) -> tuple[list[str], Integers]:
-        """The distinct texts among one for each token, and each slot's index into them."""
-        distinct, numbers = number_texts(texts)
-        return distinct or [""], self.spread(numbers, np.int32)
+    def _measure(self, own: Lineup, other: Lineup, start: int) -> None:
+        gauges = self._gauges
+        for at, slot in enumerate(own.slots):
+            self.words.append(slot.token.text)
+            self.rows.append(slot.row)
+            self._roles[start + at] = gauges.roles.get(slot.token.role, 0)
+            (self._shared if slot.shared else self._only)[start + at] = 1
+            first = (start + at) * len(gauges.of_unshared)
+            for column, signal in gauges.of_shared if slot.shared else gauges.of_unshared:
+                if value := signal(slot, other):  # Most are zero, and so need no writing.
+                    self._signals[first + column] = value
+        for measure in gauges.evidence:
+            self._evidence.append(measure(own, other))
 
-    def per_word(self, values: Sequence[Any] | NDArray[Any]) -> Floats:
-        """One value for each of `words`, put in every slot that holds the word."""
-        slots: Floats = np.asarray(values, np.float32)[self.word_numbers] * self.present
-        return slots
-
-    def has_role(self, *roles: str) -> Flags:
-        names, numbers = self.roles
-        wanted: Flags = np.take([name in roles for name in names], numbers)
-        return wanted & self.present
-
-    @property
-    def words(self) -> list[str]:
-        return self._words[0]
-
-    @property
-    def word_numbers(self) -> Integers:
-        return self._words[1]
-
-    @cached_property
-    def roles(self) -> tuple[list[str], Integers]:
-        return self.numbered(self._roles)
-
-    @cached_property
-    def meanings(self) -> tuple[list[str], Integers]:
-        return self.numbered(self._meanings)
-
-    @cached_property
-    def rarity(self) -> Floats:
-        return self.per_word(self.vocabulary.rarity(self.words))
-
-    @cached_property
-    def compacts(self) -> NDArray[np.object_]:
-        return np.array([word.replace(" ", "") for word in self.words], object)
-
-    @cached_property
-    def length(self) -> Floats:
-        return self.per_word(list(map(len, self.compacts)))
-
-    @cached_property
-    def rivals(self) -> Rivals:
-        return Rivals(self.only, self.compacts, self.word_numbers, self.length)
-
-    @cached_property
-    def _words(self) -> tuple[list[str], Integers]:
-        return self.numbered(self._texts)
-
-
-def number_texts(texts: Sequence[str]) -> tuple[list[str], Integers]:
-    """The distinct texts, and each text's index among them."""
-    numbers = dict(zip(dict.fromkeys(texts), count()))
-    return list(numbers), np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts))
-
-
-def _fitting_tokens(side: Side) -> Sequence[Token]:
-    """All that fit, in the name's order. Of a longer name the differences matter most."""
-    if len(side.reading.distinct) <= SLOTS:
-        return side.reading.distinct
-    shared = side.shared
-    only = side.only[: SLOTS - min(len(shared), _SLOTS_KEPT_FOR_SHARED)]
-    kept = {token.meaning for token in only + shared[: SLOTS - len(only)]}
-    return [token for token in side.reading.distinct if token.meaning in kept]
+    def _shaped(self, slots: bytearray, dtype: type) -> Any:
+        return np.frombuffer(slots, dtype).reshape(self._shape)

@@ -1,22 +1,20 @@
 """What the network is told about each name as a whole, set against the other.
 
-Each function gives a number for each side, shaped (pair, side). As with the signals, a version
-stores the names that it was trained with, so a new meaning takes a new name.
+As with the signals, a version stores the names that it was trained with, so a new meaning takes
+a new name.
 """
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Final
 
-import numpy as np
-from numpy.typing import NDArray
-from rapidfuzz.distance import LCSseq
-from rapidfuzz.process import cpdist
+from models.equivalence.slots import Lineup, Slot, common_letters
 
-from models.equivalence.comparison import Comparison
-from models.version import Floats
+Measure = Callable[[Lineup, Lineup], float]
+EVIDENCE: Final[dict[str, Measure]] = {}
 
-Measure = Callable[[Comparison], NDArray[Any]]
-EVIDENCE: dict[str, Measure] = {}
+_NUMERIC_ROLES: Final = frozenset(["number", "code", "mpn", "quantity", "storage"])
+_MOST_LETTERS: Final = 200
 
 
 def evidence(function: Measure) -> Measure:
@@ -25,90 +23,119 @@ def evidence(function: Measure) -> Measure:
 
 
 @evidence
-def name_length(batch: Comparison) -> Floats:
-    return _damped(batch.present.sum(axis=2))
+def name_length(own: Lineup, other: Lineup) -> float:
+    return _damped(len(own.slots))
 
 
 @evidence
-def unshared_count(batch: Comparison) -> Floats:
-    return _damped(batch.only.sum(axis=2))
+def unshared_count(own: Lineup, other: Lineup) -> float:
+    return _damped(len(own.only))
 
 
 @evidence
-def nothing_unshared(batch: Comparison) -> Floats:
-    return np.where(batch.only.any(axis=2), 0.0, 1.0)
+def nothing_unshared(own: Lineup, other: Lineup) -> float:
+    return 0.0 if own.only else 1.0
 
 
 @evidence
-def shared_share(batch: Comparison) -> Floats:
-    return _share(batch.shared, batch.present)
+def shared_share(own: Lineup, other: Lineup) -> float:
+    return _share(len(own.slots) - len(own.only), len(own.slots))
 
 
 @evidence
-def shared_rare_share(batch: Comparison) -> Floats:
-    return _share(batch.shared, batch.rarity**2)
+def shared_rare_share(own: Lineup, other: Lineup) -> float:
+    return _shared_weight(own, _squared_rarity)
 
 
 @evidence
-def shared_early_share(batch: Comparison) -> Floats:
-    return _share(batch.shared, batch.rarity * 0.8 ** np.arange(batch.present.shape[2]))
+def shared_early_share(own: Lineup, other: Lineup) -> float:
+    return _shared_weight(own, _early_rarity)
 
 
 @evidence
-def resembling_share(batch: Comparison) -> Floats:
+def resembling_share(own: Lineup, other: Lineup) -> float:
     """As the rare share, with part marks for words that nearly agree."""
-    return _share(batch.shared + batch.rivals.best(batch.rivals.similarity**3), batch.rarity)
+    marks = whole = 0.0
+    for slot in own.slots:
+        marks += slot.rarity * (1.0 if slot.shared else math.pow(slot.resemblance, 3.0))
+        whole += slot.rarity
+    return _share(marks, whole)
 
 
 @evidence
-def shared_number_share(batch: Comparison) -> Floats:
-    return _share(batch.shared, batch.has_role("number", "code", "mpn", "quantity", "storage"))
+def shared_number_share(own: Lineup, other: Lineup) -> float:
+    numbers = [slot for slot in own.slots if slot.token.role in _NUMERIC_ROLES]
+    return _share(len([slot for slot in numbers if slot.shared]), len(numbers))
 
 
 @evidence
-def longest_shared_code(batch: Comparison) -> Floats:
-    return _damped((batch.length * (batch.shared & batch.has_role("code", "mpn"))).max(axis=2))
+def longest_shared_code(own: Lineup, other: Lineup) -> float:
+    return _damped(_longest_code(own, shared=True))
 
 
 @evidence
-def longest_unshared_code(batch: Comparison) -> Floats:
-    return _damped((batch.length * (batch.only & batch.has_role("code", "mpn"))).max(axis=2))
+def longest_unshared_code(own: Lineup, other: Lineup) -> float:
+    return _damped(_longest_code(own, shared=False))
 
 
 @evidence
-def letters_in_order(batch: Comparison) -> Floats:
-    return _covered([side.reading.compact[:200] for side in batch.sides])
+def letters_in_order(own: Lineup, other: Lineup) -> float:
+    return _covered(own.reading.compact, other.reading.compact)
 
 
 @evidence
-def unshared_letters_in_order(batch: Comparison) -> Floats:
+def unshared_letters_in_order(own: Lineup, other: Lineup) -> float:
     """High when the rest of one name abbreviates the rest of the other."""
-    return _covered(["".join([t.compact for t in side.only])[:200] for side in batch.sides])
+    return _covered(own.rest, other.rest)
 
 
 @evidence
-def shared_word_pairs(batch: Comparison) -> Floats:
+def shared_word_pairs(own: Lineup, other: Lineup) -> float:
     """Neighbouring words that are neighbours in the other name too."""
-    meanings, numbers = batch.meanings
-    pairs = numbers[..., :-1].astype(np.int64) * len(meanings) + numbers[..., 1:]
-    present = batch.present[..., 1:]
-    others = np.where(present, pairs, -1)[:, ::-1, None, :]
-    return _share((pairs[..., None] == others).any(axis=3), present)
+    pairs = [slot for slot in own.slots if slot.follows_shared and _follows_alike(slot, other)]
+    return _share(len(pairs), len(own.slots) - 1)
 
 
-def _damped(counts: NDArray[Any]) -> Floats:
-    damped: Floats = np.log1p(counts, dtype=np.float64) / 2
-    return damped
+def _follows_alike(slot: Slot, other: Lineup) -> bool:
+    return any(
+        twin.token.meaning == slot.token.meaning and twin.before.meaning == slot.before.meaning
+        for twin in other.slots
+    )
 
 
-def _share(part: NDArray[Any], weights: NDArray[Any]) -> Floats:
-    weights = weights.astype(np.float64)
-    share: Floats = (part * weights).sum(axis=2) / np.maximum(weights.sum(axis=2), 1e-6)
-    return share
+def _damped(count: int) -> float:
+    return math.log(1.0 + count) / 2
 
 
-def _covered(texts: list[str]) -> Floats:
-    common = cpdist(texts[::2], texts[1::2], scorer=LCSseq.similarity)
-    lengths = np.array([len(text) for text in texts]).reshape(-1, 2)
-    covered: Floats = common[:, None] / np.maximum(lengths, 1)
-    return covered
+def _share(part: float, whole: float) -> float:
+    return part / max(whole, 1e-6)
+
+
+def _shared_weight(own: Lineup, weigh: Callable[[Slot], float]) -> float:
+    shared = whole = 0.0
+    for slot in own.slots:
+        weight = weigh(slot)
+        shared += weight if slot.shared else 0.0
+        whole += weight
+    return _share(shared, whole)
+
+
+def _squared_rarity(slot: Slot) -> float:
+    return slot.rarity * slot.rarity
+
+
+def _early_rarity(slot: Slot) -> float:
+    return slot.rarity * slot.earliness
+
+
+def _longest_code(own: Lineup, shared: bool) -> int:
+    longest = 0
+    for slot in own.slots:
+        if slot.shared == shared and slot.token.role in ("code", "mpn"):
+            longest = max(longest, slot.length)
+    return longest
+
+
+def _covered(own: str, other: str) -> float:
+    own, other = own[:_MOST_LETTERS], other[:_MOST_LETTERS]
+    return _share(common_letters(own, other), len(own))

@@ -1,18 +1,22 @@
 """A trained equivalence network, ready to score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from models.equivalence import network
-from models.equivalence.comparison import Comparison
-from models.equivalence.features import Features, Layout
-from models.equivalence.vocabulary import Vocabulary
+from models.equivalence.comparison import Comparison, Features, Gauges
+from models.equivalence.layout import Layout
+from models.equivalence.slots import width
+from models.equivalence.vocabulary import GRAMS_PER_WORD, Vocabulary
 from models.matching.alignment import Alignment
 from models.names.reader import words
 from models.vectors import WordVectors
-from models.version import Floats, TrainedModel
+from models.version import Floats, Integers, TrainedModel
+
+# Large enough to spread numpy's overhead, and small enough to stay in the processor's cache.
+CHUNK = 64
 
 
 class Equivalence:
@@ -21,12 +25,13 @@ class Equivalence:
     def __init__(self, trained: TrainedModel) -> None:
         self.layout = Layout.model_validate(trained.settings["layout"])
         self.table = trained.table
+        self._vectors = self.table.vectors.astype(np.float32)
         self.grams = trained.arrays["grams"].astype(np.float32)
         self.vocabulary = Vocabulary(self.table.words, trained.arrays["rarities"], len(self.grams))
-        # In double precision no rounding that depends on the batch can reach a score's digits.
         self.weights = {
-            name: trained.arrays[name].astype(np.float64) for name in self._shapes(trained)
+            name: trained.arrays[name].astype(np.float32) for name in self._shapes(trained)
         }
+        self._gauges = Gauges(self.layout.roles, self.layout.signals, self.layout.evidence)
         self._check(trained)
 
     @cached_property
@@ -34,24 +39,34 @@ class Equivalence:
         return WordVectors(self.table, words, self.compose)
 
     def log_odds(self, pairs: Sequence[Alignment]) -> Floats:
-        batch = Comparison(pairs, self.vocabulary)
-        return self.run(self.layout.features(batch), self.compose(batch.words))
+        """Pairs of one width go together, so that the batch cannot change how one is rounded."""
+        log_odds = np.empty(len(pairs))
+        for slots, numbers in _chunks(pairs):
+            batch = self.compare([pairs[number] for number in numbers], slots)
+            vectors = self._compose(batch.words, np.array(batch.rows, np.intp))
+            log_odds[numbers] = self.run(batch.features(), vectors)
+        return log_odds
+
+    def compare(self, pairs: Sequence[Alignment], slots: int) -> Comparison:
+        return Comparison(pairs, self.vocabulary, self._gauges, slots)
 
     def run(self, features: Features, word_vectors: Floats) -> Floats:
         inputs = network.Inputs(
-            word_vectors.astype(np.float64)[features.words],
+            word_vectors.take(features.words, axis=0),
             features.roles,
-            *(part.astype(np.float64) for part in features[2:]),
+            *[part.astype(np.float32, copy=False) for part in features[2:]],
         )
         log_odds: Floats = network.log_odds(np, self.weights, inputs)
         return log_odds
 
     def compose(self, texts: list[str]) -> Floats:
-        rows = self.vocabulary.rows(texts)
-        vectors = self.table.vectors[rows].astype(np.float32)
-        strangers = np.flatnonzero(rows < 0)
-        buckets = self.vocabulary.grams([texts[number] for number in strangers])
-        vectors[strangers] = self.grams[buckets].mean(axis=1)
+        return self._compose(texts, self.vocabulary.rows(texts))
+
+    def _compose(self, texts: list[str], rows: Integers) -> Floats:
+        vectors = self._vectors.take(rows, axis=0)
+        if strangers := (rows < 0).nonzero()[0].tolist():
+            buckets = self.vocabulary.grams([texts[number] for number in strangers])
+            vectors[strangers] = self.grams.take(buckets.T, axis=0).sum(axis=0) / GRAMS_PER_WORD
         return vectors
 
     def _shapes(self, trained: TrainedModel) -> dict[str, tuple[int, ...]]:
@@ -69,3 +84,13 @@ class Equivalence:
         for name, shape in expected.items():
             if trained.arrays[name].shape != shape:
                 raise ValueError(f"its array {name!r} is not shaped {shape}")
+
+
+def _chunks(pairs: Sequence[Alignment]) -> Iterator[tuple[int, list[int]]]:
+    """A width, and the numbers of some pairs that have it."""
+    by_width: dict[int, list[int]] = {}
+    for number, pair in enumerate(pairs):
+        by_width.setdefault(width(pair), []).append(number)
+    for slots, numbers in by_width.items():
+        for start in range(0, len(numbers), CHUNK):
+            yield slots, numbers[start : start + CHUNK]

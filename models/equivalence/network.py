@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 Tensor = Any
 
 
@@ -45,31 +47,32 @@ def log_odds(xp: ModuleType, weights: Mapping[str, Tensor], inputs: Inputs) -> T
     left, right = sides[:, 0], sides[:, 1]
     meeting = [xp.minimum(left, right), xp.maximum(left, right), _averaged(xp, inputs)]
     pair = _layer(xp, weights, "pair", meeting)
-    return (pair @ weights["output"] + weights["output_bias"])[:, 0]
+    return (_dot(xp, pair[:, None], weights["output"]) + weights["output_bias"])[:, 0, 0]
 
 
 def _tokens(xp: ModuleType, weights: Mapping[str, Tensor], inputs: Inputs) -> Tensor:
-    total = xp.tensordot(inputs.vectors, weights["vector"], 1)
-    total += xp.tensordot(inputs.signals, weights["signal"], 1)
-    total += weights["role"][inputs.roles]
-    total += _partner_cosines(xp, inputs)[..., None] * weights["partner"][0]
+    total = _dot(xp, inputs.vectors, weights["vector"])
+    measured = xp.concatenate([inputs.signals, _partner_cosines(xp, inputs)[..., None]], axis=3)
+    total += _dot(xp, measured, xp.concatenate([weights["signal"], weights["partner"]]))
+    total += weights["role"].take(inputs.roles, axis=0)
     return xp.maximum(total, 0)
 
 
 def _partner_cosines(xp: ModuleType, inputs: Inputs) -> Tensor:
     """For each unshared token, its cosine with the nearest unshared token of the other side."""
-    scale = inputs.only / xp.sqrt((inputs.vectors**2).sum(axis=3) + 1e-4)
-    products = inputs.vectors[:, 0] @ inputs.vectors[:, 1].swapaxes(1, 2)
-    cosines = xp.maximum(products * scale[:, 0, :, None] * scale[:, 1, None, :], 0)
-    return xp.stack([cosines.max(axis=2), cosines.max(axis=1)], axis=1)
+    vectors = inputs.vectors
+    scale = inputs.only / xp.sqrt((vectors * vectors).sum(axis=3) + 1e-4)
+    products = vectors[:, ::-1] @ vectors.swapaxes(2, 3)  # (pair, side, their slot, our slot)
+    nearest = (products * scale[:, ::-1, :, None]).max(axis=2)
+    return xp.maximum(nearest * scale, 0)
 
 
 def _pools(xp: ModuleType, tokens: Tensor, inputs: Inputs) -> list[Tensor]:
     """The strongest and the total response, among unshared tokens and among shared ones."""
     pools = []
     for chosen in (inputs.only, inputs.shared):
-        responses = tokens * chosen[..., None]
-        pools += [responses.max(axis=2), xp.log1p(responses.sum(axis=2))]
+        total = (chosen[:, :, None, :] @ tokens)[:, :, 0]
+        pools += [(tokens * chosen[..., None]).max(axis=2), xp.log(1 + total)]
     return pools
 
 
@@ -81,5 +84,10 @@ def _averaged(xp: ModuleType, inputs: Inputs) -> Tensor:
 
 
 def _layer(xp: ModuleType, weights: Mapping[str, Tensor], name: str, parts: list[Tensor]) -> Tensor:
-    joined = xp.concatenate(parts, axis=-1)
-    return xp.maximum(xp.tensordot(joined, weights[name], 1) + weights[f"{name}_bias"], 0)
+    joined = xp.concatenate(parts, axis=-1)[..., None, :]
+    return xp.maximum(_dot(xp, joined, weights[name])[..., 0, :] + weights[f"{name}_bias"], 0)
+
+
+def _dot(xp: ModuleType, stack: Tensor, matrix: Tensor) -> Tensor:
+    """In one large product a row's rounding depends on its place, so serving takes many small."""
+    return stack @ matrix if xp is np else xp.tensordot(stack, matrix, 1)

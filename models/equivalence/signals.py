@@ -4,24 +4,18 @@ A version stores the names that it was trained with. Changing what one measures 
 that version's verdicts, so a new meaning takes a new name.
 """
 
-import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Final
 
-import numpy as np
-from numpy.typing import NDArray
-from rapidfuzz import fuzz
-from rapidfuzz.process import cpdist
+from rapidfuzz.fuzz import partial_ratio
 
-from models.equivalence.comparison import Comparison, number_texts
-from models.matching.alignment import Side
-from models.version import Flags, Floats, Integers
+from models.equivalence.slots import Lineup, Lookalike, Slot
+from models.names.tokens import NOTHING
 
-_NOT_DIGITS = re.compile(r"\D+")
-_Value = TypeVar("_Value", bound=np.generic)
-
-Signal = Callable[[Comparison], NDArray[Any]]
-SIGNALS: dict[str, Signal] = {}
+# Each gives a number or a flag. Were that called a float, compiled code would convert every flag.
+Signal = Callable[[Slot, Lineup], object]
+SIGNALS: Final[dict[str, Signal]] = {}
+UNSHARED_SIGNALS: Final[set[str]] = set()
 
 
 def signal(function: Signal) -> Signal:
@@ -29,174 +23,145 @@ def signal(function: Signal) -> Signal:
     return function
 
 
-@signal
-def shared(batch: Comparison) -> Flags:
-    return batch.shared
+def unshared_signal(function: Signal) -> Signal:
+    """One that is zero for a shared token. The rivals of an unshared one are `other.only`."""
+    UNSHARED_SIGNALS.add(function.__name__)
+    return signal(function)
 
 
 @signal
-def rarity(batch: Comparison) -> Floats:
-    return batch.rarity
+def shared(slot: Slot, other: Lineup) -> bool:
+    return slot.shared
 
 
 @signal
-def length(batch: Comparison) -> Floats:
-    return np.minimum(batch.length, 12) / 8
+def rarity(slot: Slot, other: Lineup) -> float:
+    return slot.rarity
 
 
 @signal
-def lateness(batch: Comparison) -> Floats:
+def length(slot: Slot, other: Lineup) -> float:
+    return min(slot.length, 12) / 8
+
+
+@signal
+def lateness(slot: Slot, other: Lineup) -> float:
     """Names begin with what matters, and end with the shop's own words."""
-    return np.where(batch.present, 1 - 0.8 ** np.arange(batch.present.shape[2]), 0.0)
+    return 1 - slot.earliness
 
 
 @signal
-def ends_the_name(batch: Comparison) -> Flags:
-    return batch.present & ~_next(batch.present)
+def ends_the_name(slot: Slot, other: Lineup) -> bool:
+    return slot.after is NOTHING
 
 
 @signal
-def follows_shared(batch: Comparison) -> Flags:
-    return batch.present & _previous(batch.shared)
+def follows_shared(slot: Slot, other: Lineup) -> bool:
+    return slot.follows_shared
 
 
 @signal
-def precedes_shared(batch: Comparison) -> Flags:
-    return batch.present & _next(batch.shared)
+def precedes_shared(slot: Slot, other: Lineup) -> bool:
+    return slot.precedes_shared
 
 
 @signal
-def follows_shared_model(batch: Comparison) -> Flags:
+def follows_shared_model(slot: Slot, other: Lineup) -> bool:
     """Where a tier or suffix stands: the "Pro" of "iPhone 13 Pro"."""
-    return batch.present & _previous(batch.shared & batch.has_role("number", "code", "tier"))
+    return slot.follows_shared and slot.before.role in ("number", "code", "tier")
 
 
 @signal
-def in_for_clause(batch: Comparison) -> Flags:
-    return batch.flags(lambda side, _: _clause(side, "for"))
+def in_for_clause(slot: Slot, other: Lineup) -> bool:
+    return slot.clause == "for"
 
 
 @signal
-def in_with_clause(batch: Comparison) -> Flags:
-    return batch.flags(lambda side, _: _clause(side, "with"))
+def in_with_clause(slot: Slot, other: Lineup) -> bool:
+    return slot.clause == "with"
 
 
-@signal
-def akin(batch: Comparison) -> Flags:
+@unshared_signal
+def akin(slot: Slot, other: Lineup) -> bool:
     """The other side has a broader or narrower word for it: "blue" for "navy"."""
-    meanings, numbers = batch.meanings
-    families = number_texts([meaning.partition("/")[0] for meaning in meanings])[1][numbers]
-    others = np.where(batch.present, families, -1)[:, ::-1, None, :]
-    found: Flags = (families[..., None] == others).any(axis=3)
-    return batch.only & found
+    return any(theirs.token.family == slot.token.family for theirs in other.slots)
 
 
-@signal
-def inside_other_name(batch: Comparison) -> Flags:
+@unshared_signal
+def inside_other_name(slot: Slot, other: Lineup) -> bool:
     """Found in the other name once spaces and punctuation are gone, though not as whole words."""
-    return batch.flags(
-        lambda side, other: {
-            token.meaning
-            for token in side.only
-            if token.compact in other.reading.compact and len(token.compact) > 2
-        }
-    )
+    return slot.length > 2 and slot.token.compact in other.reading.compact
 
 
-@signal
-def code_nearly_inside(batch: Comparison) -> Floats:
-    codes = batch.only & batch.has_role("code", "mpn")
-    pair, side, _ = np.nonzero(codes)
-    others = [batch.sides[number].reading.compact for number in (2 * pair + 1 - side).tolist()]
-    nearness = np.zeros(codes.shape, np.float32)
-    spellings = batch.compacts[batch.word_numbers[codes]].tolist()
-    nearness[codes] = cpdist(spellings, others, scorer=fuzz.partial_ratio).ravel() / 100
-    return nearness**2
+@unshared_signal
+def code_nearly_inside(slot: Slot, other: Lineup) -> float:
+    if slot.token.role not in ("code", "mpn"):
+        return 0.0
+    percent: float = partial_ratio(slot.token.compact, other.reading.compact)
+    return percent * percent / 10_000
 
 
-@signal
-def resemblance(batch: Comparison) -> Floats:
-    return batch.rivals.best(batch.rivals.similarity**2)
+@unshared_signal
+def resemblance(slot: Slot, other: Lineup) -> float:
+    return slot.resemblance * slot.resemblance
 
 
-@signal
-def common_start(batch: Comparison) -> Floats:
-    return batch.rivals.best(batch.rivals.common_start / np.maximum(batch.rivals.length, 3))
+@unshared_signal
+def common_start(slot: Slot, other: Lineup) -> float:
+    longest = 0
+    for alike in slot.lookalikes:
+        longest = max(longest, alike.common_start)
+    return longest / max(slot.length, 3)
 
 
-@signal
-def abbreviates(batch: Comparison) -> Floats:
+@unshared_signal
+def abbreviates(slot: Slot, other: Lineup) -> bool:
     """Its letters stand in order in a word that starts the same: "wrlss" in "wireless"."""
-    return batch.rivals.best(_is_abbreviation(batch))
+    return any(_is_abbreviation(slot.length, alike) for alike in slot.lookalikes)
 
 
-@signal
-def is_abbreviated(batch: Comparison) -> Floats:
-    return batch.rivals.best(_is_abbreviation(batch)[::-1])
+@unshared_signal
+def is_abbreviated(slot: Slot, other: Lineup) -> bool:
+    return any(_is_abbreviation(alike.length, alike) for alike in slot.lookalikes)
 
 
-@signal
-def one_slip_apart(batch: Comparison) -> Floats:
-    return batch.rivals.best(_is_slip(batch))
+@unshared_signal
+def one_slip_apart(slot: Slot, other: Lineup) -> bool:
+    return any(alike.is_slip for alike in slot.lookalikes)
 
 
-@signal
-def lookalike_is_common(batch: Comparison) -> Floats:
+@unshared_signal
+def lookalike_is_common(slot: Slot, other: Lineup) -> float:
     """A slip seldom makes another common word: "mouse" and "mousse" are two things."""
-    return batch.rivals.best(_is_slip(batch) * (1 - batch.rivals.other(batch.rarity)))
+    commonness = 0.0
+    for alike in slot.lookalikes:
+        commonness = max(commonness, 1 - alike.rarity if alike.is_slip else 0.0)
+    return commonness
 
 
-@signal
-def same_digits(batch: Comparison) -> Floats:
-    digits = [_digits(word) for word in batch.words]
-    _, numbers = number_texts(digits)
-    weight = batch.rivals.own(batch.per_word(np.minimum(list(map(len, digits)), 4) / 4))
-    return batch.rivals.best(batch.rivals.same(numbers[batch.word_numbers]) * weight)
+@unshared_signal
+def same_digits(slot: Slot, other: Lineup) -> float:
+    digits = slot.token.digits
+    found = len(digits) > 0 and any(rival.token.digits == digits for rival in other.only)
+    return min(len(digits), 4) / 4 if found else 0.0
 
 
-@signal
-def rival_in_role(batch: Comparison) -> Floats:
-    return batch.rivals.best(batch.rivals.same(batch.roles[1]))
+@unshared_signal
+def rival_in_role(slot: Slot, other: Lineup) -> bool:
+    return any(rival.token.role == slot.token.role for rival in other.only)
 
 
-@signal
-def rival_after_same_word(batch: Comparison) -> Floats:
-    return _rival_beside(batch, _previous)
+@unshared_signal
+def rival_after_same_word(slot: Slot, other: Lineup) -> bool:
+    """The edge of the name is a place in common too."""
+    return any(rival.before.meaning == slot.before.meaning for rival in other.only)
 
 
-@signal
-def rival_before_same_word(batch: Comparison) -> Floats:
-    return _rival_beside(batch, _next)
+@unshared_signal
+def rival_before_same_word(slot: Slot, other: Lineup) -> bool:
+    return any(rival.after.meaning == slot.after.meaning for rival in other.only)
 
 
-def _rival_beside(batch: Comparison, neighbour: Callable[[NDArray[Any]], Integers]) -> Floats:
-    """Zero stands for the edge of the name, which is a place in common too."""
-    neighbours = neighbour((batch.meanings[1] + 1) * batch.present)
-    return batch.rivals.best(batch.rivals.same(neighbours))
-
-
-def _is_abbreviation(batch: Comparison) -> Flags:
-    rivals = batch.rivals
-    contained: Flags = rivals.common_letters == rivals.length
-    return contained & (rivals.common_start > 0) & (rivals.length > 1)
-
-
-def _is_slip(batch: Comparison) -> Flags:
-    return (batch.rivals.edits <= 2) & (batch.rivals.common_letters > 2)
-
-
-def _clause(side: Side, cue: str) -> set[str]:
-    clauses = side.reading.clauses
-    return {meaning for meaning in clauses if clauses[meaning] == cue} if clauses else set()
-
-
-def _digits(word: str) -> str:
-    return "" if word.isalpha() else _NOT_DIGITS.sub("", word)
-
-
-def _previous(slots: NDArray[_Value]) -> NDArray[_Value]:
-    return np.concatenate([np.zeros_like(slots[..., :1]), slots[..., :-1]], axis=2)
-
-
-def _next(slots: NDArray[_Value]) -> NDArray[_Value]:
-    return np.concatenate([slots[..., 1:], np.zeros_like(slots[..., :1])], axis=2)
+def _is_abbreviation(length: int, alike: Lookalike) -> bool:
+    """Whether the word of this length, one of the two that look alike, is short for the other."""
+    return alike.common_start > 0 and alike.common_letters == length > 1

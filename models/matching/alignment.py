@@ -1,21 +1,26 @@
 """Which tokens two readings share, however each one spells, spaces or measures them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Final, final
+
+from mypy_extensions import mypyc_attr
 
 from models.names.quantities import Quantity, agree, overlap, stated_among
 from models.names.reading import Reading
 from models.names.tokens import Token
 
 # Unshared tokens are compared each with each, so a very long name must not bring them all.
-MOST_COMPARED = 24
+MOST_COMPARED: Final = 24
 
 
-class Side(NamedTuple):
+@final
+@mypyc_attr(acyclic=True)
+class Side:
     """`only` holds the distinct tokens that the other side lacks, in the name's order."""
 
-    reading: Reading
-    only: list[Token]
+    def __init__(self, reading: Reading, only: list[Token]) -> None:
+        self.reading: Final = reading
+        self.only: Final = only
 
     @property
     def shared(self) -> list[Token]:
@@ -23,9 +28,15 @@ class Side(NamedTuple):
         return [token for token in self.reading.distinct if token.meaning not in unshared]
 
 
-class Alignment(NamedTuple):
-    left: Side
-    right: Side
+@final
+@mypyc_attr(acyclic=True)
+class Alignment:
+    def __init__(self, left: Side, right: Side) -> None:
+        self.left: Final = left
+        self.right: Final = right
+
+    def __iter__(self) -> Iterator[Side]:
+        return iter((self.left, self.right))
 
     @property
     def likeness(self) -> float:
@@ -44,32 +55,31 @@ class Alignment(NamedTuple):
 def align(left: Reading, right: Reading) -> Alignment:
     left_only = [token for token in left.distinct if token.meaning not in right.meanings]
     right_only = [token for token in right.distinct if token.meaning not in left.meanings]
-    # No meaning is on both lists, so one set serves the two sides.
-    found = _found_in(right, left_only) | _found_in(left, right_only)
-    if found:
+    # No meaning is on both lists, so one search serves the two sides.
+    if found := _found_in(right, left_only) + _found_in(left, right_only):
         left_only = [token for token in left_only if token.meaning not in found]
         right_only = [token for token in right_only if token.meaning not in found]
     return Alignment(Side(left, left_only), Side(right, right_only))
 
 
-def _found_in(other: Reading, tokens: list[Token]) -> set[str]:
+def _found_in(other: Reading, tokens: list[Token]) -> list[str]:
     """The meanings of the tokens that `other` says in another way, and of its words for them."""
-    found: set[str] = set()
+    found: list[str] = []
     for token in tokens[:MOST_COMPARED]:
-        twins = _respaced(token, other) if token.compact in other.compact else ()
-        if not twins and token.quantity:
+        twins = _respaced(token, other) if token.compact in other.compact else None
+        if not twins and token.quantity is not None:
             twins = _remeasured(token.quantity, other)
         if twins:
-            found.update([token.meaning], [twin.meaning for twin in twins])
+            found += [token.meaning] + [twin.meaning for twin in twins]
     return found
 
 
-def _respaced(token: Token, other: Reading) -> Sequence[Token]:
+def _respaced(token: Token, other: Reading) -> list[Token]:
     """The 1 and the 2 of "PS 1 2-pack" do not spell 12."""
     if token.role == "attribute" and _states_key(token, other):
-        return ()
+        return []
     run = other.spelling(token.compact)
-    return () if token.role == "number" and len(run) > 1 else run
+    return [] if token.role == "number" and len(run) > 1 else run
 
 
 def _states_key(attribute: Token, other: Reading) -> bool:
@@ -81,11 +91,12 @@ def _states_key(attribute: Token, other: Reading) -> bool:
     )
 
 
-def _remeasured(quantity: Quantity, other: Reading) -> Sequence[Token]:
-    measures = other.measures[:MOST_COMPARED]
+def _remeasured(quantity: Quantity, other: Reading) -> list[Token]:
+    measures = [(token, token.quantity) for token in other.distinct if token.quantity]
+    del measures[MOST_COMPARED:]
     twins = [token for token, measure in measures if agree(quantity, measure)]
     if twins or len(quantity.amounts) == 1:
         return twins
     # Dimensions may be scattered through the other name: "18 mm plywood, 2.44 x 1.22 m".
     parts = {token: measure for token, measure in measures if overlap(quantity, measure)}
-    return list(parts) if stated_among(quantity, list(parts.values())) else ()
+    return list(parts) if stated_among(quantity, list(parts.values())) else []

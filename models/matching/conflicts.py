@@ -5,6 +5,7 @@ A value that only one side states is no conflict: weighing that is the network's
 
 from collections.abc import Callable
 from itertools import product
+from typing import Final
 
 from models.matching.alignment import MOST_COMPARED, Alignment, Side
 from models.matching.identity import (
@@ -20,13 +21,13 @@ from models.names.quantities import overlap, ratio
 from models.names.tokens import KIND_OF_ROLE, Token
 
 # Further apart than this, two amounts measure different things, such as a screen and its cable.
-_RIVAL_RATIOS = {"size": 2.0, "length": 5.0, "frequency": 3.0, "storage": 20.0}
-_USUAL_RIVAL_RATIO = 30.0
+_RIVAL_RATIOS: Final = {"size": 2.0, "length": 5.0, "frequency": 3.0, "storage": 20.0}
+_USUAL_RIVAL_RATIO: Final = 30.0
 # Nearer than this, one may be the other cut short: a 14.7 megapixel camera is sold as 14.
-_NEAR_RATIOS = {"resolution": 1.1}
-_USUAL_NEAR_RATIO = 1.01
+_NEAR_RATIOS: Final = {"resolution": 1.1}
+_USUAL_NEAR_RATIO: Final = 1.01
 # One processor is listed by its base clock here and by its boost clock there.
-_GIGAHERTZ = 1e9
+_GIGAHERTZ: Final = 1e9
 
 
 def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
@@ -34,9 +35,9 @@ def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
     if pair.left.only and pair.right.only:
         conflicts += [model_conflict(pair), bundle_conflict(pair), sign_conflict(pair)]
         left, right = _by_role(pair.left), _by_role(pair.right)
-        for role in sorted(left.keys() & right.keys()):
+        for role in sorted([role for role in left if role in right]):
             conflicts += _RULES[role](left[role], right[role], pair)
-    return tuple(filter(None, conflicts))
+    return tuple([conflict for conflict in conflicts if conflict is not None])
 
 
 def _by_role(side: Side) -> dict[str, list[Token]]:
@@ -108,7 +109,8 @@ def _totals(each: Token, side: Side, total: Token) -> bool:
     if not (each.quantity and total.quantity):
         return False
     times = total.quantity.values[0] / (each.quantity.values[0] or 1)
-    counts = (q.amounts[0] for t, q in side.reading.measures if t.role == "pack" and t != each)
+    packs = [t.quantity for t in side.reading.distinct if t.role == "pack" and t != each]
+    counts = [pack.amounts[0] for pack in packs if pack]
     return times > 1.5 and any(abs(times - count) <= 0.02 * count for count in counts)
 
 
@@ -137,12 +139,24 @@ def _attributes(left: list[Token], right: list[Token], pair: Alignment) -> list[
 
 
 def _conflict(left: list[Token], right: list[Token]) -> Conflict:
-    texts = (", ".join(token.text for token in tokens) for tokens in (left, right))
-    return Conflict(KIND_OF_ROLE[left[0].role], *texts)
+    return Conflict(KIND_OF_ROLE[left[0].role], _listed(left), _listed(right))
 
 
-_NAMED = ("colour", "condition", "edition", "flavour", "form", "format", "formula", "platform")
-_RULES: dict[str, Callable[[list[Token], list[Token], Alignment], list[Conflict]]] = {
+def _listed(tokens: list[Token]) -> str:
+    return ", ".join([token.text for token in tokens])
+
+
+_NAMED: Final = (
+    "colour",
+    "condition",
+    "edition",
+    "flavour",
+    "form",
+    "format",
+    "formula",
+    "platform",
+)
+_RULES: Final[dict[str, Callable[[list[Token], list[Token], Alignment], list[Conflict]]]] = {
     **dict.fromkeys(_NAMED, _values),
     **dict.fromkeys(("quantity", "storage", "memory", "pack"), _amounts),
     **dict.fromkeys(("generation", "version"), _ordinals),

@@ -2,19 +2,20 @@
 
 import re
 from itertools import product
+from typing import Final
 
 from models.matching.alignment import MOST_COMPARED, Alignment, Side
 from models.matching.verdict import Conflict
 from models.names.tokens import Token
 
-_DIGITS = re.compile(r"\d+(?:\.\d+)?")
-_NUMBERED = ("number", "generation", "version", "code", "mpn")
+_DIGITS: Final = re.compile(r"\d+(?:\.\d+)?")
+_NUMBERED: Final = frozenset(["number", "generation", "version", "code", "mpn"])
 # From this length a code identifies one product, and outweighs any other number.
-_PART_NUMBER_LENGTH = 6
+_PART_NUMBER_LENGTH: Final = 6
 
 
 def model_conflict(pair: Alignment) -> Conflict | None:
-    left, right = ([t for t in side.only[:MOST_COMPARED] if t.role in _NUMBERED] for side in pair)
+    left, right = _numbered(pair.left), _numbered(pair.right)
     if not (left and right) or share_a_part_number(pair):
         return None
     for a, b in product(left, right):
@@ -27,10 +28,17 @@ def model_conflict(pair: Alignment) -> Conflict | None:
     return None
 
 
+def _numbered(side: Side) -> list[Token]:
+    return [token for token in side.only[:MOST_COMPARED] if token.role in _NUMBERED]
+
+
 def share_a_part_number(pair: Alignment) -> bool:
+    return _shares_its_part_number(pair.left) or _shares_its_part_number(pair.right)
+
+
+def _shares_its_part_number(side: Side) -> bool:
     return any(
         len(token.text) >= _PART_NUMBER_LENGTH and token not in side.only
-        for side in pair
         for token in side.reading.distinct
         if token.role in ("code", "mpn")
     )
@@ -58,7 +66,8 @@ def _differ_in_one_number(a: str, b: str) -> bool:
 
 def sign_conflict(pair: Alignment) -> Conflict | None:
     """Names of signs alone, such as "???", give the network nothing to weigh."""
-    if any(token.role != "sign" for side in pair for token in side.reading.distinct):
+    distinct = pair.left.reading.distinct + pair.right.reading.distinct
+    if any(token.role != "sign" for token in distinct):
         return None
     return Conflict("model", pair.left.only[0].text, pair.right.only[0].text)
 
@@ -84,7 +93,7 @@ def _ends(side: Side) -> tuple[tuple[Token, ...], tuple[Token, ...]]:
 
 def accessory_conflict(pair: Alignment) -> Conflict | None:
     """One listing is for the thing that the other one is."""
-    left, right = pair
+    left, right = pair.left, pair.right
     if accessory := _accessory_for(left, right):
         return Conflict("accessory", accessory, _subject(right))
     if accessory := _accessory_for(right, left):
@@ -110,7 +119,7 @@ def _subject(side: Side) -> str:
 
 def bundle_conflict(pair: Alignment) -> Conflict | None:
     """One says "body only" and the other "kit", or one says "with" what the other is without."""
-    left, right = pair
+    left, right = pair.left, pair.right
     if stated := _alone_against_bundle(left, right):
         return Conflict("bundle", *stated)
     if stated := _alone_against_bundle(right, left):
@@ -125,7 +134,7 @@ def _alone_against_bundle(side: Side, other: Side) -> tuple[str, str] | None:
             return (token.text, extras[0]) if extras else None
         if token.role == "without":
             for thing in side.shared:
-                stated = (s.reading.clauses.get(thing.meaning) for s in (side, other))
-                if tuple(stated) == ("without", "with"):
+                stated = [s.reading.clauses.get(thing.meaning) for s in (side, other)]
+                if stated == ["without", "with"]:
                     return f"without {thing.text}", f"with {thing.text}"
     return None

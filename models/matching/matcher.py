@@ -14,9 +14,7 @@ from models.product import Product
 from models.vectors import WordVectors
 from models.version import Floats
 
-# Large enough to spread numpy's overhead, and small enough to stay in the processor's cache.
-CHUNK = 64
-# How many pairs are read ahead, to be sorted into chunks.
+# How many pairs are read before any is scored.
 _SPAN = 1024
 
 _DEFAULT_OPTIONS = MatchOptions()
@@ -63,21 +61,12 @@ class Matcher:
         pairs = [self.conventions.align(left, right, options.ignore) for left, right in products]
         conflicts = [self._conflicts(pair, options.ignore) for pair in pairs]
         # A conflict settles the answer, so the network is spared the pair.
-        scores = self._scores({n: pair for n, pair in enumerate(pairs) if not conflicts[n]})
+        unsettled = [pair for pair, found in zip(pairs, conflicts, strict=True) if not found]
+        scores = iter(probability(self.scorer.log_odds(unsettled)).tolist())
         return [
-            self._verdict(pair, scores.get(n, pair.likeness), conflicts[n], options)
-            for n, pair in enumerate(pairs)
+            self._verdict(pair, pair.likeness if found else next(scores), found, options)
+            for pair, found in zip(pairs, conflicts, strict=True)
         ]
-
-    def _scores(self, pairs: dict[int, Alignment]) -> dict[int, float]:
-        """A chunk's arrays are as wide as its longest name, so like lengths go together."""
-        order = sorted(pairs, key=lambda n: max(len(side.reading.distinct) for side in pairs[n]))
-        scores: dict[int, float] = {}
-        for start in range(0, len(order), CHUNK):
-            numbers = order[start : start + CHUNK]
-            log_odds = self.scorer.log_odds([pairs[number] for number in numbers])
-            scores.update(zip(numbers, probability(log_odds).tolist(), strict=True))
-        return scores
 
     def _verdict(
         self, pair: Alignment, score: float, conflicts: tuple[Conflict, ...], options: MatchOptions

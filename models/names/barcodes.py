@@ -1,18 +1,19 @@
 """GTIN, UPC, EAN and ISBN, brought to the 14 digits that make them comparable."""
 
 import re
+from typing import Final
 
 from stdnum import ean, isbn
 
-_SEPARATOR = re.compile(r"[\s-]")
-_IN_TEXT = re.compile(
-    r"(?<![\w.,/-])(?P<cue>(?:isbn(?:-?1[03])?|ean(?:-?13)?|upc|gtin|barcode)[\s:#]{0,3})?"
+_SEPARATOR: Final = re.compile(r"[\s-]")
+_IN_TEXT: Final = re.compile(
+    r"(?=[0-9iegub])(?<![\w.,/-])(?P<cue>(?:isbn(?:-?1[03])?|ean(?:-?13)?|upc|gtin|barcode)[\s:#]{0,3})?"
     r"(?P<digits>97[89](?:[ -]?\d){10}|\d[ -]\d{5,6}[ -]\d{5,6}(?:[ -]\d)?|\d{8,14}"
     r"|\d(?:-?\d){8}-?[\dx])(?![\w-]|[.,/]\d)"
 )
-_FILLER = re.compile(r"0*([1-9])\1{6,}.").fullmatch
-_UPC_E = re.compile(r"(0[0-9]{5})([0-9])([0-9])").fullmatch
-_HAS_ENOUGH_DIGITS = re.compile(r"\d(?:[ -]?\d){7}").search
+_FILLER: Final = re.compile(r"0*([1-9])\1{6,}.").fullmatch
+_UPC_E: Final = re.compile(r"(0[0-9]{5})([0-9])([0-9])").fullmatch
+_FEWEST_DIGITS: Final = 8
 
 
 def normalise_gtin(text: str) -> str | None:
@@ -44,8 +45,10 @@ def _expanded(code: str, mode: str, check: str) -> str | None:
 
 def extract_gtins(folded: str) -> tuple[str, list[str]]:
     """The text without its barcodes, and the barcodes."""
-    if not _HAS_ENOUGH_DIGITS(folded):
-        return folded, []
+    return _take_gtins(folded) if _has_enough_digits(folded) else (folded, [])
+
+
+def _take_gtins(folded: str) -> tuple[str, list[str]]:
     found = []
 
     def take(candidate: re.Match[str]) -> str:
@@ -57,3 +60,17 @@ def extract_gtins(folded: str) -> tuple[str, list[str]]:
         return candidate[0]
 
     return _IN_TEXT.sub(take, folded), found
+
+
+def _has_enough_digits(folded: str) -> bool:
+    """In a row, but for spaces and hyphens. Compiled, this takes a tenth of a pattern's time."""
+    run = 0
+    for at in range(len(folded)):
+        code = ord(folded[at])
+        if ord("0") <= code <= ord("9"):
+            run += 1
+            if run == _FEWEST_DIGITS:
+                return True
+        elif code != ord(" ") and code != ord("-"):
+            run = 0
+    return False

@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Callable
+from typing import Final
 
 from models.names.lexicon import COUNT
 from models.names.measures import measure_token
 from models.names.pieces import ORDINAL_ENDINGS
 from models.names.quantities import Quantity, Unit
-from models.names.tokens import Token, make_token
+from models.names.tokens import NOTHING, Token
 
-_SIZE_SYSTEMS = {"us": "US", "uk": "UK", "eu": "EU", "eur": "EU"}
-_ANY_SIZE = tuple(Unit(f"{system} size") for system in ("", "US", "UK", "EU"))
-_MULTIPLIER = re.compile(r"x([1-9]\d?)|([1-9]\d?)x").fullmatch
-_ORDINAL = re.compile(r"([1-9]\d?)[aeo]").fullmatch
-_MAGNIFIED = ("zoom", "optical", "magnifier", "magnifying", "magnification")
-_TENS_AND_ONES = re.compile(r"[2-9]0 [1-9]").fullmatch
-_SHOE_WIDTH = re.compile(r"((?:[4-9]|1[0-6])(?:\.5)?) [mw]").fullmatch
-_CURRENCIES = frozenset(["$", "€", "£", "pln", "zl"])
-_DISCOUNTS = frozenset(["off", "discount", "rabatt", "descuento", "dto"])
-_NOTHING = make_token("", "nothing")
+_SIZE_SYSTEMS: Final = {"us": "US", "uk": "UK", "eu": "EU", "eur": "EU"}
+_ANY_SIZE: Final = tuple(Unit(f"{system} size") for system in ("", "US", "UK", "EU"))
+_MULTIPLIER: Final = re.compile(r"x([1-9]\d?)|([1-9]\d?)x").fullmatch
+_ORDINAL: Final = re.compile(r"([1-9]\d?)[aeo]").fullmatch
+_MAGNIFIED: Final = ("zoom", "optical", "magnifier", "magnifying", "magnification")
+_TENS_AND_ONES: Final = re.compile(r"[2-9]0 [1-9]").fullmatch
+_SHOE_WIDTH: Final = re.compile(r"((?:[4-9]|1[0-6])(?:\.5)?) [mw]").fullmatch
+_CURRENCIES: Final = frozenset(["$", "€", "£", "pln", "zl"])
+_BESIDE_SIZES: Final = frozenset(["size_cue", "colour", "gender", "nothing"])
+_DISCOUNTS: Final = frozenset(["off", "discount", "rabatt", "descuento", "dto"])
 
 # A rule sees a token between its neighbours. It may rewrite the token and swallow either one.
 _Rewrite = tuple[bool, Token, bool]
@@ -26,19 +27,20 @@ _Rule = Callable[[Token, Token, Token], _Rewrite | None]
 
 
 def settle_roles(tokens: list[Token]) -> list[Token]:
-    settled, end = [_NOTHING], 0
-    for at in [at for at, token in enumerate(tokens) if token.role in _RULES]:
-        if at < end:
-            continue
-        settled += tokens[end:at]
-        token, after, end = tokens[at], tokens[at + 1] if at + 1 < len(tokens) else _NOTHING, at + 1
-        if rewrite := _RULES[token.role](settled[-1], token, after):
-            swallows_before, token, swallows_after = rewrite
-            end += swallows_after
-            if swallows_before:
-                settled.pop()
+    settled: list[Token] = []
+    at = 0
+    while at < len(tokens):
+        token, at = tokens[at], at + 1
+        rule = _RULES.get(token.role)
+        if rule is not None:
+            after = tokens[at] if at < len(tokens) else NOTHING
+            if rewrite := rule(settled[-1] if settled else NOTHING, token, after):
+                swallows_before, token, swallows_after = rewrite
+                at += swallows_after
+                if swallows_before:
+                    settled.pop()
         settled.append(token)
-    return settled[1:] + tokens[end:]
+    return settled
 
 
 def _number(before: Token, number: Token, after: Token) -> _Rewrite | None:
@@ -50,17 +52,18 @@ def _number(before: Token, number: Token, after: Token) -> _Rewrite | None:
     if before.role == "size_cue":
         return False, _size(number.text, amounts, after.text), after.text in _SIZE_SYSTEMS
     if before.text in _CURRENCIES or after.text in _CURRENCIES or _is_in_euros(number, after):
-        return False, make_token(number.text, "noise"), False
+        return False, Token(number.text, "noise"), False
     if after.role == "number" and (compound := _compound(number, after)):
         return False, compound, True
     if after.role == "form" and number.text.isdigit() and amounts[0] >= 6:
         return False, measure_token(number.text, Quantity(amounts, COUNT)), False
     if after.text in ORDINAL_ENDINGS:
         text = number.text + after.text
-        return False, make_token(text, "generation", number.meaning, number.quantity), True
-    for role in ("generation", "version"):
-        if f"{role}_cue" in (before.role, after.role):
-            return False, number._replace(role=role), False
+        return False, Token(text, "generation", number.meaning, number.quantity), True
+    if "generation_cue" in (before.role, after.role):
+        return False, number.in_role("generation"), False
+    if "version_cue" in (before.role, after.role):
+        return False, number.in_role("version"), False
     return None
 
 
@@ -75,13 +78,13 @@ def _compound(tens: Token, ones: Token) -> Token | None:
     if not ((tens.text + ones.text).isalpha() and _TENS_AND_ONES(meaning)):
         return None
     number = Quantity((float(tens.meaning) + float(ones.meaning),))
-    return make_token(text, "number", number.meaning, number)
+    return Token(text, "number", number.meaning, number)
 
 
 def _quantity(before: Token, quantity: Token, after: Token) -> _Rewrite | None:
     """`20% off` is not what is sold, and a shoe of `size 10 M` is not ten metres long."""
     if after.text in _DISCOUNTS and quantity.meaning.endswith(" percent"):
-        return False, make_token(f"{quantity.text} {after.text}", "noise", "sale"), True
+        return False, Token(f"{quantity.text} {after.text}", "noise", "sale"), True
     named = before.text in _SIZE_SYSTEMS
     if (named or before.role == "size_cue") and (shoe := _SHOE_WIDTH(quantity.text)):
         text = f"{before.text} {quantity.text}" if named else quantity.text
@@ -92,7 +95,7 @@ def _quantity(before: Token, quantity: Token, after: Token) -> _Rewrite | None:
 def _size(text: str, amounts: tuple[float, ...], system: str) -> Token:
     units = (Unit(f"{_SIZE_SYSTEMS[system]} size"),) if system in _SIZE_SYSTEMS else _ANY_SIZE
     size = Quantity(amounts, units)
-    return make_token(text, "size", size.meaning, size)
+    return Token(text, "size", size.meaning, size)
 
 
 def _code(before: Token, code: Token, after: Token) -> _Rewrite | None:
@@ -100,10 +103,10 @@ def _code(before: Token, code: Token, after: Token) -> _Rewrite | None:
     if after.role in ("generation_cue", "version_cue") and (ordinal := _ORDINAL(code.text)):
         return (
             False,
-            make_token(code.text, "generation", ordinal[1], Quantity((float(ordinal[1]),))),
+            Token(code.text, "generation", ordinal[1], Quantity((float(ordinal[1]),))),
             False,
         )
-    times = _MULTIPLIER(code.text)
+    times = _MULTIPLIER(code.text) if len(code.text) <= 3 else None
     if times and (before.role == "quantity" or (times[2] and _opens_a_count(before, after))):
         count = Quantity((float(times[1] or times[2]),), COUNT)
         return False, measure_token(code.text, count), False
@@ -111,24 +114,23 @@ def _code(before: Token, code: Token, after: Token) -> _Rewrite | None:
 
 
 def _opens_a_count(before: Token, after: Token) -> bool:
-    return (before is _NOTHING and after.text not in _MAGNIFIED) or after.role == "quantity"
+    return (before is NOTHING and after.text not in _MAGNIFIED) or after.role == "quantity"
 
 
 def _letter_size(before: Token, size: Token, after: Token) -> _Rewrite | None:
     """A lone S, M or L is a size only where sizes stand."""
-    beside = {before.role, after.role}
-    if len(size.text) == 1 and beside.isdisjoint(("size_cue", "colour", "gender", "nothing")):
-        return False, size._replace(role="word"), False
+    if len(size.text) == 1 and not (before.role in _BESIDE_SIZES or after.role in _BESIDE_SIZES):
+        return False, size.in_role("word"), False
     return None
 
 
 def _storage(before: Token, storage: Token, after: Token) -> _Rewrite | None:
     if after.text in ("ram", "cache", "vram"):
-        return False, storage._replace(role="memory"), False
+        return False, storage.in_role("memory"), False
     return None
 
 
-_RULES: dict[str, _Rule] = {
+_RULES: Final[dict[str, _Rule]] = {
     "number": _number,
     "quantity": _quantity,
     "code": _code,

@@ -1,14 +1,15 @@
 """Reading what a listing states beside its name: brand, part number and attributes."""
 
 import re
+from typing import Final
 
 from models.names.kinds import KINDS
 from models.names.text import fold
 from models.names.tokeniser import tokens_of
-from models.names.tokens import Token, make_token
+from models.names.tokens import Token
 from models.product import Product
 
-_ATTRIBUTE_NAMES = {
+_ATTRIBUTE_NAMES: Final = {
     "color": "colour",
     "farbe": "colour",
     "couleur": "colour",
@@ -19,18 +20,18 @@ _ATTRIBUTE_NAMES = {
     "talla": "size",
     "multipack": "pack",
 }
-_ANNOUNCEMENTS = {"size": "size {}", "pack": "pack of {}", "ram": "{} ram"}
+_ANNOUNCEMENTS: Final = {"size": "size {}", "pack": "pack of {}", "ram": "{} ram"}
 # Smaller numbers may be terabytes.
-_GIGABYTES = frozenset(map(str, (6, 8, 12, 16, 24, 32, 64, 128, 256, 512)))
-_GENDER_LETTERS = {"m": "men", "f": "women", "w": "women", "u": "unisex"}
-_PURE = re.compile(r"100 ?% ?(\w+)")
-_SCHEMA_CONDITION = re.compile(r"(?:https?://schema\.org/)?(\w+)condition")
+_GIGABYTES: Final = frozenset(map(str, (6, 8, 12, 16, 24, 32, 64, 128, 256, 512)))
+_GENDER_LETTERS: Final = {"m": "men", "f": "women", "w": "women", "u": "unisex"}
+_PURE: Final = re.compile(r"100 ?% ?(\w+)")
+_SCHEMA_CONDITION: Final = re.compile(r"(?:https?://schema\.org/)?(\w+)condition")
 # Marketplaces make these fields compulsory, so sellers write that they have nothing to say.
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER: Final = re.compile(
     r"n/a|#n/a|null|unknown|unspecified|not (?:applicable|specified|available)|does ?n[o']t apply"
     r"|nicht zutreffend|non applicable|no aplica(?:ble)?"
 )
-_NO_MAKER = re.compile(
+_NO_MAKER: Final = re.compile(
     r"na|none|0*|generic[oa]?|generique|unbranded(?:/generic)?|no ?(?:brand|name)"
     r"|markenlos|sans marque|sin marca"
 )
@@ -58,12 +59,12 @@ def _brand(brand: str) -> list[Token]:
     tokens = tokens_of(brand)
     if any(token.role == "brand" for token in tokens):
         return tokens
-    return [token._replace(role="brand") for token in tokens[:1]] + tokens[1:]
+    return [token.in_role("brand") for token in tokens[:1]] + tokens[1:]
 
 
 def _part_number(mpn: str) -> list[Token]:
     code = "".join(filter(str.isalnum, mpn))
-    return [make_token(code, "mpn")] if code else []
+    return [Token(code, "mpn")] if code else []
 
 
 def _attribute(key: str, value: str) -> list[Token]:
@@ -78,8 +79,8 @@ def _attribute(key: str, value: str) -> list[Token]:
     text = " ".join(token.text for token in tokens)
     meaning = " ".join(token.meaning for token in tokens)
     if kind in KINDS and kind != "attribute":
-        return [make_token(text, kind, meaning)]
-    return [make_token(text, "attribute", f"{key}={meaning}")]
+        return [Token(text, kind, meaning)]
+    return [Token(text, "attribute", f"{key}={meaning}")]
 
 
 def _spelled_out(kind: str, value: str) -> str:

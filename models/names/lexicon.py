@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from models.names.quantities import Quantity, Unit
 from models.names.text import fold
-from models.names.tokens import Token, make_token
+from models.names.tokens import Token
 
 COUNT = (Unit("count"),)
 
@@ -54,12 +54,12 @@ def drop_apostrophes(text: str) -> str:
 
 def _token(spelling: str, section: str, key: str) -> Token:
     if section == "number":
-        return make_token(spelling, "number", key, Quantity((float(key),)))
+        return Token(spelling, "number", key, Quantity((float(key),)))
     if section == "pack":
         count = Quantity((float(key),), COUNT)
-        return make_token(spelling, "pack", count.meaning, count)
+        return Token(spelling, "pack", count.meaning, count)
     if section == "cue":
         # The suffix tells the word "size" from the size that it announces.
         role = key if key in ("for", "for_after", "with", "without", "bundle", "alone") else None
-        return make_token(spelling, role or f"{key}_cue", key)
-    return make_token(spelling, "word" if section == "synonym" else section, key)
+        return Token(spelling, role or f"{key}_cue", key)
+    return Token(spelling, "word" if section == "synonym" else section, key)

@@ -1,44 +1,56 @@
 """Reading a number together with what follows it: `1 1/2 lb`, `6 x 330 ml`, `24 x 36 in`."""
 
 import re
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Final, final
+
+from mypy_extensions import mypyc_attr
 
 from models.names.lexicon import COUNT, lexicon
 from models.names.numerals import FRACTION, parse_number
 from models.names.pieces import TIMES
 from models.names.quantities import Quantity, Unit
-from models.names.tokens import Token, make_token
+from models.names.tokens import Token
 
-MOST_TERMS = 4
+MOST_TERMS: Final = 4
 
-_IS_FRACTION = re.compile(FRACTION).fullmatch
-_JOINERS = TIMES | {"by", "-"}
-_SUBDIVISIONS = {
+_IS_FRACTION: Final = re.compile(FRACTION).fullmatch
+_ROLES: Final = {"count": "pack", "storage": "storage"}
+_JOINERS: Final = TIMES | {"by", "-"}
+_SUBDIVISIONS: Final = {
     Unit("mass", 453.59237, "imperial"): (16, Unit("mass", 28.349523, "imperial")),
     Unit("length", 304.8, "imperial"): (12, Unit("length", 25.4, "imperial")),
 }
 
 
-class _Term(NamedTuple):
-    text: str
-    amount: float
-    units: tuple[Unit, ...]
-    end: int
+@final
+@mypyc_attr(acyclic=True)
+class _Term:
+    """One amount with its unit. `end` is the position of the first piece after it."""
 
-    @property
-    def dimension(self) -> str | None:
-        return self.units[0].dimension if self.units else None
+    def __init__(self, text: str, amount: float, units: tuple[Unit, ...], end: int) -> None:
+        self.text: Final = text
+        self.amount: Final = amount
+        self.units: Final = units
+        self.end: Final = end
+        self.dimension: Final = units[0].dimension if units else None
 
 
 def read_measures(pieces: list[Token]) -> list[Token]:
     tokens: list[Token] = []
-    end = 0
-    for start in [at for at, piece in enumerate(pieces[:-1]) if piece.role in ("number", "code")]:
-        if start >= end and _continues(pieces[start + 1]) and (terms := _terms(pieces, start)):
-            tokens += pieces[end:start] + _tokens(terms, pieces[start : terms[-1].end])
-            end = terms[-1].end
-    return tokens + pieces[end:]
+    at = 0
+    while at < len(pieces):
+        if _opens_a_measure(pieces, at) and (terms := _terms(pieces, at)):
+            tokens.extend(_tokens(terms, pieces[at : terms[-1].end]))
+            at = terms[-1].end
+        else:
+            tokens.append(pieces[at])
+            at += 1
+    return tokens
+
+
+def _opens_a_measure(pieces: list[Token], at: int) -> bool:
+    numeric = pieces[at].role in ("number", "code")
+    return numeric and at + 1 < len(pieces) and _continues(pieces[at + 1])
 
 
 def _continues(piece: Token) -> bool:
@@ -47,11 +59,10 @@ def _continues(piece: Token) -> bool:
     return text in lexicon().units or text in _JOINERS or piece.role == "pack_cue" or "/" in text
 
 
-@lru_cache(maxsize=1 << 13)
 def measure_token(text: str, quantity: Quantity) -> Token:
     dimension = quantity.units[0].dimension if quantity.units else "number"
-    role = {"count": "pack", "storage": "storage"}.get(dimension, "quantity")
-    return make_token(text, role, quantity.meaning, quantity)
+    role = _ROLES.get(dimension, "quantity")
+    return Token(text, role, quantity.meaning, quantity)
 
 
 def _terms(pieces: list[Token], start: int) -> list[_Term]:
@@ -70,14 +81,14 @@ def _term(pieces: list[Token], at: int) -> _Term | None:
         return None
     number, end = pieces[at], at + 1
     written = number.meaning if number.text[0].isalpha() else number.text
-    if written.isdigit() and _IS_FRACTION(_text(pieces, end)):
+    if written.isdigit() and "/" in _text(pieces, end) and _IS_FRACTION(pieces[end].text):
         written, end = f"{written}-{pieces[end].text}", end + 1
     units = _units(pieces, end)
     amount = parse_number(written, units[0] if units else None)
     if amount is None or not (units or number.quantity):
         return None
     end += bool(units)
-    term = _Term(" ".join(piece.text for piece in pieces[at:end]), amount, units, end)
+    term = _Term(_joined(pieces[at:end]), amount, units, end)
     return _with_remainder(term, pieces) if units and units[0] in _SUBDIVISIONS else term
 
 
@@ -116,10 +127,10 @@ def _is_preposition(pieces: list[Token], at: int) -> bool:
 def _tokens(terms: list[_Term], pieces: list[Token]) -> list[Token]:
     if len(pieces) == 1:
         return pieces
-    head, last, text = terms[0], terms[-1], " ".join(piece.text for piece in pieces)
+    head, last, text = terms[0], terms[-1], _joined(pieces)
     if len(terms) == 1:
         single = measure_token(text, Quantity((head.amount,), head.units))
-        return [single if head.units else single._replace(role="number")]
+        return [single if head.units else single.in_role("number")]
     multiplied = len(terms) == 2 and " - " not in text
     if multiplied and (multipack := _multipack(head, last) or _multipack(last, head)):
         return multipack
@@ -138,9 +149,13 @@ def _multipack(count: _Term, each: _Term) -> list[Token] | None:
         # Memory is sold by its total: "16 GB (2 x 8 GB)".
         text = f"{count.text} x {each.text}"
         total = measure_token(text, Quantity((count.amount * each.amount,), each.units))
-        return [total, make_token(total.compact, "code")]
+        return [total, Token(total.compact, "code")]
     pack = measure_token(f"{count.text} x", Quantity((count.amount,), COUNT))
     return [pack, measure_token(each.text, Quantity((each.amount,), each.units))]
+
+
+def _joined(pieces: list[Token]) -> str:
+    return " ".join([piece.text for piece in pieces])
 
 
 def _text(pieces: list[Token], at: int) -> str:

@@ -1,23 +1,25 @@
 """Trade notations, rewritten as plain text before their letters can pass for units or codes."""
 
 import re
+from typing import Final
 
-_TAG = re.compile(r"</?(?:b|i|u|p|br|em|strong|span|div|font|sup|sub)(?: [^<>]{0,200})?/?>")
-_WAIST_AND_LEG = re.compile(
+_TAG: Final = re.compile(r"</?(?:b|i|u|p|br|em|strong|span|div|font|sup|sub)(?: [^<>]{0,200})?/?>")
+_WAIST_AND_LEG: Final = re.compile(
     r"\b(?:w ?([2-5]\d)[ x/,-]{0,3}l ?([23]\d)|([2-5]\d) ?w[ x/,-]{0,3}([23]\d) ?l)\b"
 )
-_MAY_GIVE_A_LEG = re.compile(r"l ?[23]\d|[23]\d ?l").search
-_STORAGE_AFTER_COMMA = re.compile(r"(?<=\d),(?=(?:128|256|512) ?g[bo]\b)")
+# A search is several times quicker for a pattern that opens with a fixed character.
+_MAY_GIVE_A_WAIST: Final = re.compile(r"w(?: ?[2-5]\d|(?<=\d\dw)|(?<=\d\d w))").search
+_STORAGE_AFTER_COMMA: Final = re.compile(r",(?<=\d,)(?=(?:128|256|512) ?g[bo]\b)")
 
 # Length, width, height and depth, with the German Breite and Tiefe and the French profondeur.
-_SIDE = "[lwhdbtp]"
-_LENGTH = r"""(\d{1,4}(?:[.,]\d{1,2})?(?: ?(?:[cm]m|in|"))?)"""
+_SIDE: Final = "[lwhdbtp]"
+_LENGTH: Final = r"""(\d{1,4}(?:[.,]\d{1,2})?(?: ?(?:[cm]m|in|"))?)"""
 _LEADING, _TRAILING = f"{_SIDE} ?{_LENGTH}", f"{_LENGTH} ?{_SIDE}"
-_LABELLED_SIDES = [
+_LABELLED_SIDES: Final = [
     re.compile(rf"\b{_LEADING} ?x ?{_LEADING}(?: ?x ?{_LEADING})?"),
     re.compile(rf"(?<![\w.,/]){_TRAILING} ?x ?{_TRAILING}(?: ?x ?{_TRAILING})?\b"),
 ]
-_MAY_LABEL_SIDES = re.compile(rf"x ?(?:{_SIDE} ?\d|{_TRAILING})").search
+_MAY_LABEL_SIDES: Final = re.compile(rf"x ?(?:{_SIDE} ?\d|{_TRAILING})").search
 
 
 def plain_notation(folded: str) -> str:
@@ -26,7 +28,7 @@ def plain_notation(folded: str) -> str:
         folded = _TAG.sub(" ", folded)
     if "," in folded:
         folded = _STORAGE_AFTER_COMMA.sub(" ", folded)
-    if "w" in folded and _MAY_GIVE_A_LEG(folded):
+    if "w" in folded and _MAY_GIVE_A_WAIST(folded):
         folded = _WAIST_AND_LEG.sub(r"\1\3x\2\4", folded)
     if "x" in folded and _MAY_LABEL_SIDES(folded):
         for notation in _LABELLED_SIDES:

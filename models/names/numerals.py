@@ -1,17 +1,18 @@
 """Numbers as shops write them: with decimal commas, thousands marks and fractions."""
 
 import re
+from typing import Final
 
 from models.names.quantities import Unit
 
 # Only the fractions of the trade, so that "8/128" stays two numbers.
-FRACTION = r"(?:1/2|[12]/3|[13]/4|[1357]/8|(?:1[135]|[13579])/16|[1-3]?[13579]/32)"
-NUMBER = rf"(?:(?:\d{{1,3}}-)?{FRACTION}(?![\d/]|\.\d)|\d+(?:[.,]\d+)*|\.\d+)"
+FRACTION: Final = r"(?:1/2|[12]/3|[13]/4|[1357]/8|(?:1[135]|[13579])/16|[1-3]?[13579]/32)"
+NUMBER: Final = rf"(?:(?:\d{{1,3}}-)?{FRACTION}(?![\d/]|\.\d)|\d+(?:[.,]\d+)*|\.\d+)"
 
-_LONGEST = 15  # Beyond this a float loses digits, and the digits are an identifier anyway.
-_DECIMAL = re.compile(r"\d*[.,]?\d+")
-_GROUPED = re.compile(r"([1-9]\d{0,2}(?:([.,])\d{3})(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
-_MIXED_FRACTION = re.compile(r"(?:(\d+)-)?(\d+)/([1-9]\d*)")
+_LONGEST: Final = 15  # Beyond this a float loses digits, and the digits are an identifier anyway.
+_DECIMAL: Final = re.compile(r"\d*[.,]?\d+")
+_GROUPED: Final = re.compile(r"([1-9]\d{0,2}(?:([.,])\d{3})(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_MIXED_FRACTION: Final = re.compile(r"(?:(\d+)-)?(\d+)/([1-9]\d*)")
 
 
 def parse_number(text: str, unit: Unit | None = None) -> float | None:

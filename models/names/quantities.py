@@ -1,12 +1,13 @@
 """Amounts with their units, and when two of them state the same thing."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple, final
+
+from mypy_extensions import mypyc_attr
 
 # A label may round its conversion: a 12 oz can says 355 ml, and a 2 m cable says 6.5 ft.
-CONVERSION_TOLERANCE = 0.03
-ROUNDING_TOLERANCE = 0.025
+CONVERSION_TOLERANCE: Final = 0.03
+ROUNDING_TOLERANCE: Final = 0.025
 
 
 class Unit(NamedTuple):
@@ -15,47 +16,58 @@ class Unit(NamedTuple):
     system: str = "metric"
 
 
-class Quantity(NamedTuple):
+@final
+@mypyc_attr(acyclic=True)
+class Quantity:
     """One amount as written, or several for dimensions and ranges.
 
     `units` lists what the unit may mean, the likeliest first: "oz" is a mass or a volume.
     It is empty for a bare number.
     """
 
-    amounts: tuple[float, ...]
-    units: tuple[Unit, ...] = ()
+    def __init__(self, amounts: tuple[float, ...], units: tuple[Unit, ...] = ()) -> None:
+        self.amounts: Final = amounts
+        self.units: Final = units
 
     @property
     def values(self) -> tuple[float, ...]:
         """The amounts in the base unit of the likeliest dimension."""
-        factor = self.units[0].factor if self.units else 1
-        return tuple(float(f"{amount * factor:.12g}") for amount in self.amounts)
+        return tuple([float(numeral) for numeral in self._numerals()])
 
     @property
     def meaning(self) -> str:
-        numbers = "x".join(f"{value:.12g}" for value in self.values)
+        numbers = "x".join(self._numerals())
         return f"{numbers} {self.units[0].dimension}" if self.units else numbers
+
+    def _numerals(self) -> list[str]:
+        factor = self.units[0].factor if self.units else 1.0
+        return [_numeral(amount * factor) for amount in self.amounts]
+
+
+def _numeral(value: float) -> str:
+    """Twelve digits hide what a conversion rounded."""
+    return str(int(value)) if value < 1e12 and value % 1 == 0 else format(value, ".12g")
 
 
 def agree(first: Quantity, second: Quantity) -> bool:
-    if not (first.units and second.units):
-        return first.amounts == second.amounts
     if len(first.amounts) != len(second.amounts):
         return False
+    if not (first.units and second.units):
+        return first.amounts == second.amounts
     for unit, other in _comparable_units(first, second):
-        amounts = zip(sorted(first.amounts), sorted(second.amounts), strict=True)
-        if all(_same_amount(a, unit, b, other) for a, b in amounts):
+        ours, theirs = sorted(first.amounts), sorted(second.amounts)
+        if all(_same_amount(ours[at], unit, theirs[at], other) for at in range(len(ours))):
             return True
     return False
 
 
 def overlap(first: Quantity, second: Quantity) -> bool:
     """Whether one states a part of the other, as `24 in` does of `24 x 36 in`."""
-    part, whole = sorted((first, second), key=lambda quantity: len(quantity.amounts))
+    part, whole = (first, second) if len(first.amounts) < len(second.amounts) else (second, first)
     return len(part.amounts) < len(whole.amounts) and stated_among(part, [whole])
 
 
-def stated_among(quantity: Quantity, others: Sequence[Quantity]) -> bool:
+def stated_among(quantity: Quantity, others: list[Quantity]) -> bool:
     """Whether each of its amounts is in one of `others`, however they are grouped."""
     singles = [Quantity((amount,), other.units) for other in others for amount in other.amounts]
     return all(

@@ -2,17 +2,18 @@
 
 from functools import lru_cache
 from itertools import chain
+from typing import Final
 
 from models.names.barcodes import extract_gtins, normalise_gtin
 from models.names.fields import field_tokens
-from models.names.reading import Reading
+from models.names.reading import NO_GTINS, Reading
 from models.names.text import fold
 from models.names.tokeniser import tokens_of
-from models.names.tokens import Token, make_token
+from models.names.tokens import Token
 from models.product import Product
 
 # A cache counts entries, and a reading grows with its listing, so long ones get few places.
-_USUAL_LENGTH = 250
+_USUAL_LENGTH: Final = 250
 
 
 def read(product: Product) -> Reading:
@@ -40,10 +41,12 @@ def _read(product: Product) -> Reading:
     tokens = tokens_of(text)
     if not tokens and not gtins:
         # Nothing but punctuation: "???" is still not "!!!".
-        tokens = [make_token(ascii(product.name.strip()), "sign")]
-    before, after = field_tokens(product)
-    gtins += filter(None, map(normalise_gtin, product.gtins))
-    return Reading(before + tokens + after, frozenset(gtins))
+        tokens = [Token(ascii(product.name.strip()), "sign")]
+    if product.brand or product.mpn or product.attributes:
+        before, after = field_tokens(product)
+        tokens = before + tokens + after
+    gtins += [gtin for stated in product.gtins if (gtin := normalise_gtin(stated))]
+    return Reading(tokens, frozenset(gtins) if gtins else NO_GTINS)
 
 
 _read_usual = lru_cache(maxsize=1 << 14)(_read)

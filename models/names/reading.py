@@ -1,37 +1,39 @@
 """What was read from one listing, arranged for quick comparison with another."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Final, final
+
+from mypy_extensions import mypyc_attr
 
 from models.names.kinds import Kind
-from models.names.tokens import Token, columns
+from models.names.tokens import Token
 
-_CLAUSE_ROLES = frozenset(["for", "for_after", "with", "without"])
-_LONGEST_RUN = 6
-_NO_CLAUSES: Mapping[str, str] = {}
+_CLAUSE_ROLES: Final = frozenset(["for", "for_after", "with", "without"])
+_LONGEST_RUN: Final = 6
+_NO_CLAUSES: Final[dict[str, str]] = {}
+NO_GTINS: Final[frozenset[str]] = frozenset()
 
 
+@final
+@mypyc_attr(acyclic=True)
 class Reading:
     """Never changed once made, so that it can be cached and shared between threads.
 
     `tokens` are in the name's order, and `distinct` holds the first token of each meaning.
-    `measures` are those with a quantity, each beside it.
     `clauses` maps a meaning to "for", "with" or "without" when it stands in such a clause:
     in "Case for iPhone 5" the iPhone is not what is sold.
     """
 
-    __slots__ = ("clauses", "compact", "distinct", "gtins", "meanings", "measures", "tokens")
-
-    def __init__(self, tokens: Sequence[Token], gtins: frozenset[str] = frozenset()) -> None:
-        self.tokens = tuple(tokens)
-        self.gtins = gtins
-        _, compacts, meanings, roles, _ = columns(tokens)
-        self.meanings = dict(zip(meanings, tokens, strict=True))
-        if len(self.meanings) < len(tokens):
-            self.meanings |= {token.meaning: token for token in reversed(tokens)}
-        self.distinct = tuple(self.meanings.values())
-        self.measures = [(token, token.quantity) for token in self.distinct if token.quantity]
-        self.compact = "".join(compacts)
-        self.clauses = _NO_CLAUSES if _CLAUSE_ROLES.isdisjoint(roles) else _clauses(self.tokens)
+    def __init__(self, tokens: list[Token], gtins: frozenset[str] = NO_GTINS) -> None:
+        meanings = _first_of_each_meaning(tokens)
+        self.tokens: Final = tuple(tokens)
+        self.gtins: Final = gtins
+        self.distinct: Final = (
+            self.tokens if len(meanings) == len(tokens) else tuple(meanings.values())
+        )
+        self.meanings: Final = meanings
+        self.compact: Final = "".join([token.compact for token in tokens])
+        self.clauses: Final = _clauses(tokens)
 
     @property
     def codes(self) -> tuple[str, ...]:
@@ -57,19 +59,28 @@ class Reading:
         tokens = [new for token in self.tokens for new in aliases.get(token.text, [token])]
         return Reading(tokens, self.gtins)
 
-    def spelling(self, compact: str) -> Sequence[Token]:
+    def spelling(self, compact: str) -> list[Token]:
         """The run of whole tokens that spells `compact`, as "i phone" spells "iphone"."""
         for start, first in enumerate(self.tokens):
             if compact.startswith(first.compact):
                 spelled = ""
-                for end, token in enumerate(self.tokens[start : start + _LONGEST_RUN], start + 1):
-                    spelled += token.compact
+                for end in range(start, min(start + _LONGEST_RUN, len(self.tokens))):
+                    spelled += self.tokens[end].compact
                     if spelled == compact:
-                        return self.tokens[start:end]
-        return ()
+                        return list(self.tokens[start : end + 1])
+        return []
 
 
-def _clauses(tokens: tuple[Token, ...]) -> dict[str, str]:
+def _first_of_each_meaning(tokens: list[Token]) -> dict[str, Token]:
+    meanings: dict[str, Token] = {}
+    for token in tokens:
+        meanings.setdefault(token.meaning, token)
+    return meanings
+
+
+def _clauses(tokens: list[Token]) -> dict[str, str]:
+    if not any(token.role in _CLAUSE_ROLES for token in tokens):
+        return _NO_CLAUSES
     clauses: dict[str, str] = {}
     outside: set[str] = set()
     clause = ""

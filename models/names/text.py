@@ -3,29 +3,32 @@
 import html
 import re
 import unicodedata
-from functools import lru_cache
+from typing import Final
+
+from models.names.memo import Memo
 
 # Scripts that are written without spaces: Han and hiragana, then katakana.
-IDEOGRAPHS = "\u3005\u3041-\u309f\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
+IDEOGRAPHS: Final = "\u3005\u3041-\u309f\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+KATAKANA: Final = "\u30a1-\u30fa\u30fc-\u30ff"
 
 # Only with the semicolon, or "Pen&notebook" would lose its "&not".
-_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
+_ENTITY: Final = re.compile(r"&(?:amp;)?(#?\w{1,10};)")
 
 # NFKC would glue these to their neighbours: "1½" to "11⁄2", and "Lego™" to "LegoTM".
-_BEFORE_NFKC = str.maketrans(
+_BEFORE_NFKC: Final = (
     dict.fromkeys("™®©℠", " ")
     | {"´": "'", "″": '"', "№": "#", "º": "°"}
     | {fraction: f" {fraction}" for fraction in "¼½¾⅓⅔⅛⅜⅝⅞"}
 )
-_PLAIN_FORMS = (
+_PLAIN_FORMS: Final = (
     dict(zip("łøđðıё×⁄∕٫٬٪أإآةى", "loddiеx//.,%اااهي", strict=True))
     | {"æ": "ae", "œ": "oe", "þ": "th", "ـ": "", "−": "-"}
     | dict.fromkeys("‘’‚′ʼ", "'")
     | dict.fromkeys("“”„", '"')
 )
+_NOT_ASCII: Final = re.compile("[^\x00-\x7f][^\x00-\x7f]*")
 # Stray accents, Arabic vowel signs and variation selectors. Other marks are parts of letters.
-_OPTIONAL_MARK = re.compile("[\u0300-\u036f\u064b-\u065f\u0670\ufe00-\ufe0f]")
+_OPTIONAL_MARK: Final = re.compile("[\u0300-\u036f\u064b-\u065f\u0670\ufe00-\ufe0f]")
 
 
 def fold(text: str) -> str:
@@ -34,16 +37,18 @@ def fold(text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
     if text.isascii():
         return text.lower()
-    composed = unicodedata.normalize("NFKC", text.translate(_BEFORE_NFKC))
-    return "".join(map(_plain, composed.casefold()))
+    for sign, spaced in _BEFORE_NFKC.items():
+        text = text.replace(sign, spaced)
+    return _NOT_ASCII.sub(_plain_run, unicodedata.normalize("NFKC", text).casefold())
 
 
-@lru_cache(maxsize=1 << 15)
+def _plain_run(run: re.Match[str]) -> str:
+    return "".join([_PLAIN.of(character) for character in run[0]])
+
+
 def _plain(character: str) -> str:
     if character in _PLAIN_FORMS:
         return _PLAIN_FORMS[character]
-    if character.isascii():
-        return character
     category = unicodedata.category(character)
     if category == "Cf" or _OPTIONAL_MARK.match(character):
         return ""
@@ -55,3 +60,6 @@ def _plain(character: str) -> str:
     if category[0] == "S":
         return f" {character} "
     return "-" if category == "Pd" else " "
+
+
+_PLAIN: Final = Memo(_plain, capacity=1 << 15)

@@ -1,46 +1,63 @@
 """The unit of a reading, and the part that it plays in a name."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Final, final
+
+from mypy_extensions import mypyc_attr
 
 from models.names.kinds import KINDS, Kind
 from models.names.quantities import Quantity
 
 
-class Token(NamedTuple):
+@final
+@mypyc_attr(acyclic=True)
+class Token:
     """`text` is as written but folded, and `compact` is that without its spaces.
 
     Tokens with one `meaning` are the same thing spelled apart, as "blk" and "schwarz" are.
-    A meaning may refine another after a slash, as "blue/navy" does.
+    A meaning may refine its `family` after a slash, as "blue/navy" does.
     """
 
-    text: str
-    compact: str
-    meaning: str
-    role: str
-    quantity: Quantity | None = None
+    def __init__(
+        self, text: str, role: str, meaning: str = "", quantity: Quantity | None = None
+    ) -> None:
+        meaning = meaning or text
+        self.text: Final = text
+        self.compact: Final = text.replace(" ", "")
+        self.digits: Final = _digits(text)
+        self.role: Final = role
+        self.meaning: Final = meaning
+        self.family: Final = meaning.partition("/")[0] if "/" in meaning else meaning
+        self.quantity: Final = quantity
 
     @property
     def kind(self) -> Kind | None:
         return KIND_OF_ROLE.get(self.role)
 
-    @property
-    def family(self) -> str:
-        return self.meaning.partition("/")[0]
+    def in_role(self, role: str) -> "Token":
+        return Token(self.text, role, self.meaning, self.quantity)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Token):
+            return False
+        return self.text == other.text and self.role == other.role and self.meaning == other.meaning
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return f"Token({self.text!r}, {self.role!r}, {self.meaning!r})"
 
 
-def make_token(
-    text: str, role: str, meaning: str | None = None, quantity: Quantity | None = None
-) -> Token:
-    return Token(text, text.replace(" ", ""), meaning or text, role, quantity)
+def _digits(text: str) -> str:
+    if text.isalpha():
+        return ""
+    return text if text.isdecimal() else "".join([sign for sign in text if sign.isdecimal()])
 
 
-def columns(tokens: Sequence[Token]) -> list[tuple[Any, ...]]:
-    """Each field of all the tokens, which is far quicker to get at once than one by one."""
-    return list(zip(*tokens, strict=True)) or [()] * len(Token._fields)
+# The neighbour of a name's first token, and of its last.
+NOTHING: Final = Token("", "nothing")
 
-
-KIND_OF_ROLE: dict[str, Kind] = {kind: kind for kind in KINDS} | {
+KIND_OF_ROLE: Final[dict[str, Kind]] = {kind: kind for kind in KINDS} | {
     "code": "model",
     "mpn": "model",
     "number": "model",

@@ -3,11 +3,12 @@
 import re
 from functools import cache
 from itertools import chain
+from typing import Final
 
 from models.names.lexicon import lexicon
 from models.names.text import IDEOGRAPHS, KATAKANA
 
-_IS_UNSPACED = re.compile(f"[{IDEOGRAPHS}]+|[{KATAKANA}]+").fullmatch
+_IS_UNSPACED: Final = re.compile(f"[{IDEOGRAPHS}]+|[{KATAKANA}]+").fullmatch
 
 
 def segment(run: str) -> list[str]:

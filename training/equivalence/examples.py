@@ -1,17 +1,14 @@
 """Labelled pairs turned into the network's inputs, once, by the code that serving uses."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from models.equivalence.comparison import SLOTS, Comparison
-from models.equivalence.features import Features
-from models.equivalence.model import Equivalence
+from models.equivalence.comparison import Features
+from models.equivalence.model import CHUNK, Equivalence
+from models.equivalence.slots import SLOTS
 from models.matching.conventions import Conventions
 from models.matching.decision import CONFLICT_DISCOUNT, probability
-from models.matching.matcher import CHUNK
 from models.product import LabelledPair
 from models.version import Integers
 from training.calibration import Scored
@@ -34,10 +31,10 @@ class Examples:
         return Features._make(part[examples] for part in self.features)
 
     def scored_by(self, model: Equivalence) -> Scored:
-        vectors = model.compose(self.words).astype(np.float64)
+        vectors = model.compose(self.words)
         starts = range(0, len(self.labels), CHUNK)
         log_odds = [model.run(self.select(slice(at, at + CHUNK)), vectors) for at in starts]
-        scores = probability(np.concatenate(log_odds))
+        scores = probability(np.concatenate(log_odds, dtype=np.float64))
         return Scored(scores * np.where(self.vetoed, CONFLICT_DISCOUNT, 1), self.labels)
 
     def _chunks(
@@ -46,20 +43,8 @@ class Examples:
         for start in range(0, len(pairs), CHUNK):
             aligned = [conventions.align(*pair[:2]) for pair in pairs[start : start + CHUNK]]
             self.vetoed[start : start + CHUNK] = [bool(conventions.conflicts(p)) for p in aligned]
-            batch = Comparison(aligned, model.vocabulary)
-            found = model.layout.features(batch)
+            batch = model.compare(aligned, SLOTS)
+            found = batch.features()
             numbers = [self._numbers.setdefault(word, len(self._numbers)) for word in batch.words]
-            yield Features(
-                _padded(np.array(numbers)[found.words], np.int32),
-                _padded(found.roles, np.int8),
-                _padded(found.signals, np.float16),
-                _padded(found.only, bool),
-                _padded(found.shared, bool),
-                found.evidence.astype(np.float32),
-            )
-
-
-def _padded(slots: NDArray[Any], dtype: type) -> NDArray[Any]:
-    padded: NDArray[Any] = np.zeros((*slots.shape[:2], SLOTS, *slots.shape[3:]), dtype)
-    padded[:, :, : slots.shape[2]] = slots
-    return padded
+            words = np.array(numbers, np.int32)[found.words]
+            yield found._replace(words=words, signals=found.signals.astype(np.float16))

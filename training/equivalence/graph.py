@@ -10,8 +10,8 @@ import pytensor
 import pytensor.tensor as pt
 
 from models.equivalence import network
-from models.equivalence.comparison import SLOTS
-from models.equivalence.features import Layout
+from models.equivalence.layout import Layout
+from models.equivalence.slots import SLOTS
 from models.equivalence.vocabulary import GRAMS_PER_WORD
 from training.backend import Tensor, compile_step
 from training.optimisers import adam, row_adagrad

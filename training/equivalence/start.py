@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from models.equivalence.features import Layout
+from models.equivalence.layout import Layout
 from models.equivalence.model import Equivalence
 from models.equivalence.network import weight_shapes
 from models.matching.settings import TrainingSettings

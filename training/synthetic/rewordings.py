@@ -87,7 +87,7 @@ def convert_unit(name: Name, shop: Workshop) -> Name:
         "volume": [("ml", 1), ("l", 1000), ("fl oz", 29.5735)],
         "length": [("mm", 1), ("cm", 10), ("inch", 25.4)],
     }
-    for at, (_, _, _, _, quantity) in enumerate(name):
+    for at, quantity in enumerate(token.quantity for token in name):
         if quantity and quantity.units and quantity.units[0].dimension in targets:
             unit, factor = shop.choice(targets[quantity.units[0].dimension])
             amounts = (f"{float(f'{value / factor:.3g}'):f}" for value in quantity.values)

@@ -1,0 +1,123 @@
+"""Each token in its place: between its neighbours, and set against the other name's tokens."""
+
+from typing import Final, final
+
+from mypy_extensions import mypyc_attr
+from rapidfuzz.distance import LCSseq
+
+from models.equivalence.vocabulary import Vocabulary, Word
+from models.matching.alignment import Alignment, Side
+from models.names.tokens import NOTHING, Token
+
+SLOTS: Final = 28
+_SLOTS_KEPT_FOR_SHARED: Final = 8
+
+# The length of the longest common subsequence.
+common_letters: Final = LCSseq.similarity
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Lookalike:
+    """An unshared token of the other side that starts the same, or is one slip away."""
+
+    def __init__(self, slot: "Slot", letters: int, start: int, is_slip: bool) -> None:
+        self.length: Final = slot.length
+        self.rarity: Final = slot.rarity
+        self.common_letters: Final = letters
+        self.common_start: Final = start
+        self.is_slip: Final = is_slip
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Slot:
+    """`resemblance` is an unshared token's similarity to the closest on the other side."""
+
+    def __init__(self, token: Token, word: Word, shared: bool, clause: str) -> None:
+        self.token: Final = token
+        self.length: Final = len(token.compact)
+        self.row: Final = word.row
+        self.rarity: Final = word.rarity
+        self.shared: Final = shared
+        self.clause: Final = clause
+        self.earliness = 1.0
+        self.before = NOTHING
+        self.after = NOTHING
+        self.follows_shared = False
+        self.precedes_shared = False
+        self.resemblance = 0.0
+        self.lookalikes: tuple[Lookalike, ...] = ()
+
+    def follow(self, previous: "Slot") -> None:
+        self.earliness = 0.8 * previous.earliness
+        self.before, self.follows_shared = previous.token, previous.shared
+        previous.after, previous.precedes_shared = self.token, self.shared
+
+    def meet(self, rival: "Slot", letters: int, start: int) -> None:
+        both = self.length + rival.length
+        self.resemblance = max(self.resemblance, 2.0 * letters / both)
+        # Changing a letter, or swapping two, drops one and adds one.
+        is_slip = both - 2 * letters <= 2 and letters > 2
+        if start or is_slip:
+            self.lookalikes += (Lookalike(rival, letters, start, is_slip),)
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Lineup:
+    """One side's slots in the name's order. `rest` spells all that the other side lacks."""
+
+    def __init__(self, side: Side, vocabulary: Vocabulary) -> None:
+        slots = _slots(side, vocabulary)
+        self.reading: Final = side.reading
+        self.slots: Final = slots
+        self.only: Final = [slot for slot in slots if not slot.shared]
+        self.rest: Final = "".join([token.compact for token in side.only])
+
+
+def line_up(pair: Alignment, vocabulary: Vocabulary) -> tuple[Lineup, Lineup]:
+    left, right = Lineup(pair.left, vocabulary), Lineup(pair.right, vocabulary)
+    for ours in left.only:
+        for theirs in right.only:
+            letters: int = common_letters(ours.token.compact, theirs.token.compact)
+            start = _common_start(ours.token.compact, theirs.token.compact)
+            ours.meet(theirs, letters, start)
+            theirs.meet(ours, letters, start)
+    return left, right
+
+
+def width(pair: Alignment) -> int:
+    """How many slots a side of this pair is given: enough, rounded up to make few widths."""
+    longest = max(len(pair.left.reading.distinct), len(pair.right.reading.distinct))
+    return min((max(longest, 1) + 3) // 4 * 4, SLOTS)
+
+
+def _slots(side: Side, vocabulary: Vocabulary) -> list[Slot]:
+    slots: list[Slot] = []
+    clauses = side.reading.clauses
+    for token in _fitting_tokens(side):
+        shared = not any(token is unshared for unshared in side.only)
+        clause = clauses.get(token.meaning, "") if clauses else ""
+        slot = Slot(token, vocabulary.look_up(token.text), shared, clause)
+        if slots:
+            slot.follow(slots[-1])
+        slots.append(slot)
+    return slots
+
+
+def _fitting_tokens(side: Side) -> tuple[Token, ...]:
+    """All that fit, in the name's order. Of a longer name the differences matter most."""
+    if len(side.reading.distinct) <= SLOTS:
+        return side.reading.distinct
+    shared = side.shared
+    only = side.only[: SLOTS - min(len(shared), _SLOTS_KEPT_FOR_SHARED)]
+    kept = {token.meaning for token in only + shared[: SLOTS - len(only)]}
+    return tuple([token for token in side.reading.distinct if token.meaning in kept])
+
+
+def _common_start(left: str, right: str) -> int:
+    length, most = 0, min(len(left), len(right))
+    while length < most and ord(left[length]) == ord(right[length]):
+        length += 1
+    return length
