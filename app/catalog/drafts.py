@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.catalog.catalogs import Catalog
+from app.catalog.catching_up import catch_up, mark
 from app.catalog.index_folder import IndexFolder
-from app.catalog.indexes import catch_up, mark
 from app.catalog.products import find_products
 from app.services import Services
 from models.search.index import Change, ProductIndex
@@ -21,7 +21,8 @@ class Draft:
     path: Path
 
     def apply(self, changes: Iterable[Change]) -> None:
-        ProductIndex(self.path).apply(changes)
+        with self.folder.reporting_faults():
+            ProductIndex(self.path).apply(changes)
 
     def go_live(self, published: Catalog, overtaken: Collection[str]) -> None:
         """Add what others wrote meanwhile, and take the index's place. Hold the folder's lock."""

@@ -2,30 +2,38 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from app.catalog.catalogs import Catalog, refresh_catalog
+from app.catalog.catching_up import catch_up, few_changes, mark, revision_reached
 from app.catalog.index_folder import IndexFolder
-from app.catalog.products import changes_since, find_products
-from app.catalog.writes import revision_of
-from models.errors import UnavailableError
+from app.catalog.postponed import Postponed
+from app.catalog.products import find_products
+from models.errors import SameskuError, UnavailableError
 from models.listing import Listing
 from models.search.index import ProductIndex
 from models.search.integrity import FileState, file_states
+from models.search.overlay import Overlay
 from models.search.shelf import Shelf
-from models.search.snapshot import Snapshot
-from models.search.terms import TERMS_VERSION
 from models.store.database import Database
 
 MAX_OPEN_INDEXES = 256
+# Every search looks at each change in an overlay, and the index's statistics leave them out.
+MAX_OVERLAID = 200
+MAX_OVERLAID_SHARE = 0.1
+STORED_WITHIN_SECONDS = 10
 
 
-class _Opened(NamedTuple):
-    snapshot: Snapshot
+class _View(NamedTuple):
+    """The `files` hold the writes up to `stored_mark`, and `overlay` adds those up to `mark`."""
+
+    overlay: Overlay
     mark: str | None
+    stored_mark: str | None
     files: frozenset[FileState]
 
 
@@ -36,61 +44,81 @@ class Indexes:
         self._database = database
         self._root = root
         self._timeout = timeout
-        self._opened: dict[str, _Opened] = {}
+        self._views: dict[str, _View] = {}
+        self._storing = Postponed(STORED_WITHIN_SECONDS)
 
     def folder(self, name: str) -> IndexFolder:
         return IndexFolder(self._root, name)
 
     def shelf(self, catalog: Catalog, *, patient: bool = False) -> Shelf:
         """Sees every write up to the catalogue's revision. A `patient` caller never times out."""
-        folder = self.folder(catalog.name)
-        opened = self._opened.get(catalog.name)
-        if not opened or (opened.mark, opened.files) != (mark(catalog), file_states(folder.path)):
-            with folder.locked(-1 if patient else self._timeout):
-                opened = self._open(folder, catalog)
+        view = None if patient else self._view(catalog.name)
+        if view and view.mark != mark(catalog):
+            view = self._overlaid(view, catalog)
+        view = view or self._stored(catalog, -1 if patient else self._timeout)
 
         def fetch(ids: Collection[str]) -> dict[str, Listing]:
             with self._database.read() as connection:
                 return find_products(connection, catalog, ids)
 
-        return Shelf(opened.snapshot, fetch)
+        return Shelf(view.overlay, fetch)
+
+    def lag(self, connection: Connection, catalog: Catalog) -> int:
+        """How many of the catalogue's writes are not in this host's files."""
+        view = self._view(catalog.name)
+        if view and view.stored_mark != mark(catalog):
+            return catalog.revision - (revision_reached(connection, catalog, view.stored_mark) or 0)
+        return 0 if view else catalog.revision
 
     def remove(self, name: str) -> None:
-        self._opened.pop(name, None)
+        self._views.pop(name, None)
         folder = self.folder(name)
         with suppress(UnavailableError), folder.locked(self._timeout):
             folder.remove()
 
-    def _open(self, folder: IndexFolder, catalog: Catalog) -> _Opened:
+    def close(self) -> None:
+        self._storing.close()
+
+    def _view(self, name: str) -> _View | None:
+        """Of the files as they are, or as they last were while someone is changing them."""
+        folder, view = self.folder(name), self._views.get(name)
+        if view and view.files == file_states(folder.path):
+            return view
+        with suppress(UnavailableError), folder.locked(timeout=0):
+            if index := folder.open():
+                return self._open(name, index)
+            self._views.pop(name, None)
+        return self._views.get(name)
+
+    def _overlaid(self, view: _View, catalog: Catalog) -> _View | None:
+        """`None` if too much has changed. The files catch up in the background."""
+        capacity = min(MAX_OVERLAID, int(view.overlay.size * MAX_OVERLAID_SHARE))
+        room = max(capacity - view.overlay.changes, 0)
         with self._database.read() as connection:
-            snapshot = catch_up(connection, folder, catalog).snapshot()
-        if len(self._opened) >= MAX_OPEN_INDEXES:
-            self._opened.clear()
-        opened = _Opened(snapshot, snapshot.mark, file_states(folder.path))
-        self._opened[catalog.name] = opened
-        return opened
+            catalog = refresh_catalog(connection, catalog)
+            if (changes := few_changes(connection, catalog, view.mark, room)) is None:
+                return None
+        view = view._replace(overlay=view.overlay.changed(changes), mark=mark(catalog))
+        self._views[catalog.name] = view
+        store = partial(self._store_unless_busy, catalog)
+        self._storing.ask(catalog.name, store, urgent=view.overlay.changes > capacity / 2)
+        return view
 
+    def _store_unless_busy(self, catalog: Catalog) -> None:
+        """A lasting fault is reported by the search that finds the overlay full."""
+        with suppress(SameskuError):
+            self._stored(catalog, timeout=0)
 
-def catch_up(connection: Connection, folder: IndexFolder, catalog: Catalog) -> ProductIndex:
-    """Apply the writes that the index lacks, or build it anew if it has another history."""
-    # It may have moved on during the wait for the lock: one pass then serves all who wait.
-    catalog = refresh_catalog(connection, catalog)
-    index = folder.open()
-    reached = _revision_reached(connection, catalog, index.snapshot().mark) if index else None
-    if index is None or reached is None:
-        index = folder.create()
-    if reached is None or reached < catalog.revision:
-        index.apply(changes_since(connection, catalog, reached or 0), mark(catalog))
-    return index
+    def _stored(self, catalog: Catalog, timeout: float) -> _View:
+        folder = self.folder(catalog.name)
+        with folder.locked(timeout), self._database.read() as connection:
+            return self._open(catalog.name, catch_up(connection, folder, catalog))
 
-
-def mark(catalog: Catalog) -> str:
-    """Names the last write, and not its revision, which a restored database would use again."""
-    return f"{TERMS_VERSION}:{catalog.last_write}"
-
-
-def _revision_reached(connection: Connection, catalog: Catalog, found: str | None) -> int | None:
-    version, _, write_id = (found or "").partition(":")
-    if version != str(TERMS_VERSION) or not write_id.isdecimal():
-        return None
-    return revision_of(connection, catalog, int(write_id))
+    def _open(self, name: str, index: ProductIndex) -> _View:
+        if len(self._views) >= MAX_OPEN_INDEXES and name not in self._views:
+            self._views.clear()
+        snapshot, files = index.snapshot(), file_states(self.folder(name).path)
+        view = self._views[name] = _View(
+            Overlay.over(snapshot), snapshot.mark, snapshot.mark, files
+        )
+        return view

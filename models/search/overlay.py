@@ -1,0 +1,91 @@
+"""A snapshot together with a few later changes, held in memory.
+
+Committing even one change to an index takes as long as several searches, and at times a merge
+makes it far longer. With an overlay a search sees the change without waiting for that.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from heapq import nlargest
+from typing import NamedTuple
+
+from models.search.bm25 import Statistics
+from models.search.index import Change
+from models.search.snapshot import KEY_SCORE, Scope, Snapshot, Term
+from models.search.terms import filed_keys, weighted_terms
+
+
+class _Entry(NamedTuple):
+    terms: frozenset[str]
+    keys: frozenset[str]
+    source: str | None
+
+
+class Overlay(Snapshot):
+    """Its listings are scored by the statistics of `base`, so the two rank on one scale."""
+
+    def __init__(
+        self, base: Snapshot, entries: Mapping[str, _Entry], hidden: frozenset[str]
+    ) -> None:
+        super().__init__(base._searcher)
+        self._entries = entries
+        self._hidden = hidden
+
+    @classmethod
+    def over(cls, base: Snapshot) -> "Overlay":
+        return cls(base, {}, frozenset())
+
+    def changed(self, changes: Iterable[Change]) -> "Overlay":
+        """A new overlay. Searches of this one go on undisturbed."""
+        entries, hidden = dict(self._entries), set(self._hidden)
+        for id, listing in changes:
+            entries.pop(id, None)
+            if self._holds(id):
+                hidden.add(id)
+            if listing:
+                terms, keys = weighted_terms(listing.product), filed_keys(listing.product)
+                entries[id] = _Entry(frozenset(terms), frozenset(keys), listing.source)
+        return Overlay(self, entries, frozenset(hidden))
+
+    @property
+    def changes(self) -> int:
+        return len(self._hidden.union(self._entries))
+
+    @property
+    def size(self) -> int:
+        return super().size - len(self._hidden) + len(self._entries)
+
+    def keyed_like(self, pattern: str, k: int) -> list[str]:
+        fits = re.compile(pattern).fullmatch
+        recent = [id for id, entry in self._entries.items() if any(map(fits, entry.keys))]
+        stored = super().keyed_like(pattern, k + len(self._hidden))
+        return [*recent, *(id for id in stored if id not in self._hidden)][:k]
+
+    def completions(self, start: str, k: int) -> list[str]:
+        terms = (term for entry in self._entries.values() for term in entry.terms)
+        recent = sorted(term for term in terms if term.startswith(start))
+        return list(dict.fromkeys([*super().completions(start, k), *recent]))[:k]
+
+    def _best(self, terms: list[Term], keys: list[str], k: int, scope: Scope) -> dict[str, float]:
+        stored = super()._best(terms, keys, k, scope)
+        if not self._hidden.isdisjoint(stored):  # Seldom so, and excluding them all is slow.
+            narrower = scope._replace(exclude_ids=self._hidden.union(scope.exclude_ids))
+            stored = super()._best(terms, keys, k, narrower)
+        if not self._entries:
+            return stored
+        scores = stored | dict(self._recent(terms, keys, scope))
+        return {id: scores[id] for id in nlargest(k, scores, key=scores.__getitem__)}
+
+    def _recent(
+        self, terms: list[Term], keys: list[str], scope: Scope
+    ) -> Iterator[tuple[str, float]]:
+        statistics = Statistics.of(self._searcher, [term.text for term in terms if term.listings])
+        worth = {term.text: term.weight * statistics.rarity(term.listings) for term in terms}
+        wanted, excluded = frozenset(worth), frozenset(scope.exclude_ids)
+        for id, entry in self._entries.items():
+            shared, has_key = wanted & entry.terms, not entry.keys.isdisjoint(keys)
+            is_in_scope = scope.sources is None or entry.source in scope.sources
+            if (shared or has_key) and is_in_scope and id not in excluded:
+                score = math.fsum(map(worth.__getitem__, shared))
+                yield id, score * statistics.brevity(len(entry.terms)) + has_key * KEY_SCORE
