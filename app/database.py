@@ -1,5 +1,6 @@
 """Opening the configured database, and bringing its schema up to this release."""
 
+import logging
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, inspect, text
@@ -8,6 +9,8 @@ import migrations
 from app.settings import Settings
 from models.errors import UnavailableError
 from models.store.database import Database, take_lock
+
+logger = logging.getLogger(__name__)
 
 MIGRATIONS = Path(migrations.__file__).parent
 
@@ -38,6 +41,7 @@ def migrate(database: Database) -> None:
     with database.write() as connection:
         take_lock(connection, "migrations")
         if not _is_current(connection):
+            logger.info("Migrating the database to revision %s.", known_revisions()[-1])
             _upgrade(connection)
 
 

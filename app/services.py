@@ -1,6 +1,6 @@
 """What routes, commands and jobs share within one process."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -9,8 +9,12 @@ from app.database import connect, migrate
 from app.feedback.cache import CorrectionCache
 from app.model_cache import ModelCache
 from app.settings import Settings, load_settings
+from models.matching.verdict import Verdict
 from models.store.database import Database
 from models.store.starters import install_starters
+
+# Takes the name of a model, and verdicts that it has given.
+Tally = Callable[[str, Sequence[Verdict]], None]
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Services:
     models: ModelCache
     corrections: CorrectionCache
     indexes: Indexes
+    tally: Tally | None = None
 
 
 @contextmanager
@@ -31,4 +36,5 @@ def open_services(settings: Settings | None = None) -> Iterator[Services]:
         install_starters(database)
         models = ModelCache(database, settings.max_loaded_models, settings.default_model)
         indexes = Indexes(database, settings.home / "indexes", settings.index_timeout)
-        yield Services(settings, database, models, CorrectionCache(database), indexes)
+        with closing(indexes):
+            yield Services(settings, database, models, CorrectionCache(database), indexes)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from app.feedback.corrections import Corrections
-from app.services import Services
+from app.services import Services, Tally
 from models.errors import InvalidInputError
 from models.matching.matcher import Matcher
 from models.matching.verdict import Conflict, MatchOptions, Thresholds, Verdict
@@ -21,9 +21,13 @@ class Judge:
     matcher: Matcher
     options: MatchOptions
     corrections: Corrections
+    tally: Tally | None = None
 
     def verdicts(self, pairs: Sequence[tuple[Product, Product]]) -> list[Verdict]:
-        return self.corrections.apply(pairs, self.matcher.judge(pairs, self.options))
+        verdicts = self.corrections.apply(pairs, self.matcher.judge(pairs, self.options))
+        if self.tally:
+            self.tally(self.name, verdicts)
+        return verdicts
 
     def separates(self, left: Product, right: Product) -> bool:
         label = self.corrections.label_of(left, right)
@@ -60,7 +64,8 @@ def choose_judge(
         )
     chosen = override(loaded.model.thresholds, thresholds) if thresholds else None
     options = MatchOptions(frozenset(ignore), chosen, explain)
-    return Judge(name, loaded.version, loaded.model, options, services.corrections.get(catalog))
+    corrections = services.corrections.get(catalog)
+    return Judge(name, loaded.version, loaded.model, options, corrections, services.tally)
 
 
 def override(own: Thresholds, given: Mapping[str, float]) -> Thresholds:

@@ -15,6 +15,7 @@ from app.api.schemas.faults import MAX_FAULTS, Fault, InvalidRequestError
 from models import errors
 
 MEDIA_TYPE = "application/problem+json"
+RETRY_SECONDS = 1
 
 STATUSES: dict[type[errors.SameskuError], int] = {
     MalformedRequestError: 400,
@@ -32,6 +33,7 @@ _CODES = {
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
+    408: "request_timeout",
     413: "too_large",
     415: "unsupported_media_type",
 }
@@ -67,7 +69,8 @@ def answer_with_problems(app: FastAPI) -> None:
 
 async def _expected(_: Request, error: errors.SameskuError) -> Response:
     status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
-    return problem(status, error.code, error.detail)
+    headers = {"Retry-After": str(RETRY_SECONDS)} if status == 503 else None
+    return problem(status, error.code, error.detail, headers)
 
 
 async def _invalid_request(_: Request, error: InvalidRequestError) -> Response:

@@ -1,4 +1,4 @@
-"""The router that every resource uses, so that all routes guard their input alike."""
+"""The router that every resource uses, so that all routes guard their input and queue alike."""
 
 import re
 from collections.abc import Callable, Coroutine
@@ -8,7 +8,9 @@ from fastapi import APIRouter, HTTPException, Request, Response, params
 from fastapi.routing import APIRoute
 from pydantic_core import to_json
 
+from app.api.admission.turns import in_turn, unless_stalled, upload_in_turn
 from app.api.bodies import BoundedRequest
+from app.full_disk import reporting_full_disk
 
 _JSON_TYPE = re.compile(r"application/([\w.-]+\+)?json\s*(;|$)", re.IGNORECASE)
 
@@ -18,15 +20,22 @@ class GuardedRoute(APIRoute):
         handle = super().get_route_handler()
         takes_form = self.body_field and isinstance(self.body_field.field_info, params.Form)
 
+        async def handle_json(request: Request) -> Response:
+            if self.body_field and await request.body():
+                _check_media_type(request)
+                await request.json()  # FastAPI would hide the reason why this fails.
+            return await handle(request)
+
+        async def handle_form(request: Request) -> Response:
+            with reporting_full_disk():
+                return await handle(request)
+
         async def guard(request: Request) -> Response:
             _check_address(request)
-            bounded = BoundedRequest(
-                request, "max_upload_bytes" if takes_form else "max_body_bytes"
-            )
-            if self.body_field and not takes_form and await bounded.body():
-                _check_media_type(bounded)
-                await bounded.json()  # FastAPI would hide the reason why this fails.
-            return await handle(bounded)
+            if takes_form:
+                upload = BoundedRequest(unless_stalled(request), "max_upload_bytes")
+                return await upload_in_turn(handle_form, upload)
+            return await in_turn(handle_json, BoundedRequest(request, "max_body_bytes"), self.path)
 
         return guard
 

@@ -4,29 +4,29 @@ import gc
 import logging
 import os
 import socket
+import sys
 from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
-from uvicorn.config import LOGGING_CONFIG
-from uvicorn.supervisors import Multiprocess
 
 from app.api.factory import create_app
-from app.settings import Settings
+from app.api.lifetime import Supervisor, end_with_the_supervisor, stop_being_ready_when_told_to_end
+from app.monitoring.logs import start_logging
+from app.monitoring.metrics import shared_between_children
+from app.settings import Settings, load_settings
 from models.errors import UnavailableError
 
 logger = logging.getLogger(__name__)
 
-SHUTDOWN_SECONDS = 20
 ALLOCATIONS_PER_COLLECTION = 50_000
-_LOGGING = {
-    **LOGGING_CONFIG,
-    "handlers": {
-        name: {**handler, "stream": "ext://sys.stderr"}
-        for name, handler in LOGGING_CONFIG["handlers"].items()
-    },
-    "loggers": {**LOGGING_CONFIG["loggers"], "app": {"handlers": ["default"], "level": "INFO"}},
-}
+# A request gives up the interpreter at each system call, and must then wait this long for a batch
+# to hand it back. With Python's 5 ms, a single pair took dozens of times longer beside a batch.
+SWITCH_SECONDS = 0.0002
+# Longer than the 60 s of common load balancers, which must be the first to close.
+KEEP_ALIVE_SECONDS = 75
+# A process that is silent for so long is replaced. On a crowded host, uvicorn's 5 s do not tell.
+HUNG_SECONDS = 30
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -51,9 +51,12 @@ def run_server(settings: Settings, listener: socket.socket, workers: int) -> Non
         factory=True,
         workers=workers,
         ws="none",
-        log_config=_LOGGING,
-        access_log=settings.access_log,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        log_config=None,
+        access_log=False,  # Ours has the request's id, and leaves out the query string.
+        timeout_worker_healthcheck=HUNG_SECONDS,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_lame_duck=settings.shutdown_delay,
+        timeout_graceful_shutdown=settings.shutdown_timeout,
     )
     logger.info("Listening on %s (try it at /docs)", _address(listener))
     if workers == 1:
@@ -61,14 +64,26 @@ def run_server(settings: Settings, listener: socket.socket, workers: int) -> Non
             uvicorn.Server(config).run([listener])
     else:
         os.environ["PYTHONSAFEPATH"] = "1"  # No folder of the user's may shadow a child's import.
-        Multiprocess(config, sockets=[listener]).run()
+        with shared_between_children():
+            Supervisor(config, sockets=[listener]).run()
 
 
 def create_served_app() -> FastAPI:
-    """A batch makes many objects and few cycles. By default the collector takes an eighth of it."""
+    """Runs in each process that answers requests."""
+    settings = load_settings()
+    start_logging(settings)
+    _tune_the_interpreter()
+    app = create_app(settings)
+    stop_being_ready_when_told_to_end(app)
+    end_with_the_supervisor()
+    return app
+
+
+def _tune_the_interpreter() -> None:
+    # A batch makes many objects and few cycles. By default the collector takes an eighth of it.
     gc.freeze()
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
-    return create_app()
+    sys.setswitchinterval(SWITCH_SECONDS)
 
 
 def _address(listener: socket.socket) -> str:

@@ -1,5 +1,6 @@
 """`samesku serve`."""
 
+import logging
 import os
 import signal
 import sys
@@ -8,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.console import note
+logger = logging.getLogger(__name__)
 
 
 def serve(
@@ -25,16 +26,20 @@ def serve(
     from app.access.startup import prepare_access
     from app.api.server import listen, run_server
     from app.jobs.supervisor import supervised_worker
+    from app.monitoring.logs import start_logging
     from app.services import open_services
+    from app.settings import load_settings
 
     # Child processes take their settings from the environment.
     given = {"SAMESKU_HOST": host, "SAMESKU_PORT": port}
     os.environ.update({name: str(value) for name, value in given.items() if value is not None})
 
+    settings = load_settings()
+    start_logging(settings)
     # Opened here first, so that a fault is one plain line and not a traceback from each child.
-    with open_services() as services, listen(services.settings) as listener:
-        note(prepare_access(services.settings, listener.getsockname()[0]))
+    with open_services(settings), listen(settings) as listener:
+        logger.info(prepare_access(settings, listener.getsockname()[0]))
         # Uvicorn raises the signal again once it has stopped, which must not skip the clean-up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         with supervised_worker(listener) if worker else nullcontext():
-            run_server(services.settings, listener, workers)
+            run_server(settings, listener, workers)

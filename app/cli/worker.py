@@ -32,12 +32,13 @@ def worker(
 def _work(attached: bool) -> None:
     from app.jobs.kinds import installed_kinds
     from app.jobs.worker import Worker
+    from app.monitoring.logs import start_logging
     from app.services import open_services
+    from app.settings import load_settings
 
-    logging.basicConfig(format="%(levelname)s:     %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
-    kinds = installed_kinds()
-    with open_services() as services:
+    settings, kinds = load_settings(), installed_kinds()
+    start_logging(settings)
+    with open_services(settings) as services:
         running = Worker(services, kinds)
         for number in (signal.SIGINT, signal.SIGTERM):
             # In a thread, since the signal may arrive while this one holds the event's lock.

@@ -40,6 +40,10 @@ class Database:
             with self._breaker.guard():  # The connection may be older than a restart.
                 return self._glance(look)
 
+    def check(self) -> None:
+        """Fails if the database is away."""
+        self.glance(_ping)
+
     def close(self) -> None:
         self._breaker.stop()
         self._glancer.dispose()

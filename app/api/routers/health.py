@@ -1,7 +1,8 @@
 """Probes for load balancers and orchestrators."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from fastapi import Query, Request
 from typing_extensions import TypedDict
 
 from app.api.dependencies import ServicesDep
@@ -10,6 +11,10 @@ from app.api.schemas.verdicts import ModelReference, model_reference
 from models.errors import SameskuError, UnavailableError
 
 router = make_router(tag="Health")
+DatabaseNeed = Annotated[
+    Literal["required", "optional"],
+    Query(description="With `optional`, it is enough that pairs can be matched from memory."),
+]
 
 
 class Health(TypedDict):
@@ -29,9 +34,15 @@ async def check_health() -> Health:
 
 @router.get("/readyz")
 @router.head("/readyz", include_in_schema=False)
-def check_readiness(services: ServicesDep) -> Readiness:
+def check_readiness(
+    request: Request, services: ServicesDep, database: DatabaseNeed = "required"
+) -> Readiness:
     """The database answers and the default matcher is loaded. Otherwise the status is 503."""
+    if request.app.state.is_stopping:
+        raise UnavailableError("The service is shutting down. Use another.", code="not_ready")
     try:
+        if database == "required":
+            services.database.check()
         loaded = services.models.get(services.settings.default_model)
     except SameskuError as error:
         raise UnavailableError(error.detail, code="not_ready") from error

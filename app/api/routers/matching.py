@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from fastapi import Response
+from fastapi import Request, Response
 from pydantic import TypeAdapter
 
 from app.api.dependencies import ServicesDep
@@ -27,10 +27,10 @@ router = make_router("/v1", tag="Matching")
 _PAIR = TypeAdapter(Pair)
 
 
-@router.post("/match")
-def match_pair(request: MatchRequest, services: ServicesDep) -> MatchAnswer:
+@router.post("/match", response_model=MatchAnswer)
+async def match_pair(request: MatchRequest, http: Request) -> Response:
     """Judge whether two listings are the same sellable item."""
-    return request.answer(services)
+    return json_response(await http.app.state.single_pairs.answer(request))
 
 
 @router.post("/match/batch", response_model=BatchAnswer)

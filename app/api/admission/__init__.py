@@ -1,0 +1,1 @@
+"""Back-pressure: which requests work now, which wait, and which are refused."""
