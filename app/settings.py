@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     max_batch_products: PositiveInt = 10_000
     max_batch_searches: PositiveInt = 1000
     max_embed_texts: PositiveInt = 1000
+    max_tag_tokens: PositiveInt = 1000
     max_dataset_rows: PositiveInt = 500_000
 
     max_file_bytes: PositiveInt = FileLimits.max_file_bytes

@@ -18,6 +18,8 @@ from models.matching.matcher import Matcher
 from models.matching.settings import AveragedSettings, TrainingSettings
 from models.matching.verdict import Thresholds
 from models.settings import KindSettings
+from models.tagger.model import Tagger
+from models.tagger.settings import TaggerSettings
 from models.translation.model import load_translator
 from models.translation.settings import TranslationSettings
 from models.vectors import WordVectors
@@ -55,6 +57,7 @@ MODEL_KINDS = {
     "ngram": ModelKind(load_ngram, text.NgramSettings),
     "cw": ModelKind(load_cw, text.CwSettings),
     "skipgram": ModelKind(TextModel, text.SkipgramSettings),
+    "tagger": ModelKind(Tagger, TaggerSettings),
     "autoencoder": ModelKind(load_autoencoder, AutoencoderSettings),
     "translation": ModelKind(load_translator, TranslationSettings),
 }

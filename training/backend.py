@@ -8,6 +8,7 @@ import jax
 import numpy as np
 import pytensor
 from pytensor.compile.mode import JAX, Mode
+from pytensor.graph.rewriting.db import RewriteDatabaseQuery
 from pytensor.link.jax.linker import JAXLinker
 
 from models.errors import TrainingError
@@ -42,11 +43,15 @@ def value_of(variable: Tensor) -> Floats:
 
 
 def compile_step(
-    inputs: Sequence[Tensor], loss: Tensor, updates: Updates, device: str
+    inputs: Sequence[Tensor], loss: Tensor, updates: Updates, device: str, *, rewrite: bool = True
 ) -> Callable[..., float]:
-    """A function that applies `updates` for one batch and returns its loss."""
+    """A function that applies `updates` for one batch and returns its loss.
+
+    PyTensor takes long to `rewrite` a large graph, which JAX then simplifies in any case.
+    """
     target = find_device(device)
-    mode = Mode(DonatingLinker(), JAX.provided_optimizer)
+    few_rewrites = RewriteDatabaseQuery(include=["fast_compile", "jax"])
+    mode = Mode(DonatingLinker(), JAX.provided_optimizer if rewrite else few_rewrites)
     function = pytensor.function(inputs, loss, updates=updates, mode=mode)
 
     def step(*values: Any) -> float:

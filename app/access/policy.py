@@ -32,6 +32,7 @@ _PUBLIC = _any_of(
 _READING_POSTS = _any_of(
     "/v1/match(/batch)?",
     "/v1/parse",
+    "/v1/tag",
     "/v1/(compose|paraphrase|translate)",
     "/v1/align",
     "/v1/vectors/[^/]+/embed",

@@ -1,5 +1,6 @@
 """What an uploaded file can hold, and how to tell. New contents add a line to `READERS`."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -11,9 +12,10 @@ from models.files.pairs import holds_pairs
 from models.language.texts import holds_text
 from models.matching.labels import clean_labels
 from models.offers import group_offers
+from models.tagger.conll import holds_tags
 from models.translation.dictionaries import holds_dictionary
 
-Contents = Literal["pairs", "offers", "text", "trees", "dictionary"]
+Contents = Literal["pairs", "offers", "text", "tags", "trees", "dictionary"]
 
 
 class Reader(NamedTuple):
@@ -65,6 +67,11 @@ def _offers(file: TrainingFile) -> Survey:
     return Survey(len(offers), {"items": len(sizes), "grouped_offers": sum(sizes)})
 
 
+def _tags(file: TrainingFile) -> Survey:
+    sentences = Counter(task for task, _ in file.tagged())
+    return Survey(max(sentences.values()), dict(sentences))
+
+
 def _trees(file: TrainingFile) -> Survey:
     trees = read_trees(file.path, file.options, file.on_problem)
     sizes = file.gather(len(tree.words) for tree in trees)
@@ -78,6 +85,7 @@ def _dictionary(file: TrainingFile) -> Survey:
 
 # Unless the upload says what it holds, the first that recognises the file has it.
 READERS: dict[Contents, Reader] = {
+    "tags": Reader(lambda file: holds_tags(file.path, file.options), _tags),
     "trees": Reader(lambda file: holds_trees(file.path, file.options), _trees),
     "dictionary": Reader(lambda file: holds_dictionary(file.path, file.options), _dictionary),
     "text": Reader(_is_text, _text),

@@ -8,6 +8,7 @@ from app.admin.gate import Gate
 from app.admin.labels import check_enough_labels
 from app.admin.orders import JOB_KIND, TrainingOrder
 from app.admin.phrases import choose_phrases
+from app.admin.tagged import choose_tagged
 from app.admin.texts import choose_texts
 from app.jobs.records import Json
 from app.jobs.roster import can_run
@@ -44,6 +45,7 @@ TRAINERS = {
     "ngram": _TEXT,
     "cw": _TEXT,
     "skipgram": _TEXT,
+    "tagger": Trainer(choose_tagged, "app.admin.tagger_trainer:train"),
     "autoencoder": Trainer(choose_phrases, "app.admin.autoencoder_trainer:train"),
     "translation": Trainer(check_translation, "app.admin.translation_trainer:train"),
 }

@@ -16,6 +16,8 @@ from models.files.products import read_listings
 from models.language.texts import read_text
 from models.listing import Listing
 from models.product import LabelledPair
+from models.tagger.conll import read_conll
+from models.tagger.tasks import Sentence
 from models.translation.dictionaries import read_dictionary
 from models.translation.figures import WordPair
 
@@ -54,6 +56,9 @@ class TrainingFile:
         # Ids play no part here, so a repeated or unclear one is no reason to refuse the file.
         options = replace(self.options, columns={"id": "", **self.options.columns})
         return self.gather(read_listings(self.path, options, on_problem=self.on_problem))
+
+    def tagged(self) -> list[tuple[str, Sentence]]:
+        return self.gather(read_conll(self.path, self.options, self.on_problem))
 
     def gather(self, rows: Iterable[Row]) -> list[Row]:
         """All that a reader finds in the file, which must be something and not too much."""

@@ -15,6 +15,7 @@ READING_POSTS = {
     "/v1/match",
     "/v1/match/batch",
     "/v1/parse",
+    "/v1/tag",
     "/v1/align",
     "/v1/vectors/1/embed",
     "/v1/language/1/score",

@@ -1,6 +1,6 @@
 """Training `cw`: a true window must outscore, by one, the same with a random middle word."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pytensor.tensor as pt
@@ -9,9 +9,17 @@ from models.language.ranker import Ranker
 from models.language.settings import CwSettings
 from models.language.words import windows
 from models.version import Integers, TrainedModel
+from training.backend import Tensor
 from training.language.corpus import Corpus
 from training.language.learner import Batch, Graph, TextLearner, descend, look_up, random_matrix
 from training.loop import Validation, shuffled_batches
+
+
+def ranking_loss(vectors: Tensor, weights: Mapping[str, Tensor]) -> Tensor:
+    """A row has the vectors of the true word, the random one, and the words on both sides."""
+    sides = vectors[:, 2:].reshape((vectors.type.shape[0], -1)) @ weights["sides"] + weights["bias"]
+    true, corrupt = (pt.clip(sides + vectors[:, n] @ weights["middle"], -1, 1) for n in (0, 1))
+    return pt.maximum(0, 1 - (true - corrupt) @ weights["output"]).sum()
 
 
 class CwLearner(TextLearner):
@@ -32,16 +40,11 @@ class CwLearner(TextLearner):
         self._noise = noise / noise.sum()
 
     def build(self) -> Graph:
-        """A row of a batch is the true word, the random one, and then the words on both sides."""
         size, weights = self.settings.batch_size, self.weights
         words = pt.tensor("words", dtype="int32", shape=(size, 2 + 2 * self.settings.window))
         rate = pt.scalar("rate", dtype="float32")
         vectors = look_up(self.table, words)
-        sides = vectors.values[:, 2:].reshape((size, -1)) @ weights["sides"] + weights["bias"]
-        true, corrupt = (
-            pt.clip(sides + vectors.values[:, n] @ weights["middle"], -1, 1) for n in (0, 1)
-        )
-        total = pt.maximum(0, 1 - (true - corrupt) @ weights["output"]).sum()
+        total = ranking_loss(vectors.values, weights)
         updates = descend(total, [vectors], list(weights.values()), rate, self.settings)
         return Graph([words, rate], total / size, updates)
 

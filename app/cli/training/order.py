@@ -19,6 +19,7 @@ TRAINERS = {
     "ngram": _TEXT,
     "cw": _TEXT,
     "skipgram": _TEXT,
+    "tagger": "app.cli.training.tagger:train",
     "autoencoder": "app.cli.training.autoencoder:train",
     "translation": "app.cli.training.translation:train",
 }

@@ -39,6 +39,10 @@ def _candidates(first_line: str, named: str | None) -> str:
     if not named:
         hint = _EXCEL_HINT.match(first_line)
         return hint[1] if hint else _DELIMITERS
+    return named_delimiter(named)
+
+
+def named_delimiter(named: str) -> str:
     delimiter = _SPELLED_OUT.get(named.lower(), named)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise BadFileError(

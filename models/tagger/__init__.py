@@ -1,0 +1,1 @@
+"""The multi-task tagger: parts of speech, chunks, entities and semantic roles."""

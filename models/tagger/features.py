@@ -1,0 +1,41 @@
+"""What the network is told of a token: its word in the table, and how it is spelt."""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from models.version import Integers
+
+FEATURES_PER_TOKEN = 7
+
+_DIGIT = re.compile(r"\d")
+_LONG_RUN = re.compile(r"(.)\1{2,}")
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def word_of(token: str) -> str:
+    """Case is a feature of its own, and one number is as good as another of its length."""
+    return _DIGIT.sub("0", unicodedata.normalize("NFKC", token).lower().translate(_PLAIN_QUOTES))
+
+
+def feature_rows(tokens: Sequence[str], buckets: int) -> Integers:
+    """One row of `FEATURES_PER_TOKEN` numbers below `buckets` for each token."""
+    hashes = np.array([_hashes(token[:100]) for token in tokens], np.int64)
+    return (hashes.reshape(-1, FEATURES_PER_TOKEN) % buckets).astype(np.int32)
+
+
+def shape_of(token: str) -> str:
+    """`iPhone5` is `xXxx0`."""
+    kinds = ("X" if c.isupper() else "x" if c.isalpha() else c for c in _DIGIT.sub("0", token))
+    return _LONG_RUN.sub(r"\1\1", "".join(kinds))[:8]
+
+
+@lru_cache(50_000)
+def _hashes(token: str) -> tuple[int, ...]:
+    word = word_of(token)
+    features = (shape_of(token), token[0], word[:3], word[-1:], word[-2:], word[-3:], word[-4:])
+    return tuple(zlib.crc32(f"{kind} {value}".encode()) for kind, value in enumerate(features))

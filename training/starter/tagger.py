@@ -1,0 +1,101 @@
+"""`python -m training.starter.tagger TEXT_FOLDER`."""
+
+import sys
+from functools import cache, partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from models.language.settings import CwSettings
+from models.language.texts import read_lines
+from models.store.bundle import read_bundle, write_bundle
+from models.store.starters import STARTER_FOLDER
+from models.tagger.conll import read_conll
+from models.tagger.features import word_of
+from models.tagger.settings import TaggerSettings
+from models.tagger.tasks import (
+    CHUNKS,
+    OUTSIDE,
+    POS,
+    PREDICATES,
+    ROLES,
+    Sentence,
+    Sentences,
+    by_task,
+    predicate_sentences,
+)
+from models.tagger.tokens import token_texts
+from models.version import TrainedModel
+from training.language.train import train_on_text
+from training.starter.text import Folder, wikipedia
+from training.tagger.train import train_tagger
+from training.tagger.tree_chunks import chunk_tree
+
+PRETRAINING = CwSettings(
+    tokeniser="spaces",
+    max_words=21_000,
+    dimensions=50,
+    hidden=96,
+    batch_size=1024,
+    noise_power=0.75,
+    epochs=1,
+)
+VECTORS = Path("wikipedia-cw.samesku")
+RECIPE = TaggerSettings(epochs=12, patience=12)
+
+Vectors = Annotated[
+    Path, typer.Option(dir_okay=False, help="The pretrained `cw`. It is made if it is missing.")
+]
+show = partial(print, file=sys.stderr)
+
+
+def rebuild(
+    folder: Folder,
+    vectors: Vectors = VECTORS,
+    output: Annotated[Path, typer.Option(help="The folder for the bundle.")] = STARTER_FOLDER,
+) -> None:
+    """Train the starter tagger on public data. A run that is interrupted resumes."""
+    output.mkdir(parents=True, exist_ok=True)
+    checkpoint = vectors.with_name("tagger-checkpoint.npz")
+    model = train_tagger(
+        public_tasks(folder, "train"),
+        RECIPE,
+        source=pretrained(folder, vectors),
+        valid=public_tasks(folder, "dev"),
+        text=wikipedia(folder),
+        on_epoch=show,
+        checkpoint=checkpoint,
+    )
+    write_bundle(model, output / "tagger.samesku")
+    checkpoint.unlink()
+    show(model.metrics)
+
+
+def pretrained(folder: Path, path: Path) -> TrainedModel:
+    """`cw` on Wikipedia, with the words as a tagger reads them."""
+    if not path.exists():
+        words = cache(lambda piece: " ".join(map(word_of, token_texts(piece))))
+        lines = (" ".join(map(words, line.split())) for line in wikipedia(folder))
+        write_bundle(train_on_text("cw", lines, PRETRAINING, on_epoch=show), path)
+    return read_bundle(path)
+
+
+def public_tasks(folder: Path, split: Literal["train", "dev", "test"]) -> Sentences:
+    tasks: Sentences = {}
+    for name in ("ewt-pos", "ewt-ner", "ewt-srl"):
+        tasks |= by_task(read_conll(folder / "tagging" / name / f"{split}.conll.gz"))
+    trees = read_lines(folder / "trees" / "gum" / f"{split}.txt.gz")
+    chunks = [chunk_tree(tree) for tree in trees]
+    return {POS: tasks[POS], CHUNKS: chunks, **tasks, PREDICATES: _predicates(tasks)}
+
+
+def _predicates(tasks: Sentences) -> list[Sentence]:
+    """The file of roles leaves out the treebank's sentences that have no predicate."""
+    marked = {each.tokens: each for each in predicate_sentences(tasks[ROLES])}
+    texts = dict.fromkeys(each.tokens for each in tasks[POS])
+    return [marked.get(tokens) or Sentence(tokens, (OUTSIDE,) * len(tokens)) for tokens in texts]
+
+
+if __name__ == "__main__":
+    typer.run(rebuild)
