@@ -1,0 +1,1 @@
+"""Kills, restarts and full disks under load, each followed by an audit of what was promised."""
