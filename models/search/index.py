@@ -7,10 +7,9 @@ from typing import NamedTuple
 import tantivy
 
 from models.listing import Listing
-from models.names.reader import read
 from models.search.schema import MARK_KEY, SCHEMA
 from models.search.snapshot import Snapshot
-from models.search.terms import name_key, weighted_terms
+from models.search.terms import filed_keys, weighted_terms
 
 WRITER_HEAP_BYTES = 128_000_000
 
@@ -54,7 +53,7 @@ def _document(listing: Listing) -> tantivy.Document:
     document = tantivy.Document()
     document.add_text("id", listing.id)
     document.add_text("terms", " ".join(weighted_terms(listing.product)))
-    for key in (name_key(listing.product), *read(listing.product).gtins):
+    for key in filed_keys(listing.product):
         document.add_text("keys", key)
     if listing.source is not None:
         document.add_text("source", listing.source)

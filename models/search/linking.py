@@ -53,6 +53,12 @@ def link_offers(
 ) -> Iterator[Link]:
     """A link for each offer, in order. With `one_to_one`, no product is given to two offers."""
     ranked = _ranked(offers, shelf, judge, scope)
+    return link_ranked(ranked, judge, one_to_one=one_to_one, strict=strict)
+
+
+def link_ranked(
+    ranked: Iterable[Ranked], judge: PairJudge, *, one_to_one: bool, strict: bool
+) -> Iterator[Link]:
     for offer, hits in _share_out(list(ranked)) if one_to_one else ranked:
         yield Link(offer, next(iter(contenders(hits)), None), decide(hits, judge, strict=strict))
 

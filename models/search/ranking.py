@@ -23,6 +23,9 @@ RELEVANCE_WEIGHT = 5.0
 GTIN_STRENGTH = 100.0
 FEEDBACK_STRENGTH = 200.0
 
+# Candidates, each with its BM25 score.
+Found = Sequence[tuple[Listing, float]]
+
 
 class Hit(NamedTuple):
     """`strength` is in log-odds, and orders the candidates of one search."""
@@ -41,15 +44,16 @@ def rank(
 ) -> list[list[Hit]]:
     """For each product, at least its best `k` candidates if there are so many, strongest first."""
     candidates = shelf.similar(products, max(k, MIN_CANDIDATES), scope, judge.partners)
-    searches = list(zip(products, candidates, strict=True))
+    return rank_found(list(zip(products, candidates, strict=True)), judge)
+
+
+def rank_found(searches: Sequence[tuple[Product, Found]], judge: PairJudge) -> list[list[Hit]]:
     pairs = [(product, listing.product) for product, found in searches for listing, _ in found]
     verdicts = iter(judge.verdicts(pairs))
     return [_in_order(product, found, verdicts) for product, found in searches]
 
 
-def _in_order(
-    product: Product, found: Sequence[tuple[Listing, float]], verdicts: Iterator[Verdict]
-) -> list[Hit]:
+def _in_order(product: Product, found: Found, verdicts: Iterator[Verdict]) -> list[Hit]:
     most = max((relevance for _, relevance in found), default=0) or 1
     hits = []
     for listing, relevance in found:

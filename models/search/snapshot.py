@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from tantivy import Occur, Query, Searcher
 
-from models.names.reader import read
 from models.product import Product
 from models.search.schema import MARK_KEY, SCHEMA
-from models.search.terms import name_key, weighted_terms
+from models.search.terms import sought_keys, weighted_terms
 
 # How many listings a query's rare terms may bring in, which bounds its time at any size.
 POSTINGS_BUDGET = 4000
@@ -61,37 +60,50 @@ class Snapshot:
 
         Those that share a barcode with the product, or are named as a partner is, come first.
         """
-        rare, common = _term_clauses(self._terms(product))
-        keys = _any("keys", [*read(product).gtins, *map(name_key, partners)])
-        rare.append((Occur.Should, Query.const_score_query(keys, KEY_SCORE)))
-        filters = _filters(scope)
-        scores = self._top([(Occur.Must, Query.boolean_query(rare)), *common, *filters], k)
-        if len(scores) < k and common:  # The rare terms led to too few, or only out of the scope.
-            scores = self._top([(Occur.Must, Query.boolean_query(rare + common)), *filters], k)
+        scores = self._best(self._terms(product), sought_keys(product, partners), k, scope)
         return {id: score % KEY_SCORE for id, score in scores.items()}
 
     def keyed_like(self, pattern: str, k: int) -> list[str]:
         """The ids of up to `k` listings that have a key which this regular expression matches."""
         return list(self._top([(Occur.Must, Query.regex_query(SCHEMA, "keys", pattern))], k))
 
+    def completions(self, start: str, k: int) -> list[str]:
+        """The `k` commonest terms that begin so."""
+        return [term for term, _ in self._searcher.terms_with_prefix("terms", start, limit=k)]
+
+    def _best(
+        self, terms: list[Term], keys: list[str], k: int, scope: Scope
+    ) -> dict[str, float]:
+        rare, common = map(_clauses, rare_and_common(terms))
+        rare.append((Occur.Should, Query.const_score_query(_any("keys", keys), KEY_SCORE)))
+        filters = _filters(scope)
+        scores = self._top([(Occur.Must, Query.boolean_query(rare)), *common, *filters], k)
+        if len(scores) < k and common:  # The rare terms led to too few, or only out of the scope.
+            scores = self._top([(Occur.Must, Query.boolean_query(rare + common)), *filters], k)
+        return scores
+
+    def _holds(self, id: str) -> bool:
+        return bool(self._searcher.search(_term("id", id), 1, count=False).hits)
+
     def _terms(self, product: Product) -> list[Term]:
-        """Rarest first."""
         weights = weighted_terms(product).items()
-        return sorted(Term(self._searcher.doc_freq("terms", t), t, w) for t, w in weights)
+        return [Term(self._searcher.doc_freq("terms", t), t, w) for t, w in weights]
 
     def _top(self, clauses: list[Clause], k: int) -> dict[str, float]:
         hits = self._searcher.search(Query.boolean_query(clauses), k, count=False).hits
         return {self._searcher.doc(address)["id"][0]: score for score, address in hits}
 
 
-def _term_clauses(terms: Iterable[Term]) -> tuple[list[Clause], list[Clause]]:
+def rare_and_common(terms: Iterable[Term]) -> tuple[list[Term], list[Term]]:
     """A candidate must have one of the rare terms. The common ones only add to its score."""
-    known = [term for term in terms if term.listings][:MAX_TERMS]
-    queries = (Query.boost_query(_term("terms", term.text), term.weight) for term in known)
-    clauses = [(Occur.Should, query) for query in queries]
+    known = sorted(term for term in terms if term.listings)[:MAX_TERMS]
     postings = list(accumulate(term.listings for term in known))
     rare = max(bisect_right(postings, POSTINGS_BUDGET), MIN_RARE_TERMS)
-    return clauses[:rare], clauses[rare:]
+    return known[:rare], known[rare:]
+
+
+def _clauses(terms: Iterable[Term]) -> list[Clause]:
+    return [(Occur.Should, Query.boost_query(_term("terms", t.text), t.weight)) for t in terms]
 
 
 def _term(field: str, text: str) -> Query:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from models.names.reader import read
@@ -39,6 +39,15 @@ def weighted_terms(product: Product) -> dict[str, float]:
         **{_stem(word): STEM_WEIGHT for word in words if _has_stem(word)},
         **dict.fromkeys([*words, *meanings, *parts], WORD_WEIGHT),
     }
+
+
+def filed_keys(product: Product) -> list[str]:
+    return [name_key(product), *read(product).gtins]
+
+
+def sought_keys(product: Product, partners: Iterable[Product]) -> list[str]:
+    """A listing filed under one of these is a candidate, whatever its terms."""
+    return [*read(product).gtins, *map(name_key, partners)]
 
 
 def name_key(product: Product) -> str:

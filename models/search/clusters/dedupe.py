@@ -20,7 +20,7 @@ def cluster_listings(
     listings: Iterable[Listing], linkage: Linkage, report: Report = report_nothing
 ) -> list[Sequence[Listing]]:
     """The result does not depend on the listings' order."""
-    twins = _twins(sorted(listings, key=lambda listing: listing.id), linkage)
+    twins = find_twins(listings, linkage)
     # Twins are indexed once, or many copies of one name would be each other's only neighbours.
     distinct = [group.listings[0] for group in twins]
     shelf = shelve(counted(distinct, "indexing", report))
@@ -46,20 +46,26 @@ def add_newcomers(
 def neighbour_edges(listings: Sequence[Listing], shelf: Shelf, linkage: Linkage) -> Iterator[Edge]:
     products = [listing.product for listing in listings]
     found = shelf.candidates(products, NEIGHBOURS + 1, partners=linkage.judge.partners)
+    return edges_among(zip(listings, found, strict=True), linkage)
+
+
+def edges_among(
+    searches: Iterable[tuple[Listing, Iterable[Listing]]], linkage: Linkage
+) -> Iterator[Edge]:
     pairs = [
         (listing, neighbour)
-        for listing, neighbours in zip(listings, found, strict=True)
+        for listing, neighbours in searches
         for neighbour in neighbours
         if neighbour.id != listing.id
     ]
     return find_edges(pairs, linkage)
 
 
-def _twins(listings: Iterable[Listing], linkage: Linkage) -> list[Group]:
+def find_twins(listings: Iterable[Listing], linkage: Linkage) -> list[Group]:
     """Listings of the very same product, except those that must stay apart."""
     groups: dict[tuple[Product, int], list[Listing]] = defaultdict(list)
     seen: Counter[tuple[Product, str | None]] = Counter()
-    for listing in listings:
+    for listing in sorted(listings, key=lambda listing: listing.id):
         product = listing.product
         source = listing.source if linkage.one_per_source else None
         is_loner = linkage.judge.separates(product, product)  # Feedback can part even twins.

@@ -23,6 +23,10 @@ class Edge(NamedTuple):
     score: float
     reason: Reason
 
+    @property
+    def priority(self) -> float:
+        return self.score + _PRECEDENCE.get(self.reason, 0)
+
 
 def find_edges(neighbours: Sequence[tuple[Listing, Listing]], linkage: Linkage) -> Iterator[Edge]:
     verdicts = linkage.verdicts((one.product, other.product) for one, other in neighbours)
@@ -49,7 +53,7 @@ class Merger:
         self, edges: Iterable[Edge], report: Report = report_nothing
     ) -> list[Sequence[Listing]]:
         for edge in edges:
-            self._push(edge.score + _PRECEDENCE.get(edge.reason, 0), edge, None)
+            self._push(edge.priority, edge, None)
         for done in count():
             if not self._queue:
                 break

@@ -1,0 +1,128 @@
+"""Listings spread over the executors, from a DataFrame or from a file that the driver streams."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from itertools import accumulate
+from typing import NamedTuple
+
+from pyspark import RDD, Broadcast, SparkContext
+from pyspark.sql import DataFrame, Row
+
+from app.spark.frames import outline, record_cells, with_row
+from app.spark.work import ROWS_PER_PARTITION, kept, partitions_for
+from models.errors import InvalidInputError
+from models.files.columns import ColumnFinder, check_named_fields
+from models.files.layout import LISTING_FIELDS, ListingLayout
+from models.files.problems import BadFileError, BadRowError, OnProblem, RowProblem
+from models.files.products import id_family, with_unique_id
+from models.files.scratch import disk_map
+from models.files.shops.shopify import ShopifyExport
+from models.files.shops.woocommerce import WooCommerceExport
+from models.files.table import Table, naming
+from models.listing import Listing
+from models.search.batches import batched
+
+
+class Entry(NamedTuple):
+    number: int
+    listing: Listing
+
+
+class Listings(NamedTuple):
+    """`entries` are keyed by id, and their numbers go up to `rows`."""
+
+    entries: RDD
+    rows: int
+
+
+Outcome = tuple[int, Listing | RowProblem]
+
+
+def send_listings(context: SparkContext, listings: Iterable[Listing]) -> Listings:
+    """Each batch is a broadcast, which waits on the driver's disk for the one task that asks."""
+    pieces, rows = [context.emptyRDD()], 0
+    for batch in batched(enumerate(listings, start=1), ROWS_PER_PARTITION):
+        sent = context.broadcast([_keyed(*each) for each in batch])
+        pieces.append(context.parallelize([None], 1).flatMap(partial(_received, sent)))
+        rows += len(batch)
+    entries = context.union(pieces[1:] or pieces)
+    return Listings(entries.partitionBy(partitions_for(context, rows)), rows)
+
+
+def read_frame(
+    frame: DataFrame, name: str, columns: Mapping[str, str] | None, on_problem: OnProblem | None
+) -> Listings:
+    """As `read_listings`: a bad row stops us here, unless there is an `on_problem` to take it."""
+    table = outline(frame, name, columns)
+    with naming(name):
+        reader = _Reader(table, _layout(table))
+    sizes = frame.rdd.mapPartitions(lambda rows: [sum(1 for _ in rows)]).collect()
+    *firsts, end = accumulate(sizes, initial=1)
+    parsed = frame.rdd.mapPartitionsWithIndex(lambda at, rows: reader.parse(rows, firsts[at]))
+    count = partitions_for(parsed.context, end - 1)
+    families = parsed.repartitionAndSortWithinPartitions(count, lambda key: hash(key[1]))
+    outcomes = kept(families.mapPartitions(reader.identify))
+    _report(outcomes.values().filter(lambda each: isinstance(each, RowProblem)), on_problem)
+    sound = outcomes.filter(lambda outcome: isinstance(outcome[1], Listing))
+    return Listings(sound.map(lambda outcome: _keyed(*outcome)), end - 1)
+
+
+class _Reader(NamedTuple):
+    table: Table
+    layout: ListingLayout
+
+    def parse(self, rows: Iterable[Row], first: int) -> Iterator[tuple[tuple[int, str], object]]:
+        """Keyed by number and by the family of the id, so that ids which clash can meet."""
+        for number, row in enumerate(rows, start=first):
+            cells = record_cells(row.asDict(recursive=True), self.table)
+            try:
+                if any(cells) and cells != self.table.header:
+                    listing = self.layout.read(self.table.checked(cells))
+                    yield (number, id_family(listing)), listing
+            except BadRowError as error:
+                problem = RowProblem(self.table.name, number, error.column, with_row(error, cells))
+                yield (number, str(number)), problem
+
+    def identify(
+        self, parsed: Iterable[tuple[tuple[int, str], Listing | RowProblem]]
+    ) -> Iterator[Outcome]:
+        heading = self.layout.id.heading if self.layout.id else None
+        with disk_map() as ids:
+            for (number, _), outcome in parsed:
+                try:
+                    if isinstance(outcome, Listing):
+                        outcome = with_unique_id(outcome, number, ids, heading)
+                except BadRowError as error:
+                    outcome = RowProblem(self.table.name, number, error.column, error.detail)
+                yield number, outcome
+
+
+def _layout(table: Table) -> ListingLayout:
+    check_named_fields(table.options.columns, LISTING_FIELDS)
+    finder = ColumnFinder(table.header, table.options.columns)
+    layout = ListingLayout(finder)
+    with disk_map() as parents:
+        if any(
+            shop.recognise(finder, layout, parents) for shop in (ShopifyExport, WooCommerceExport)
+        ):
+            raise BadFileError(
+                "It is a Shopify or WooCommerce export, whose rows depend on each other. "
+                "Give it to the command as one file."
+            )
+    return layout
+
+
+def _report(problems: RDD, on_problem: OnProblem | None) -> None:
+    if on_problem:
+        for problem in problems.toLocalIterator():
+            on_problem(problem)
+    elif first := problems.takeOrdered(1, key=lambda problem: problem.row):
+        raise InvalidInputError(str(first[0]), code=BadRowError.code)
+
+
+def _keyed(number: int, listing: Listing) -> tuple[str, Entry]:
+    return listing.id, Entry(number, listing._replace(metadata=None, cluster=None))
+
+
+def _received(sent: Broadcast, _: None) -> list[tuple[str, Entry]]:
+    return list(sent.value)

@@ -1,0 +1,23 @@
+"""Clusters as the rows of a table, for runs that keep no state."""
+
+from collections.abc import Iterator, Sequence
+
+from models.errors import InvalidInputError
+from models.listing import Listing
+from models.search.clusters.dedupe import COLUMNS
+from models.search.clusters.naming import lasting_label, representative_name
+
+
+def cluster_columns(names: bool) -> tuple[str, ...]:
+    return (*COLUMNS, "cluster_name") if names else COLUMNS
+
+
+def cluster_rows(cluster: Sequence[Listing], names: bool) -> Iterator[list[str]]:
+    labels = [lasting_label(cluster), *([representative_name(cluster)] if names else [])]
+    return ([listing.id, listing.product.name, *labels] for listing in cluster)
+
+
+def no_sources() -> InvalidInputError:
+    return InvalidInputError(
+        "--one-per-source needs each offer's source. Name it with --column source=HEADING."
+    )
