@@ -12,7 +12,7 @@ from app.access.install import guard_access
 from app.api.admission.lanes import Lanes
 from app.api.openapi import describe_problems
 from app.api.problems import answer_with_problems
-from app.api.routers import ROUTERS
+from app.api.routers import ROUTERS, health
 from app.api.single_pairs import SinglePairs
 from app.console.serving import serve_console
 from app.monitoring.metrics import Metrics
@@ -34,20 +34,29 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=release(),
         lifespan=_lifespan,
         redoc_url=None,
-        generate_unique_id_function=lambda route: route.name,
         # Swagger UI would otherwise send the description's address to an online validator.
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
     app.state.settings = settings or load_settings()
     app.state.is_stopping = False
-    for router in ROUTERS:
-        app.include_router(router)
+    _add_routes(app)
     serve_console(app)
     answer_with_problems(app)
     describe_problems(app)
     guard_access(app)
     _observe(app)
     return app
+
+
+def _add_routes(app: FastAPI) -> None:
+    """A request tries each route in turn, so the probes go first, though /docs lists them last.
+
+    `include_router` would build every route again, and make each try several times as slow.
+    """
+    for router in sorted(ROUTERS, key=lambda router: router is not health.router):
+        app.router.routes.extend(router.routes)
+    tags = dict.fromkeys(tag for router in ROUTERS for tag in router.tags)
+    app.openapi_tags = [{"name": tag} for tag in tags]
 
 
 def _observe(app: FastAPI) -> None:

@@ -42,7 +42,13 @@ class GuardedRoute(APIRoute):
 
 def make_router(prefix: str = "", *, tag: str, **options: Any) -> APIRouter:
     """`tag` is the heading in /docs. Write routes with `def`, which runs them in a thread."""
-    return APIRouter(prefix=prefix, tags=[tag], route_class=GuardedRoute, **options)
+    return APIRouter(
+        prefix=prefix,
+        tags=[tag],
+        route_class=GuardedRoute,
+        generate_unique_id_function=lambda route: route.name,
+        **options,
+    )
 
 
 def json_response(content: Any) -> Response:
