@@ -52,7 +52,7 @@ def compile_step(
     target = find_device(device)
     few_rewrites = RewriteDatabaseQuery(include=["fast_compile", "jax"])
     mode = Mode(DonatingLinker(), JAX.provided_optimizer if rewrite else few_rewrites)
-    function = pytensor.function(inputs, loss, updates=updates, mode=mode)
+    function = pytensor.function(inputs, loss, updates=updates, mode=mode, on_unused_input="ignore")
 
     def step(*values: Any) -> float:
         typed = [np.asarray(v, given.dtype) for v, given in zip(values, inputs, strict=True)]
