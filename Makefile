@@ -5,16 +5,20 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: help serve test lint format install lock
+.PHONY: help serve test test-spark lint format install lock
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /make \1:	/p' Makefile | expand -t 15
+	@sed -n 's/^\([a-z-]*\):.*## /make \1:	/p' Makefile | expand -t 18
 
 serve: $(VENV)/.product ## Start the service; ARGS="--port 9000"
 	@exec $(BIN)/samesku serve $(ARGS)
 
 test: $(VENV)/.dev ## Run the tests; ARGS="-k batch"
 	$(BIN)/pytest $(ARGS)
+	@echo "Spark's tests were not run. They need Java and pyspark: make test-spark"
+
+test-spark: $(VENV)/.dev $(VENV)/.spark ## Install pyspark, and test on a real Spark; needs Java 17
+	$(BIN)/pytest tests/spark $(ARGS)
 
 lint: install ## Check style, types and imports
 	$(BIN)/ruff check .
@@ -42,6 +46,10 @@ $(VENV)/.pip:
 $(VENV)/.product: $(VENV)/.pip pyproject.toml requirements.lock
 	@echo "Installing Samesku into $(VENV). The first time takes a minute or two."
 	$(INSTALL) --editable ".[training]"
+	@touch $@
+
+$(VENV)/.spark: $(VENV)/.product
+	$(INSTALL) --editable ".[training,spark]"
 	@touch $@
 
 $(VENV)/.dev $(VENV)/.benchmark: $(VENV)/.%: $(VENV)/.product

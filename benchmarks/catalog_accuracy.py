@@ -5,19 +5,16 @@
 With a bundle that was trained without a set, `--only` that set gives its left-out figures.
 """
 
-import csv
-import gzip
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
 from app.feedback.corrections import Corrections
 from app.verdicts import Judge
 from benchmarks.catalog_baselines import tfidf_components, tfidf_firsts
+from benchmarks.catalog_scores import link_scores, pairwise_scores, read_matches
 from models.files.products import read_listings
 from models.kinds import load_model
 from models.listing import Listing
@@ -59,7 +56,7 @@ def main(
 
 def _search(folder: Path, judge: Judge) -> None:
     """Each left name that has a match is sought among all the right names."""
-    matches = _matches(folder)
+    matches = read_matches(folder)
     queries = [each for each in _names_only(folder / "left.csv.gz") if each.id in matches]
     catalogue = _names_only(folder / "right.csv.gz")
     ranked = rank([query.product for query in queries], shelve(catalogue), judge)
@@ -76,12 +73,11 @@ def _search(folder: Path, judge: Judge) -> None:
 
 def _link(folder: Path, judge: Judge) -> None:
     """The two files as the command reads them by default, against every matching pair."""
-    truth = {(left, right) for left, rights in _matches(folder).items() for right in rights}
     shelf = shelve(read_listings(folder / "right.csv.gz"))
     links = list(link_offers(read_listings(folder / "left.csv.gz"), shelf, judge))
     for decisions in (["match"], ["match", "review"]):
         made = {(o.id, hit.listing.id) for o, hit, verdict in links if hit and verdict in decisions}
-        scores = _scores(len(made & truth), len(made), len(truth))
+        scores = link_scores(made, read_matches(folder))
         print(f"Link {folder.name}, counting {' and '.join(decisions)}: {scores} (target: F1 92)")
 
 
@@ -90,44 +86,14 @@ def _dedupe(path: Path, judge: Judge) -> None:
     linkage = Linkage(replace(judge, options=MatchOptions(ignore=frozenset(["colour"]))))
     groups = cluster_listings((offer._replace(cluster=None) for offer in offers), linkage)
     places = {offer.id: place for place, group in enumerate(groups) for offer in group}
-    ours = _pairwise(offers, [places[offer.id] for offer in offers])
+    ours = pairwise_scores(offers, [places[offer.id] for offer in offers])
     print(f"Dedupe {path.name}, ignoring colour: {ours} (target: F1 75)")
-    best = max(_pairwise(offers, labels) for labels in tfidf_components(offers, COSINES))
+    best = max(pairwise_scores(offers, labels) for labels in tfidf_components(offers, COSINES))
     print(f"  TF-IDF with connected components, at its best threshold on this file: {best}")
-
-
-class Scores(NamedTuple):
-    f1: float
-    precision: float
-    recall: float
-
-    def __str__(self) -> str:
-        return f"F1 {self.f1:.1f}, precision {self.precision:.1f}, recall {self.recall:.1f}"
-
-
-def _scores(right: int, made: int, true: int) -> Scores:
-    return Scores(200 * right / (made + true), 100 * right / (made or 1), 100 * right / true)
-
-
-def _pairwise(offers: Sequence[Listing], labels: Sequence[int]) -> Scores:
-    truth = [offer.cluster for offer in offers]
-    return _scores(_pairs(zip(labels, truth, strict=True)), _pairs(labels), _pairs(truth))
-
-
-def _pairs(labels: Iterable[Hashable]) -> int:
-    return sum(size * (size - 1) // 2 for size in Counter(labels).values())
 
 
 def _names_only(path: Path) -> list[Listing]:
     return [Listing(each.id, Product(each.product.name)) for each in read_listings(path)]
-
-
-def _matches(folder: Path) -> dict[str, set[str]]:
-    matches = defaultdict(set)
-    with gzip.open(folder / "matches.csv.gz", "rt", encoding="utf-8") as stream:
-        for row in csv.DictReader(stream):
-            matches[row["left_id"]].add(row["right_id"])
-    return matches
 
 
 if __name__ == "__main__":

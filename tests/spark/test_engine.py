@@ -1,0 +1,88 @@
+"""DataFrames give what the local commands give on the same rows."""
+
+from datetime import date
+from decimal import Decimal
+
+import psutil
+import pytest
+from pyspark.errors import PythonException
+
+from app.spark import candidates
+from app.spark.engine import SparkEngine
+from app.spark.reading import read_frame
+from benchmarks.spark_cluster import executors, losing_an_executor, processes
+from models.errors import InvalidInputError
+from models.files.products import read_listings
+from tests.spark.shops import CATALOGUE, OFFERS, as_csv_rows, read_csv, write_csv
+
+
+def test_the_cluster_has_two_executor_processes_on_loopback_and_no_ui(spark):
+    assert len(executors(spark)) == 2
+    assert spark.sparkContext.uiWebUrl is None
+    sockets = [each for process in processes(spark) for each in process.net_connections()]
+    addresses = {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN}
+    assert addresses and addresses <= {"127.0.0.1", "::ffff:127.0.0.1"}
+
+
+def test_links_survive_the_loss_of_an_executor(spark, frame, run, tmp_path, monkeypatch):
+    monkeypatch.setattr(candidates, "BLOCK_SIZE", 4)  # So that large blocks are cut up.
+    files = write_csv(tmp_path / "a.csv", OFFERS), write_csv(tmp_path / "b.csv", CATALOGUE)
+    expected = read_csv(run("link", *files, "--one-to-one", "--explain").out)
+    engine = SparkEngine(spark, explain=True)
+    with losing_an_executor(spark, after_tasks=35):
+        links = as_csv_rows(engine.link(frame(OFFERS), frame(CATALOGUE), one_to_one=True))
+    assert links == expected
+    assert {"match", "no_match"} <= {link["decision"] for link in links}
+
+
+def test_clusters_survive_the_loss_of_an_executor(spark, frame, run, tmp_path):
+    options = ["--ignore", "colour", "--names", "--one-per-source"]
+    expected = read_csv(run("dedupe", write_csv(tmp_path / "a.csv", OFFERS), *options).out)
+    engine = SparkEngine(spark, ignore="colour")
+    with losing_an_executor(spark, after_tasks=40):
+        clusters = as_csv_rows(engine.dedupe(frame(OFFERS), names=True, one_per_source=True))
+    assert clusters == expected
+    assert 10 < len({row["cluster"] for row in clusters}) < len(OFFERS) * 0.8
+
+
+def test_scoring_keeps_each_row_and_its_types(spark, frame, run, tmp_path):
+    names = [{"left": "iPhone 5 Black", "right": name} for name in ("iPhone 5 Blk", "iPhone 5 Red")]
+    own = {"score": Decimal("1.50"), "day": date(2020, 1, 2), "tags": ["a"]}
+    pairs = frame([pair | own for pair in [*names, {"left": "pen", "right": None}]])
+    scored = SparkEngine(spark, explain=True).score(pairs, keep_bad_rows=True).collect()
+    expected = read_csv(run("score", write_csv(tmp_path / "pairs.csv", names), "--explain").out)
+    assert [(row.score, row.evidence) for row in scored[:2]] == [
+        (float(row["score"]), row["evidence"]) for row in expected
+    ]
+    assert [row.match for row in scored] == [True, False, None]
+    assert scored[2].problem.startswith("Column 'right': The name is blank")
+    assert {(row.input_score, row.day, *row.tags) for row in scored} == {
+        (own["score"], own["day"], "a")
+    }
+    with pytest.raises(PythonException, match=r"The name is blank.*The row starts 'pen"):
+        SparkEngine(spark).score(pairs).collect()
+
+
+def test_rows_get_the_ids_and_the_problems_that_a_file_gives_them(frame, tmp_path):
+    cells = [("", "pen"), ("7", "ink"), ("", ""), ("8", " "), ("7", "nib"), ("", "pen")]
+    rows = [{"id": id, "Bezeichnung": name} for id, name in cells]
+    problems = []
+    listings = read_frame(frame(rows), "offers", {"name": "Bezeichnung"}, problems.append)
+    expected = read_listings(write_csv(tmp_path / "a.csv", rows), on_problem=lambda _: None)
+    assert [entry.listing for entry in sorted(listings.entries.values().collect())] == [*expected]
+    assert sorted((each.row, each.column) for each in problems) == [(4, "Bezeichnung"), (5, "id")]
+    with pytest.raises(InvalidInputError, match=r"offers, row 4, .* blank.*The row starts '8"):
+        read_frame(frame(rows), "offers", None, None)
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [
+        (["id", "weight"], "offers: No `name` column among 'id', 'weight'"),
+        (["name", "name"], "offers: 2 columns are named 'name'"),
+        (["Handle", "Title"], "offers: It is a Shopify or WooCommerce export"),
+    ],
+)
+def test_a_frame_of_the_wrong_shape_is_refused_at_once(spark, frame, header, message):
+    with pytest.raises(InvalidInputError, match=message):
+        SparkEngine(spark).dedupe(frame([{"a": "1", "b": "2"}]).toDF(*header))
