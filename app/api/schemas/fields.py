@@ -26,9 +26,9 @@ def check_storable(text: str) -> str:
     return text
 
 
-def check_text(text: str) -> str:
-    if len(text) > MAX_NAME_LENGTH:
-        message = f"It is too long: {len(text):,} characters, and the limit is {MAX_NAME_LENGTH:,}"
+def check_text(text: str, longest: int = MAX_NAME_LENGTH) -> str:
+    if len(text) > longest:
+        message = f"It is too long: {len(text):,} characters, and the limit is {longest:,}"
         raise PydanticCustomError("too_long", message)
     return check_storable(text)
 

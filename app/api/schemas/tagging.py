@@ -1,17 +1,18 @@
 """The request and the answer of the route that tags a text."""
 
+from functools import partial
 from typing import Annotated, NotRequired, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, StrictInt, model_validator
 from typing_extensions import TypedDict
 
-from app.api.schemas.fields import Name, RequestModel, VersionNumber, check_storable
+from app.api.schemas.fields import Name, RequestModel, VersionNumber, check_text
 from app.api.schemas.verdicts import ModelReference
 from models.tagger.analysis import Frame, Mention
 
 MAX_TEXT_LENGTH = 100_000
 
-LongText = Annotated[str, Field(max_length=MAX_TEXT_LENGTH), AfterValidator(check_storable)]
+LongText = Annotated[str, AfterValidator(partial(check_text, longest=MAX_TEXT_LENGTH))]
 
 
 class TagRequest(RequestModel):
