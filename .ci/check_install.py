@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from app.api.factory import create_app
+from app.console.serving import FOLDER
 
 
 def matches(left: str, right: str) -> bool:
@@ -17,6 +18,7 @@ def matches(left: str, right: str) -> bool:
 heavy = [name for name in ("pytensor", "jax", "numba", "scipy", "lightgbm") if find_spec(name)]
 assert not heavy, f"The serving install holds {heavy}."
 assert "/v1/match" in create_app().openapi()["paths"]
+assert all((FOLDER / name).is_file() for name in ("index.html", "lib/api.js", "styles/theme.css"))
 assert matches("iPhone 5 Black", "iPhone Five Blk")
 assert not matches("iPhone 5 Black", "iPhone 5 White")
 print("The install is light and matches correctly.")
