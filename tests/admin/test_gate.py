@@ -96,3 +96,13 @@ def test_a_cancelled_job_stores_nothing(job, database):
     with pytest.raises(LeaseLostError):
         finish(job, SOUND, activate="always")
     assert versions(database) == [(1, True)]
+
+
+def test_a_version_keeps_its_curve_and_its_rivals(job, database):
+    finish(job, SOUND)
+    with database.read() as connection:
+        metrics = list_versions(connection, "shop")[-1].metrics
+    new, old = metrics["held_out"]["curve"], metrics["compared_with"]["curve"]
+    assert metrics["compared_with"]["version"] == 1
+    assert new == old  # The two differ only in their thresholds.
+    assert (new["thresholds"][9], new["precision"][9], new["recall"][9]) == (0.5, 1, 1)

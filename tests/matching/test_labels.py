@@ -55,3 +55,16 @@ def test_a_report_counts_what_a_person_would():
     assert (report.precision, report.recall, report.f1) == pytest.approx((2 / 3, 2 / 3, 2 / 3))
     assert report.calibration_error == pytest.approx((0.05 + 0.85 + 0.35 + 2 * 0.45) / 5)
     assert [verdict.score for _, verdict in report.mistakes()] == [0.05, 0.85]
+
+
+def test_a_curve_gives_precision_and_recall_at_each_threshold():
+    scored = [(0.9, True), (0.6, False), (0.5, True), (0.1, False)]
+    pairs = [pair("a", str(score), label) for score, label in scored]
+    curve = Report(pairs, [Verdict(score, "review", False, "score") for score, _ in scored]).curve()
+    points = {threshold: rates for threshold, *rates in zip(*curve.values(), strict=True)}
+    assert [points[threshold] for threshold in (0.05, 0.5, 0.7, 0.95)] == [
+        [0.5, 1],
+        [0.6667, 1],
+        [1, 0.5],
+        [None, 0],
+    ]

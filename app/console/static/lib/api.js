@@ -71,7 +71,7 @@ function entries(fields) {
 
 async function send(method, address, body) {
   if (address.startsWith("admin/") && !hasSecret()) {
-    throw new ApiError("This needs the admin token.", 401, "unauthorised");
+    throw new ApiError("Managing models needs the admin token.", 401, "unauthorised");
   }
   const isJson = body !== undefined && !(body instanceof FormData);
   const headers = { ...authorisation(), ...(isJson && { "Content-Type": "application/json" }) };

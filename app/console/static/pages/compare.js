@@ -4,7 +4,7 @@ import { post } from "../lib/api.js";
 import { html } from "../lib/dom.js";
 import { remember } from "../lib/route.js";
 import { alignmentTable } from "../parts/alignment.js";
-import { field, textBox } from "../parts/forms.js";
+import { field } from "../parts/forms.js";
 import { card, columns, hint, page, pageHeader, row } from "../parts/layout.js";
 import { empty, Region } from "../parts/states.js";
 import { evidenceChart, verdictBanner } from "../parts/verdict.js";
@@ -26,7 +26,10 @@ const EXAMPLES = {
 export function comparePage(query, signal) {
   const [opening] = Object.values(EXAMPLES);
   const boxes = ["left", "right"].map((side, n) =>
-    textBox({ value: query.get(side) ?? opening[n], class: "large", oninput: judgeSoon }),
+    html.textarea(
+      { dir: "auto", spellcheck: "false", oninput: judgeSoon },
+      query.get(side) ?? opening[n],
+    ),
   );
   const [result, announcer] = [new Region(), html.p({ class: "unseen", role: "status" })];
   let timer;
@@ -52,7 +55,7 @@ export function comparePage(query, signal) {
   }
 
   judge();
-  const inputs = columns(field("First listing", boxes[0]), field("Second listing", boxes[1]));
+  const inputs = columns(field("Left listing", boxes[0]), field("Right listing", boxes[1]));
   return page(
     pageHeader("Compare", "Are these two listings the same item? The verdict follows as you type."),
     card(null, inputs, examples(tryExample)),

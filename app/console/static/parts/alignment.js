@@ -14,7 +14,7 @@ const RELATIONS = {
 
 export function alignmentTable(tokens) {
   if (!tokens.length) return empty("No words to align", "Neither name holds a word or a number.");
-  const headings = ["First", span({ class: "unseen" }, "Relation"), "Second", "Read as"];
+  const headings = ["Left", span({ class: "unseen" }, "Relation"), "Right", "Read as"];
   const head = tr(headings.map((heading) => th({ scope: "col" }, heading)));
   return table({ class: "alignment" }, thead(head), tbody(tokens.map(alignedRow)));
 }

@@ -6,7 +6,7 @@ import { actionButton } from "./forms.js";
 import { row } from "./layout.js";
 import { Region } from "./states.js";
 
-const PAGE_SIZE = 20;
+const PAGE_SIZE = 12;
 
 /** `render` is given all the items so far, each time that more arrive. */
 export async function paged(address, key, query, render) {

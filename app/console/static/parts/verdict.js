@@ -18,7 +18,7 @@ const REASONS = {
 };
 
 export function verdictBadge({ decision, score }) {
-  return badge(`${DECISIONS[decision]} · ${chance(score)}`, decision);
+  return badge(`${DECISIONS[decision]} · ${chance(score)} match`, decision);
 }
 
 export function verdictBanner({ decision, score, reason, conflicts }) {
@@ -43,7 +43,7 @@ export function evidenceChart(evidence) {
   if (!evidence?.length)
     return empty("No evidence to weigh", "No word moved the score on its own.");
   const bars = evidence.map(({ name, detail, weight }) => ({
-    label: sentence(name).replace("gtin", "barcode"),
+    label: sentence(name).replace("gtin", "barcode").replace("One sided", "One-sided"),
     detail,
     value: weight,
     text: signed(weight),

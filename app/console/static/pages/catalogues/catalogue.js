@@ -7,7 +7,7 @@ import { isUnfinished, latestJob } from "../../lib/jobs.js";
 import { href } from "../../lib/route.js";
 import { jobWatcher } from "../../parts/job.js";
 import { card, columns, page, pageHeader } from "../../parts/layout.js";
-import { notice, Region } from "../../parts/states.js";
+import { empty, notice, Region } from "../../parts/states.js";
 import { duplicates } from "./duplicates.js";
 import { importer } from "./importer.js";
 import { problemList } from "./preview.js";
@@ -19,12 +19,14 @@ export function cataloguePage(name, signal) {
   const [lastImport, contents, size] = [new Region(), new Region(), span("Catalogue")];
 
   async function showContents() {
-    const catalogue = await get(path`catalogs/${name}`);
-    size.textContent = counted(catalogue.products, "product");
-    return columns(
-      card("Duplicates", duplicates(catalogue, signal)),
-      page(card("Import another file", importer(name)), card("Products", productFinder(name))),
-    );
+    try {
+      const catalogue = await get(path`catalogs/${name}`);
+      size.textContent = counted(catalogue.products, "product");
+      return panels(catalogue, signal);
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      return card("Import a file", empty("No products yet", error.message), importer(name));
+    }
   }
 
   function onEnd(job) {
@@ -44,6 +46,16 @@ export function cataloguePage(name, signal) {
 
   const review = a({ class: "button", href: href("review", { name }) }, "Review pairs");
   return page(pageHeader(name, size, review), lastImport, contents);
+}
+
+function panels(catalogue, signal) {
+  return page(
+    card("Import another file", importer(catalogue.name)),
+    columns(
+      page(card("Duplicates", duplicates(catalogue, signal))),
+      page(card("Products", productFinder(catalogue.name))),
+    ),
+  );
 }
 
 function importSummary({ result, error }) {

@@ -30,7 +30,13 @@ export function duplicates({ name, ignore }, signal) {
   }
 
   function watch(job) {
-    return jobWatcher(job, signal, { onEnd: (ended) => region.show(() => results(name, ended)) });
+    start.disabled = true;
+    return jobWatcher(job, signal, { onEnd });
+  }
+
+  function onEnd(job) {
+    start.disabled = false;
+    region.show(() => results(name, job));
   }
 
   region.show(async () => {

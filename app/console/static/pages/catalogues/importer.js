@@ -10,15 +10,22 @@ import { filePreview } from "./preview.js";
 
 const { bdi, button, div, input, label, span, strong } = html;
 
+const NAME_PATTERN = String.raw`(?=.*\S)[^\/\\]+`;
+const SHOP_ADVICE =
+  "Give each shop a name of its own, and the same one next time. It goes before each id, so " +
+  "that two shops can number their products alike.";
+
 /** With no `catalogue`, it asks for the name of one. */
 export function importer(catalogue) {
   const region = new Region();
-  const reset = () => region.set(dropZone(confirm));
-  const confirm = (file) => {
-    region.set(confirmation(file, catalogue, reset));
+  const confirm = (file) => step(confirmation(file, catalogue, () => step(dropZone(confirm))));
+
+  function step(view) {
+    region.set(view);
     region.querySelector("input").focus();
-  };
-  reset();
+  }
+
+  region.set(dropZone(confirm));
   return region;
 }
 
@@ -47,13 +54,19 @@ function confirmation(file, catalogue, cancel) {
   const name = textBox({
     value: catalogue ?? "products",
     required: true,
-    pattern: ".*\\S.*",
+    pattern: NAME_PATTERN,
+    title: "Any name without a slash",
     maxlength: 100,
   });
   const shop = textBox({ value: file.name.replace(/\..*/, "") });
   const [skip, replace, outlet] = [input(), input(), new Region()];
   const start = actionButton("Import", outlet, startImport, { class: "primary" });
-  const preview = filePreview(file, ({ isReady }) => (start.disabled = !isReady));
+  const preview = filePreview(file, (answer) => {
+    start.disabled = !answer || Boolean(answer.unsettled);
+    // A file that names each row's shop keeps those names, unless the visitor has typed one.
+    if (answer?.columns.source)
+      Object.assign(shop, { defaultValue: "", placeholder: "As in the file" });
+  });
 
   async function startImport() {
     if (!name.reportValidity()) return;
@@ -71,10 +84,12 @@ function confirmation(file, catalogue, cancel) {
     { class: "stack" },
     strong(bdi(file.name)),
     div({ class: "fields wide" }, !catalogue && field("Catalogue", name), field("Shop", shop)),
-    hint("The shop’s name goes before each id, so that two shops can number their products alike."),
+    hint(SHOP_ADVICE),
     preview.view,
-    checkbox("Skip rows that cannot be read", skip),
-    checkbox("Remove this shop’s products that the file lacks", replace),
+    div(
+      checkbox("Skip rows that cannot be read", skip),
+      checkbox("Remove this shop’s products that the file lacks", replace),
+    ),
     outlet,
     row(start, button({ type: "button", onclick: cancel }, "Cancel")),
   );

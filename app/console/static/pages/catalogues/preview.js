@@ -20,7 +20,10 @@ const FIELDS = {
 const READING = { sheet: "Sheet", encoding: "Encoding", delimiter: "Delimiter" };
 const AS_GUESSED = "\0"; // No heading holds a NUL.
 
-/** `fields()` gives the form that makes an import read the file in the same way. */
+/**
+ * `onChange` is given each answer, and null while one is awaited.
+ * `fields()` gives the form that makes an import read the file in the same way.
+ */
 export function filePreview(file, onChange) {
   const [region, chosen, reading] = [new Region(), new Map(), {}];
   const fields = () => ({ file, ...reading, column: [...chosen].map((pair) => pair.join("=")) });
@@ -28,9 +31,9 @@ export function filePreview(file, onChange) {
 
   async function render() {
     const request = ++asked;
-    onChange({ isReady: false });
+    onChange(null);
     const preview = await post("files/preview", formData(fields()));
-    if (request === asked) onChange({ isReady: !preview.unsettled });
+    if (request === asked) onChange(preview);
     return [h3("Check the columns"), columnChoices(preview, chosen, choose), outcome(preview)];
   }
 
@@ -62,14 +65,12 @@ export function problemList(problems) {
 
 function columnChoices({ header, columns }, chosen, choose) {
   const headings = [...new Set(header)].filter(Boolean);
-  const names = new Set([
-    ...Object.keys(FIELDS),
-    ...Object.keys(columns).filter((n) => columns[n].length > 1),
-  ]);
+  const ambiguous = Object.keys(columns).filter((name) => columns[name].length > 1);
+  const names = new Set([...Object.keys(FIELDS), ...ambiguous, ...chosen.keys()]);
   const choice = (name) => {
     const found = columns[name] ?? [];
     const current = chosen.get(name) ?? (found.length === 1 ? found[0] : AS_GUESSED);
-    const guess = current === AS_GUESSED ? [[AS_GUESSED, found.join(" or ") || "Not found"]] : [];
+    const guess = current === AS_GUESSED ? [[AS_GUESSED, found.join(", ") || "Not found"]] : [];
     const choices = [...guess, ...headings, ...(name === "name" ? [] : [["", "Do not use"]])];
     const onchange = (event) => choose(name, event.target.value);
     return field(FIELDS[name] ?? name, dropdown(choices, current, { name, onchange }));
@@ -78,7 +79,12 @@ function columnChoices({ header, columns }, chosen, choose) {
 }
 
 function outcome({ header, rows, products, problems, unsettled }) {
-  if (unsettled) return [notice("review", unsettled), grid("First rows", header, rows)];
+  if (unsettled) {
+    return [
+      notice("review", `Choose a column above. ${unsettled}`),
+      grid("First rows", header, rows),
+    ];
+  }
   const cells = products.map(({ id, name, brand, mpn, gtins, attributes }) => {
     const stated = Object.entries(attributes).map((pair) => pair.join(": "));
     return [name, id, brand, mpn, gtins.join(", "), stated.join(", ")];

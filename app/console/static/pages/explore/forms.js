@@ -5,6 +5,7 @@ import { field, inlineForm, textBox } from "../../parts/forms.js";
 import { card, hint } from "../../parts/layout.js";
 import { empty, Region } from "../../parts/states.js";
 import { ANALOGY, IMPUTE, MATCH, NEXT, SCORE } from "./language.js";
+import { COMPOSE, PARAPHRASE, TAG, TRANSLATE } from "./sentences.js";
 
 // A question has a `title`, `fields` as a label and an example each, and `ask`.
 const QUESTIONS = {
@@ -15,6 +16,9 @@ const QUESTIONS = {
   rnn: [NEXT, IMPUTE, SCORE],
   ngram: [NEXT, IMPUTE, SCORE],
   cw: [IMPUTE, SCORE],
+  tagger: [TAG],
+  autoencoder: [COMPOSE, PARAPHRASE],
+  translation: [TRANSLATE],
 };
 
 export function formsFor({ name, kind }) {
@@ -34,7 +38,7 @@ function form(model, { title, fields, ask }) {
     return [view, unknown?.length > 0 && hint(`Unknown to this model: ${unknown.join(", ")}.`)];
   }
 
-  region.set(hint("Try the example, or type your own."));
+  region.show(answer);
   return card(
     title,
     inlineForm(() => region.show(answer), controls, html.button("Ask")),

@@ -13,7 +13,7 @@ const k = 6;
 
 export const MATCH = {
   title: "Match two names",
-  fields: { "First listing": "iPhone 5 Black", "Second listing": "i Phone Five Blk" },
+  fields: { "Left listing": "iPhone 5 Black", "Right listing": "i Phone Five Blk" },
   async ask(model, left, right) {
     const verdict = await post("match", { left, right, model });
     return { view: row(verdictBadge(verdict), conflictList(verdict.conflicts)) };
@@ -22,7 +22,7 @@ export const MATCH = {
 
 export const ANALOGY = {
   title: "Complete an analogy",
-  fields: { As: "apple", "is to": "iphone", "so is": "samsung" },
+  fields: { As: "man", "is to": "king", "so is": "woman" },
   async ask(model, a, b, c) {
     const { neighbours } = await get(path`vectors/${model}/analogy`, { a, b, c, k });
     return { view: similarityChart(neighbours) };

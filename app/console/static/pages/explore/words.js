@@ -11,57 +11,56 @@ import { wordMap } from "./word-map.js";
 
 const { button, div, h3 } = html;
 
-const NEIGHBOURS = 10;
-const OPENING = { skipgram: "black, laptop, camera", equivalence: "black, laptop, camera" };
+const LISTED = 10;
+const MAPPED = { alone: 20, each: 6 };
+const OPENING = { skipgram: "black, laptop, camera" };
 
-export function wordsPanel({ name, words, dimensions }) {
-  const [region, box] = [
-    new Region(),
-    textBox({ value: OPENING[name], placeholder: "black, laptop" }),
-  ];
+export function wordsPanel({ name, origin, words, dimensions }) {
+  if (!words || !dimensions) {
+    return card("Words", empty("No word vectors", "This model has none to map."));
+  }
+  const region = new Region();
+  const box = textBox({
+    value: origin === "starter" && OPENING[name],
+    placeholder: "black, laptop",
+  });
   const show = () => region.show(() => surroundings(name, wordsOf(box.value), choose));
 
   function choose(word) {
     box.value = word;
-    box.focus({ preventScroll: true });
+    region.focus({ preventScroll: true }); // The button that had the focus is about to go.
     show();
   }
 
-  if (!words || !dimensions)
-    return card("Words", empty("No word vectors", "This model has none to map."));
+  region.tabIndex = -1;
   show();
+  const size = `${counted(words, "word")} in ${number(dimensions)} dimensions`;
   return card(
     "Words",
     inlineForm(show, field("One word, or a few", box), button("Show")),
     region,
-    hint(
-      `The table has ${counted(words, "word")} in ${number(dimensions)} dimensions. Words that are used alike lie close.`,
-    ),
+    hint(`Words that are used alike lie close. The table has ${size}.`),
   );
 }
 
+/** The comma of "1,5" parts nothing. */
 function wordsOf(text) {
   return [...new Set(text.split(/,?\s+|,(?!\d)/).filter(Boolean))];
 }
 
 async function surroundings(model, words, choose) {
-  const k = words.length > 1 ? NEIGHBOURS / 2 + 1 : NEIGHBOURS * 2;
-  const [{ points }, nearest] = await Promise.all([
-    get(path`vectors/${model}/map`, { word: words, k }),
-    words.length
-      ? neighbours(model, words[0], choose)
-      : empty("No word chosen", "Type one, or pick it on the map."),
-  ]);
-  return div(
-    { class: "columns uneven" },
-    wordMap(points, words, choose),
-    div({ class: "stack" }, nearest),
-  );
+  const k = words.length > 1 ? MAPPED.each : MAPPED.alone;
+  const { points } = await get(path`vectors/${model}/map`, { word: words, k });
+  const nearest = await neighbours(model, points[0].word, choose);
+  return div({ class: "columns uneven" }, wordMap(points, words, choose), nearest);
 }
 
 async function neighbours(model, word, choose) {
-  const answer = await get(path`vectors/${model}/neighbours`, { word, k: NEIGHBOURS });
-  const link = (each) =>
-    button({ type: "button", class: "link", onclick: () => choose(each) }, each);
-  return [h3(`Nearest to “${word}”`), similarityChart(answer.neighbours, link)];
+  const answer = await get(path`vectors/${model}/neighbours`, { word, k: LISTED });
+  const link = (each) => button({ class: "link", onclick: () => choose(each) }, each);
+  return div(
+    { class: "stack" },
+    h3(`Nearest to “${word}”`),
+    similarityChart(answer.neighbours, link),
+  );
 }

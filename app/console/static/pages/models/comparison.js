@@ -18,77 +18,68 @@ const AXES = {
   x: { name: "Threshold", ticks: QUARTERS, format: (threshold) => number(threshold, 2) },
   y: { ticks: QUARTERS, format: percent },
 };
+const UNTESTED = "Retrain with enough data to set some aside. Both versions are then tested on it.";
+const KEY =
+  "Precision is the share of claimed matches that are right, and recall the share of true " +
+  "matches that are found. An upright line marks each version’s own threshold.";
 
 export function comparisonPanel(versions) {
   const tested = versions.filter(({ metrics }) => metrics.held_out);
-  if (!tested.length) {
-    return empty(
-      "Nothing to compare yet",
-      "Retrain with enough data to set some aside. Both versions are then tested on it.",
-    );
-  }
+  if (!tested.length) return empty("Nothing to compare yet", UNTESTED);
   const region = new Region();
-  const show = (position) => region.set(comparison(tested[position], versions));
+  const show = (position) => region.set(comparison(sidesOf(tested[position], versions)));
   const choices = tested.map(({ version }, position) => [position, `Version ${version}`]);
-  const chooser = dropdown(choices, 0, { onchange: (event) => show(event.target.value) });
+  const menu = dropdown(choices, 0, { onchange: (event) => show(event.target.value) });
   show(0);
-  return [
-    tested.length > 1 && html.div({ class: "fields" }, field("New version", chooser)),
-    region,
-  ];
+  return [tested.length > 1 && html.div({ class: "fields" }, field("New version", menu)), region];
 }
 
-function comparison({ version, metrics: { held_out, compared_with } }, versions) {
-  const side = (scores, style) => ({
-    scores,
+/** A model's first version had nothing to be compared with. */
+function sidesOf({ version, metrics: { held_out, compared_with } }, versions) {
+  const side = (style, version, scores) => ({
     style,
-    name: `Version ${scores.version} (${style})`,
-    mark: versions.find((each) => each.version === scores.version)?.thresholds?.match,
+    scores,
+    name: `Version ${version} (${style})`,
+    mark: versions.find((each) => each.version === version)?.thresholds?.match,
   });
-  const sides = [
-    ...(compared_with ? [side(compared_with, "old")] : []),
-    side({ ...held_out, version }, "new"),
-  ];
+  const old = compared_with ? [side("old", compared_with.version, compared_with)] : [];
+  return [...old, side("new", version, held_out)];
+}
+
+function comparison(sides) {
+  const { scores } = sides.at(-1);
+  if (!scores.curve)
+    return scoreTable(
+      sides,
+      Object.keys(scores).filter((name) => Number.isFinite(scores[name])),
+    );
   return [
-    scoreTable(sides, held_out),
-    held_out.curve &&
-      curves(
-        sides.filter(({ scores }) => scores.curve),
-        held_out.pairs,
-      ),
+    scoreTable(sides, [...Object.keys(SHARES), "log_loss"]),
+    columns(curves(sides, "precision"), curves(sides, "recall")),
+    hint(`Measured on ${counted(scores.pairs, "labelled pair")} held out of training. ${KEY}`),
   ];
 }
 
-function scoreTable(sides, measured) {
-  const names = measured.curve
-    ? Object.keys(SHARES)
-    : Object.keys(measured).filter((name) => typeof measured[name] === "number");
-  const format = (name, value) =>
-    measured.curve ? percent(value, 1) : number(value, Number.isInteger(value) ? 0 : 3);
-  const rows = names.map((name) => [
-    SHARES[name] ?? sentence(name),
-    ...sides.map(({ scores }) => format(name, scores[name])),
-  ]);
-  return grid("Scores", ["Measure", ...sides.map(({ name }) => name)], rows);
+function scoreTable(sides, measures) {
+  const line = (measure) => [
+    SHARES[measure] ?? sentence(measure),
+    ...sides.map(({ scores }) => figure(measure, scores[measure])),
+  ];
+  return grid("Scores", ["Measure", ...sides.map(({ name }) => name)], measures.map(line));
 }
 
-function curves(sides, pairs) {
-  const chart = (measure) => {
-    const series = sides.map((side) => ({ ...side, points: points(side.scores.curve, measure) }));
-    return lineChart(SHARES[measure], series, AXES);
-  };
-  return [
-    columns(chart("precision"), chart("recall")),
-    hint(
-      `Measured on ${counted(pairs, "labelled pair")} held out of training. Precision is the share of `,
-      "claimed matches that are right, and recall the share of true matches that are found. ",
-      "An upright line marks each version’s own threshold.",
-    ),
-  ];
+function figure(measure, value) {
+  return measure in SHARES ? percent(value, 1) : number(value, Number.isInteger(value) ? 0 : 3);
+}
+
+function curves(sides, measure) {
+  const series = sides
+    .filter(({ scores }) => scores.curve)
+    .map((side) => ({ ...side, points: points(side.scores.curve, measure) }));
+  return lineChart(SHARES[measure], series, AXES);
 }
 
 function points(curve, measure) {
-  return curve.thresholds
-    .map((threshold, n) => [threshold, curve[measure][n]])
-    .filter(([, value]) => value !== null);
+  const all = curve.thresholds.map((threshold, n) => [threshold, curve[measure][n]]);
+  return all.filter(([, value]) => value !== null);
 }

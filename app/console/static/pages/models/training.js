@@ -65,7 +65,7 @@ function outcome({ result, error }) {
   const fate = result.activated ? "went live" : "was stored, but did not go live";
   return notice(
     result.activated ? "match" : "review",
-    `Version ${result.model.version} ${fate}. ${result.gate.reason}`,
+    `Version ${result.model.version} ${fate}. ${result.gate.reason.replaceAll("_", " ")}`,
   );
 }
 
@@ -73,14 +73,14 @@ function lossChart(epochs, planned = 0) {
   if (!epochs?.length) return null;
   const points = epochs.map(({ epoch, loss }) => [epoch, loss]);
   const losses = epochs.map(({ loss }) => loss);
-  const ticks = roundTicks(Math.min(0, ...losses), Math.max(...losses));
+  const ticks = roundTicks(Math.min(...losses), Math.max(...losses));
   const axes = {
     x: {
       name: "Epoch",
       ticks: roundTicks(1, Math.max(planned, epochs.at(-1).epoch), 1),
       format: number,
     },
-    y: { ticks, format: (loss) => String(Number(loss.toPrecision(3))) },
+    y: { ticks, format: (loss) => String(Number(loss.toPrecision(4))) },
   };
   return lineChart("Loss", [{ name: "Loss", points, style: "new" }], axes);
 }

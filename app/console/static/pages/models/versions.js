@@ -1,10 +1,10 @@
 // A model's versions, and the buttons that switch between them.
 
-import { getAll, path, post } from "../../lib/api.js";
+import { get, getAll, path, post } from "../../lib/api.js";
 import { number, percent, sentence, when } from "../../lib/format.js";
 import { actionButton } from "../../parts/forms.js";
 import { badge, card, hint, row, table } from "../../parts/layout.js";
-import { notice, Region } from "../../parts/states.js";
+import { failure, notice, Region } from "../../parts/states.js";
 import { comparisonPanel } from "./comparison.js";
 
 export function versionsPanel(name) {
@@ -12,10 +12,10 @@ export function versionsPanel(name) {
 
   function reload() {
     return list.show(async () => {
-      const versions = await getAll(path`admin/models/${name}/versions`, "versions");
-      versions.reverse();
+      const { versions, refusal } = await knownVersions(name);
       comparison.set(card("Old beside new", comparisonPanel(versions)));
-      return [versionTable(versions, activateButton), versions.length > 1 && rollBack()];
+      const below = refusal ? failure(refusal, reload) : versions.length > 1 && rollBack();
+      return [versionTable(versions, activateButton), below];
     });
   }
 
@@ -37,6 +37,17 @@ export function versionsPanel(name) {
 
   reload();
   return { list: card("Versions", list, outlet), comparison, reload };
+}
+
+/** Newest first. Without the admin token, only the active one can be seen. */
+async function knownVersions(name) {
+  try {
+    return { versions: (await getAll(path`admin/models/${name}/versions`, "versions")).reverse() };
+  } catch (refusal) {
+    if (!refusal.needsSecret) throw refusal;
+    const { models } = await get("models");
+    return { versions: models.filter((model) => model.name === name), refusal };
+  }
 }
 
 function versionTable(versions, activateButton) {

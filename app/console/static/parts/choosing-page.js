@@ -1,0 +1,29 @@
+// A page about one catalogue or one model, with a menu of the others.
+
+import { get } from "../lib/api.js";
+import { currentRoute, go } from "../lib/route.js";
+import { dropdown, field } from "./forms.js";
+import { card, page, pageHeader } from "./layout.js";
+import { empty, loaded, notice, Region } from "./states.js";
+
+/** `list` gives the things to choose from, and `render` is given the one that the address names. */
+export function choosingPage({ title, purpose, noun, list, usual, ifNone, render }) {
+  const [menu, route] = [new Region(), currentRoute()];
+  const content = loaded(async () => {
+    const items = await list();
+    if (!items.length) return card(null, ifNone);
+    const names = items.map(({ name }) => name);
+    const name = route.query.get("name") ?? (names.includes(usual) ? usual : names[0]);
+    const item = items[names.indexOf(name)];
+    const onchange = (event) => go(route.page, { name: event.target.value });
+    menu.set(field(noun, dropdown(item ? names : [name, ...names], name, { onchange })));
+    return item ? render(item) : notice("no_match", `There is no “${name}”. Choose another.`);
+  });
+  return page(pageHeader(title, purpose, menu), content);
+}
+
+export function modelChoosingPage(options) {
+  const list = async () => (await get("models")).models;
+  const ifNone = empty("No model is active", "Train or import one.");
+  return choosingPage({ noun: "Model", list, ifNone, ...options });
+}

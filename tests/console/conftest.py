@@ -1,0 +1,64 @@
+"""A real browser on a real server. Whatever the browser complains of fails the test."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.console.chromium import PROGRAM
+from tests.support import processes
+from tests.support.admin import TOKEN
+
+LAPTOP = {"width": 1280, "height": 800}
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=PROGRAM)
+
+
+@pytest.fixture(scope="module")
+def service_home(tmp_path_factory, templates):
+    home = tmp_path_factory.mktemp("console")
+    shutil.copy(templates.get("sqlite"), home)
+    return home
+
+
+@pytest.fixture(scope="module")
+def service(request, service_home):
+    """One for each file of tests, whose `SERVICE` may give its arguments and more variables."""
+    env = {"SAMESKU_HOME": str(service_home), "SAMESKU_ADMIN_TOKEN": TOKEN}
+    arguments, variables = getattr(request.module, "SERVICE", ([], {}))
+    with processes.serving(service_home, *arguments, env=env | variables) as started:
+        yield started
+
+
+@pytest.fixture
+def complaints():
+    """A test that provokes a refusal takes its status out, with `complaints.remove(422)`."""
+    heard = []
+    yield heard
+    assert heard == []
+
+
+@pytest.fixture
+def page(browser, service, complaints):
+    def hear(message):
+        # The browser also logs each failed request, which is recorded by its status.
+        if message.type in ("error", "warning") and "Failed to load resource" not in message.text:
+            complaints.append(message.text)
+
+    with browser.new_context(base_url=service.url, viewport=LAPTOP) as context:
+        page = context.new_page()
+        page.on("console", hear)
+        page.on("pageerror", complaints.append)
+        page.on("response", lambda reply: reply.status >= 400 and complaints.append(reply.status))
+        page.on("request", lambda sent: _is_local(sent.url) or complaints.append(sent.url))
+        yield page
+
+
+def _is_local(address):
+    return address.startswith(("http://127.0.0.1:", "http://localhost:", "data:", "blob:"))

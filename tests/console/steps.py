@@ -1,0 +1,37 @@
+"""What a visitor does, and checks that hold for any page."""
+
+from playwright.sync_api import expect
+
+PHONE = {"width": 375, "height": 740}
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def card(page, title):
+    return page.get_by_role("region", name=title, exact=True)
+
+
+def sign_in(page, secret):
+    page.get_by_label("API key or admin token").fill(secret)
+    page.keyboard.press("Enter")
+
+
+def settle(page):
+    expect(page.locator("h1")).to_be_visible()
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+
+
+def assert_fits_a_phone(page):
+    settle(page)
+    size = page.viewport_size
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.set_viewport_size(size)
+
+
+def stock(service, catalogue, names):
+    products = [{"id": str(id), "name": name} for id, name in enumerate(names)]
+    address = f"/v1/catalogs/{catalogue}/products"
+    service.http.put(address, json={"products": products}).raise_for_status()
