@@ -1,0 +1,1 @@
+"""What the benchmarks `load`, `throughput` and `replicas` share."""

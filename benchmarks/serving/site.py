@@ -1,0 +1,91 @@
+"""A throw-away database, and Samesku's processes on it, with their default settings."""
+
+import asyncio
+import os
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from app.processes import start_samesku
+from benchmarks.crashes.cluster import running_cluster
+from benchmarks.serving.caller import PATIENCE_SECONDS, Caller
+
+
+class Dialect(StrEnum):
+    SQLITE = "sqlite"
+    POSTGRESQL = "postgresql"
+
+
+@dataclass(frozen=True)
+class Running:
+    process: psutil.Process
+    log: Path
+
+    async def wait_for(self, pattern: str, times: int = 1) -> list[str]:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while len(found := re.findall(pattern, self.log.read_text())) < times:
+                if self.process.status() == psutil.STATUS_ZOMBIE:
+                    raise SystemExit(f"A process ended by itself:\n{self.log.read_text()}")
+                await asyncio.sleep(0.1)
+        return found
+
+    async def caller(self, workers: int = 1) -> Caller:
+        await self.wait_for("startup complete", workers)
+        [port] = await self.wait_for(r"Listening on \S+:(\d+) ")
+        return Caller(int(port))
+
+    def megabytes(self) -> float:
+        """Resident memory, with that of its children."""
+        return float(sum(each.memory_info().rss for each in self._family)) / 1e6
+
+    def cpu_seconds(self) -> float:
+        return float(sum(sum(each.cpu_times()[:2]) for each in self._family))
+
+    @cached_property
+    def _family(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
+
+
+@dataclass(frozen=True)
+class Site:
+    folder: Path
+    url: str
+
+    @contextmanager
+    def running(self, name: str, *arguments: str) -> Iterator[Running]:
+        """Each `name` has its own data folder, as on a host of its own."""
+        # An empty variable counts as unset, so the caller's own database and keys play no part.
+        env = {variable: "" for variable in os.environ if variable.startswith("SAMESKU_")}
+        env |= {"SAMESKU_HOME": str(self.folder / name), "SAMESKU_DATABASE_URL": self.url}
+        log = self.folder / f"{name}.log"
+        with log.open("w") as errors:
+            process = start_samesku(*arguments, env=env | {"SAMESKU_PORT": "0"}, stderr=errors)
+        try:
+            yield Running(psutil.Process(process.pid), log)
+        finally:
+            process.terminate()
+            process.wait()
+
+    @asynccontextmanager
+    async def serving(self, workers: int) -> AsyncIterator[tuple[Running, Caller]]:
+        with (
+            self.running("api", "serve", "--no-worker", "--workers", str(workers)) as server,
+            closing(await server.caller(workers)) as caller,
+        ):
+            yield server, caller
+
+
+@contextmanager
+def new_site(dialect: Dialect) -> Iterator[Site]:
+    with TemporaryDirectory() as scratch, ExitStack() as stack:
+        folder, url = Path(scratch), ""
+        if dialect is Dialect.POSTGRESQL:
+            url = stack.enter_context(running_cluster(folder / "db", folder / "db.log")).url
+        yield Site(folder, url)
