@@ -1,6 +1,6 @@
 """Spark's links and clusters beside the local engine's, also when an executor is killed.
 
-    python -m benchmarks.spark DATA_FOLDER
+    python -m benchmarks.spark DATA_FOLDER [--only link|dedupe]
 
 It fails if any F1 is more than 1 from the local engine's.
 """
@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import typer
 from pyspark.sql import DataFrame, SparkSession
@@ -43,15 +43,16 @@ class Task(NamedTuple):
 def main(
     data_folder: Annotated[Path, typer.Argument(help="Holds abt-buy and pricerunner.")],
     offers: Annotated[str, typer.Option(help="The file of pricerunner.")] = "offers-test",
+    only: Annotated[Literal["link", "dedupe"] | None, typer.Option(help="One of the two.")] = None,
 ) -> None:
     with TemporaryDirectory() as home, local_cluster() as spark:
         os.environ |= {"SAMESKU_HOME": home, "SAMESKU_DATABASE_URL": f"sqlite:///{home}/own.db"}
         links = [_link(data_folder / "abt-buy", spark, one_to_one) for one_to_one in (False, True)]
         clusters = _dedupe(data_folder / "pricerunner" / f"{offers}.csv.gz", spark)
-        gaps = [_compare(task, spark, Path(home)) for task in links]
-        gaps.append(_compare(clusters, spark, Path(home), cut=True))
+        tasks = [task for task in (*links, clusters) if task.name.startswith(only or "")]
+        gaps = [_compare(task, spark, Path(home), cut=task is clusters) for task in tasks]
     print(f"Largest difference in F1: {max(gaps):.2f} (target: at most {TOLERANCE:g})")
-    raise typer.Exit(max(gaps) > TOLERANCE)
+    raise typer.Exit(int(max(gaps) > TOLERANCE))
 
 
 def _link(folder: Path, spark: SparkSession, one_to_one: bool) -> Task:

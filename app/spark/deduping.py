@@ -36,7 +36,8 @@ def dedupe(offers: Listings, work: Work, *, one_per_source: bool, names: bool) -
     entries = offers.entries.values()
     if one_per_source and offers.rows and entries.filter(lambda e: e.listing.source).isEmpty():
         raise no_sources()
-    alike = entries.groupBy(lambda entry: entry.listing.product, work.partitions).values()
+    # Keys are sorted when they spill to disk, and a product's None cannot be.
+    alike = entries.groupBy(lambda entry: repr(entry.listing.product), work.partitions).values()
     twins = kept(alike.mapPartitions(partial(_twins, new_linkage)))
     distinct = twins.mapValues(lambda own: Entry(0, own[0].listing))  # So ties go by id.
     nearby = find_nearby(distinct, distinct, NEIGHBOURS + 1, work)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -76,6 +77,7 @@ def cause_of(error: Exception) -> str:
 def _start(master: str) -> "SparkSession":
     from pyspark.sql import SparkSession
 
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # We use none.
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     settings = {**_SETTINGS, "spark.ui.showConsoleProgress": sys.stderr.isatty()}
     if master.startswith("local"):

@@ -1,5 +1,7 @@
 """`--engine spark` writes what the local engine writes."""
 
+import gzip
+
 import pyarrow.parquet as pq
 
 from app.feedback.labels import record
@@ -20,6 +22,7 @@ def test_link_reads_a_file_and_a_folder_and_heeds_feedback(
     catalogue = [{"id": each["id"], "Text": each["name"]} for each in CATALOGUE[:9]]
     options = ["--catalogue-column", "name=Text", "--threshold", "0.7"]
     local = run("link", offers, write_csv(tmp_path / "catalogue.csv", catalogue), *options)
+    offers.write_bytes(gzip.compress(offers.read_text("utf-8").encode("utf-16")))
     spread = run("link", offers, parquet("our [new] range", catalogue), *options, *SPARK)
     assert (spread.code, spread.err, spread.out) == (0, "", local.out)
     assert [row["match_id"] for row in read_csv(spread.out) if "1+1" in row["name"]] == ["p3"]
