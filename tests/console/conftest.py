@@ -1,23 +1,34 @@
 """A real browser on a real server. Whatever the browser complains of fails the test."""
 
+import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.console.chromium import PROGRAM
 from tests.support import processes
 from tests.support.admin import TOKEN
 
 LAPTOP = {"width": 1280, "height": 800}
+NO_BROWSER = "The console's browser tests need Chromium. Install it, or set SAMESKU_TEST_CHROMIUM."
+
+_INSTALLED = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
+CHROMIUM = os.environ.get("SAMESKU_TEST_CHROMIUM") or next(filter(None, _INSTALLED), None)
 
 expect.set_options(timeout=30_000)
+
+
+def pytest_collection_modifyitems(items):
+    """A browser that is named must work, so CI cannot skip these tests unawares."""
+    for item in items:
+        if not CHROMIUM and "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.skip(reason=NO_BROWSER))
 
 
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=PROGRAM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +40,9 @@ def service_home(tmp_path_factory, templates):
 
 @pytest.fixture(scope="module")
 def service(request, service_home):
-    """One for each file of tests, whose `SERVICE` may give its arguments and more variables."""
+    """One for each file of tests, whose `SERVE_WITH` may give its arguments and more variables."""
     env = {"SAMESKU_HOME": str(service_home), "SAMESKU_ADMIN_TOKEN": TOKEN}
-    arguments, variables = getattr(request.module, "SERVICE", ([], {}))
+    arguments, variables = getattr(request.module, "SERVE_WITH", ([], {}))
     with processes.serving(service_home, *arguments, env=env | variables) as started:
         yield started
 

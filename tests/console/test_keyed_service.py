@@ -7,15 +7,12 @@ from app.jobs import leases, queue
 from app.jobs.running import RunningJob
 from app.services import open_services
 from app.settings import Settings
-from tests.console.chromium import NEEDS_BROWSER
 from tests.console.shops import exports
 from tests.console.steps import assert_fits_a_phone, button, card, sign_in
 from tests.support.admin import TOKEN
 from training.loop import EpochReport
 
-pytestmark = NEEDS_BROWSER
-
-SERVICE = (["--no-worker"], {"SAMESKU_API_KEYS": "wrïter,reader:ro"})
+SERVE_WITH = (["--no-worker"], {"SAMESKU_API_KEYS": "wrïter,reader:ro"})
 
 
 def open_as(page, secret, address):

@@ -5,11 +5,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import Error, expect
 
-from tests.console.chromium import NEEDS_BROWSER
 from tests.console.shops import MARKUP
 from tests.console.steps import assert_fits_a_phone, button, card, settle, stock
-
-pytestmark = NEEDS_BROWSER
 
 MUGS = [f"Fenwold {line} mug" for line in ("tall", "tall glazed", "short", "short plain", "wide")]
 

@@ -6,12 +6,9 @@ from collections import Counter
 
 from playwright.sync_api import expect
 
-from tests.console.chromium import NEEDS_BROWSER
 from tests.console.shops import exports
 from tests.console.steps import assert_fits_a_phone, button, card, settle, sign_in
 from tests.support.admin import TOKEN
-
-pytestmark = NEEDS_BROWSER
 
 LABELS_OF_A_CLASS = 10
 TRAINING_MS = 300_000
