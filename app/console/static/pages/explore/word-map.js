@@ -5,24 +5,23 @@ import { drawing, scale } from "../../parts/drawing.js";
 
 const { circle, g, line, text } = svg;
 
-const [HEIGHT, MARGIN, LINE, LETTER] = [420, 28, 15, 7.5];
+const [HEIGHT, MARGIN] = [420, 28];
+const [LINE, LETTER, GAP] = [15, 7.5, 9]; // A label, a letter, and the space before them.
 const COLOURS = 4;
 
 export function wordMap(points, centres, choose) {
-  const mark = ({ word, near, x, y, label }) =>
-    g(
-      {
-        class: `word group-${centres.indexOf(near) % COLOURS} ${word === near ? "centre" : ""}`,
-        onclick: () => choose(word),
-      },
+  function mark({ word, near, x, y, label }) {
+    const style = `word group-${centres.indexOf(near) % COLOURS} ${word === near ? "centre" : ""}`;
+    return g(
+      { class: style, onclick: () => choose(word) },
       label.y !== y && line({ x1: x, y1: y, x2: label.x, y2: label.y }),
       circle({ cx: x, cy: y, r: word === near ? 5 : 3 }),
       text({ x: label.x, y: label.y + 4, "text-anchor": label.anchor }, word),
     );
+  }
   const name = `Map of ${points.map(({ word }) => word).join(", ")}`;
-  return drawing({ class: "map", height: HEIGHT, "aria-label": name }, (width) =>
-    labelled(placed(points, width), width).map(mark),
-  );
+  const draw = (width) => labelled(placed(points, width), width).map(mark);
+  return drawing({ class: "map", height: HEIGHT, "aria-label": name }, draw);
 }
 
 /** The longer spread lies along the longer side, and each is stretched to fill its side. */
@@ -36,27 +35,31 @@ function placed(points, width) {
   return points.map((point) => ({ ...point, x: x(point[across]), y: y(point[down]) }));
 }
 
-/** Each label takes the nearest free line, on the side of its point that has more room. */
+/** Each label takes the nearest place that is clear of the points and of earlier labels. */
 function labelled(points, width) {
   const taken = points.map(({ x, y }) => ({ left: x - 2, right: x + 2, y, reach: LINE / 2 }));
+  const isInside = ({ left, right, y }) => left > 0 && right < width && y > GAP && y < HEIGHT - GAP;
+  const isFree = (place) => isInside(place) && !taken.some((box) => overlaps(place, box));
   return points.map((point) => {
-    const [length, isLeft] = [point.word.length * LETTER, point.x > width / 2];
-    const x = point.x + (isLeft ? -9 : 9);
-    const [left, right] = isLeft ? [x - length, x] : [x, x + length];
-    const isFree = (y) =>
-      taken.every(
-        (box) => box.right < left || box.left > right || Math.abs(box.y - y) >= box.reach,
-      );
-    const y = lines(point.y).find(isFree) ?? point.y;
-    taken.push({ left, right, y, reach: LINE });
-    return { ...point, label: { x, y, anchor: isLeft ? "end" : "start" } };
+    const choices = places(point);
+    const label = choices.find(isFree) ?? choices[0];
+    taken.push(label);
+    return { ...point, label };
   });
 }
 
-/** The heights that a label could take, the nearest first. */
-function lines(start) {
+function overlaps(place, box) {
+  return box.right > place.left && box.left < place.right && Math.abs(box.y - place.y) < box.reach;
+}
+
+/** Right and left of the point, and then ever further above and below. */
+function places({ word, x, y }) {
+  const length = word.length * LETTER;
+  const sides = [
+    { anchor: "start", x: x + GAP, left: x + GAP, right: x + GAP + length },
+    { anchor: "end", x: x - GAP, left: x - GAP - length, right: x - GAP },
+  ];
   const steps = Array.from({ length: 40 }, (_, n) => (n * LINE) / 3);
-  return steps
-    .flatMap((step) => [start + step, start - step])
-    .filter((y) => y > LINE && y < HEIGHT - LINE);
+  const heights = steps.flatMap((step) => [y + step, y - step]);
+  return heights.flatMap((y) => sides.map((side) => ({ ...side, y, reach: LINE })));
 }
