@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from app.catalog.catalogs import Catalog, refresh_catalog
+from app.catalog.catalogs import Catalog
 from app.catalog.catching_up import catch_up, few_changes, mark, revision_reached
 from app.catalog.index_folder import IndexFolder
 from app.catalog.postponed import Postponed
@@ -95,10 +95,10 @@ class Indexes:
         capacity = min(MAX_OVERLAID, int(view.overlay.size * MAX_OVERLAID_SHARE))
         room = max(capacity - view.overlay.changes, 0)
         with self._database.read() as connection:
-            catalog = refresh_catalog(connection, catalog)
-            if (changes := few_changes(connection, catalog, view.mark, room)) is None:
+            if not (found := few_changes(connection, catalog, view.mark, room)):
                 return None
-        view = view._replace(overlay=view.overlay.changed(changes), mark=mark(catalog))
+        changes, reached = found
+        view = view._replace(overlay=view.overlay.changed(changes), mark=reached)
         self._views[catalog.name] = view
         store = partial(self._store_unless_busy, catalog)
         self._storing.ask(catalog.name, store, urgent=view.overlay.changes > capacity / 2)

@@ -30,6 +30,8 @@ _IS_MEMBER = (
 )
 _CLUSTERED = _LIVE.add_columns(select(members.c.cluster_id).where(_IS_MEMBER).scalar_subquery())
 _BY_ID = _CLUSTERED.where(products.c.id.in_(bindparam("ids", expanding=True)))
+_WRITTEN_BY = _CURRENT.where(products.c.write_id.in_(bindparam("writes", expanding=True)))
+_SOME_WRITTEN_BY = _WRITTEN_BY.limit(bindparam("limit"))
 
 
 def find_products(
@@ -94,9 +96,15 @@ def changes_since(connection: Connection, catalog: Catalog, revision: int) -> Ge
         writes.c.catalog_id == catalog.id, writes.c.revision > revision
     )
     for some in batched(connection.scalars(later).all(), IDS_AT_ONCE):
-        query = _CURRENT.where(products.c.write_id.in_(some))
-        with connection.execute(query.execution_options(yield_per=IDS_AT_ONCE)) as rows:
+        query = _WRITTEN_BY.execution_options(yield_per=IDS_AT_ONCE)
+        with connection.execute(query, {"writes": some}) as rows:
             yield from map(to_change, rows)
+
+
+def changes_by(connection: Connection, write_ids: Collection[int], limit: int) -> list[Change]:
+    """Up to `limit` of the products that these writes were the last to change."""
+    rows = connection.execute(_SOME_WRITTEN_BY, {"writes": write_ids, "limit": limit})
+    return list(map(to_change, rows))
 
 
 def ids_changed_since(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from app.catalog.catalogs import Catalog, random_id, update_catalog
 from app.catalog.conditions import in_catalog, revision_of_row
@@ -14,6 +14,15 @@ from models.listing import Listing
 from models.search.batches import batched
 from models.search.index import Change
 from models.store.database import Database
+
+_OF_CATALOG = writes.c.catalog_id == bindparam("catalog")
+_REVISION = select(writes.c.revision).where(_OF_CATALOG, writes.c.id == bindparam("write"))
+_FROM_WRITE = (
+    select(writes.c.id)
+    .where(_OF_CATALOG, writes.c.revision >= _REVISION.correlate(None).scalar_subquery())
+    .order_by(writes.c.revision)
+    .limit(bindparam("limit"))
+)
 
 
 @dataclass(frozen=True)
@@ -73,5 +82,10 @@ def drop_superseded(connection: Connection, published: Catalog, ids: Collection[
 
 def revision_of(connection: Connection, catalog: Catalog, write_id: int) -> int | None:
     """`None` if the write is no part of this catalogue's history."""
-    query = select(writes.c.revision).filter_by(id=write_id, catalog_id=catalog.id)
-    return connection.execute(query).scalar_one_or_none()
+    return connection.scalar(_REVISION, {"catalog": catalog.id, "write": write_id})
+
+
+def writes_from(connection: Connection, catalog: Catalog, write_id: int, limit: int) -> list[int]:
+    """That write and the later ones, in order. Empty if it is no part of this history."""
+    parameters = {"catalog": catalog.id, "write": write_id, "limit": limit}
+    return list(connection.scalars(_FROM_WRITE, parameters))

@@ -1,7 +1,10 @@
+import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app.api.admission import turns
 from tests.catalog.shop import Shop
 from tests.support.metrics import scrape
 from tests.support.processes import wait_for
@@ -47,6 +50,25 @@ def test_a_wait_is_bounded_and_leaves_the_lane_sound(make_client, pool, gate):
     assert client.post("/v1/match/batch", json=LARGE).is_success
 
 
+def test_a_batch_whose_caller_left_the_queue_is_not_judged(client, pool, gate):
+    sent = [pool.submit(client.post, "/v1/match/batch", json=LARGE) for _ in range(2)]
+    gate.wait_for(2)
+    messages = [{"type": "http.request", "body": json.dumps(LARGE).encode()}]
+    messages += [{"type": "http.disconnect"}]
+    left = pool.submit(_post_by_hand, client, "/v1/match/batch", "application/json", messages)
+    wait_for(lambda: scrape(client)("queued_requests", lane="batch") == 1)
+    gate.opened.set()
+    assert [left.result(), *(each.result().status_code for each in sent)] == [400, 200, 200]
+    assert scrape(client)("verdicts_total") == 2 * 401
+
+
+def test_an_upload_that_stalls_gives_up_its_turn(client, monkeypatch):
+    monkeypatch.setattr(turns, "STALL_SECONDS", 0.05)
+    form = "multipart/form-data; boundary=x"
+    messages = [{"type": "http.request", "body": b"--x\r\n", "more_body": True}]
+    assert _post_by_hand(client, "/v1/catalogs/shop/import", form, messages) == 408
+
+
 def test_writers_that_wait_for_the_database_hold_up_no_reader(client, database, pool):
     shop = Shop(client)
     shop.put(pen="Bic pen")
@@ -83,3 +105,19 @@ def _send_behind_a_held_pair(client, pool, gate, requests, held_up):
     wait_for(lambda: sum(map(len, list(waiting.values()))) == held_up)
     gate.opened.set()
     return sent
+
+
+def _post_by_hand(client, path, media_type, messages):
+    """Gives the status. After its `messages`, the caller is silent."""
+    scope = {"type": "http", "method": "POST", "path": path, "raw_path": path.encode()}
+    scope |= {"query_string": b"", "headers": [(b"content-type", media_type.encode())]}
+    sent = []
+
+    async def receive():
+        return messages.pop(0) if messages else await asyncio.Future()
+
+    async def send(message):
+        sent.append(message)
+
+    client.portal.call(client.app, scope, receive, send)
+    return sent[0]["status"]

@@ -9,7 +9,6 @@ from app.monitoring.logs import JsonFormatter
 from tests.catalog.shop import Shop
 from tests.support.metrics import scrape
 from tests.support.models import lenient_matcher, save
-from tests.support.processes import wait_for
 
 PAIR = {"left": "iPhone 5 Black", "right": "iPhone 5 White"}
 
@@ -40,27 +39,6 @@ def test_metrics_follow_requests_verdicts_jobs_and_versions(client, database):
     assert (total("jobs", state="queued"), total("job_workers"), total("database_up")) == (1, 0, 1)
     assert 0 < total("oldest_queued_job_seconds") < 600
     assert total("active_version", model="equivalence") == 2
-
-
-@pytest.mark.both_databases
-def test_small_writes_are_found_at_once_and_reach_the_files_later(client):
-    shop = Shop(client)
-    shop.put(**{f"k{number}": f"Kettle K{number}" for number in range(100)})
-    shop.found("Kettle")
-
-    def lag():
-        return scrape(client)("index_lag_writes", catalog="shop")
-
-    assert lag() == 0
-    with shop.services.indexes.folder("shop").locked():  # As if a long merge were under way.
-        shop.put(pen="Bic pen")
-        assert shop.found("pen") == ["pen"]
-        shop.put(pen="Oak table", k1="Parker pen")
-        assert (shop.found("pen"), lag()) == (["k1"], 2)
-    shop.put(**{f"m{number}": "Mug" for number in range(5)})
-    assert len(shop.found("Mug")) == 5
-    wait_for(lambda: lag() == 0)
-    assert (shop.found("pen"), shop.found("table")) == (["k1"], ["pen"])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tests.support.processes import wait_for
 PAIR = {"left": "iPhone 5 Black", "right": "iPhone 5 White"}
 
 
-def test_metrics_add_up_across_workers_and_outlive_one(start_server):
+def test_metrics_add_up_across_workers_and_outlive_one(start_server, database):
     server = start_server("--workers", "2", "--no-worker")
     wait_for(lambda: server.log().count("startup complete") == 2)
     pids = [int(pid) for pid in re.findall(r"Started server process \[(\d+)", server.log())]
@@ -26,8 +26,14 @@ def test_metrics_add_up_across_workers_and_outlive_one(start_server):
     lines = [json.loads(line) for line in server.log().splitlines()]
     assert {line["process"] for line in lines if line.get("route") == "/v1/match"} == set(pids)
 
-    os.kill(pids[0], signal.SIGKILL)
-    wait_for(lambda: "died" in server.log())
+    with ThreadPoolExecutor(8) as pool, database.write():
+        os.kill(pids[1], signal.SIGSTOP)
+        for number in range(8):
+            pool.submit(Shop(server.http).put, **{f"p{number}": "Pen"})
+        wait_for(lambda: scrape(server.http)("queued_requests") == 2)
+        os.kill(pids[1], signal.SIGCONT)
+        os.kill(pids[0], signal.SIGKILL)
+    wait_for(lambda: scrape(server.http)("queued_requests") == 0)
     total = scrape(server.http)
     assert total("requests_total", route="/v1/match") == total("verdicts_total") == 2
 
