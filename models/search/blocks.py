@@ -5,7 +5,6 @@ scored there on all its terms, by the whole catalogue's statistics. So the best 
 in them is what `Snapshot.nearest` finds.
 """
 
-import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,11 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from models.product import Product
+from models.search.bm25 import idf, length_norm
 from models.search.snapshot import KEY_SCORE, Term, rare_and_common
 from models.search.terms import filed_keys, sought_keys, weighted_terms
 
-# tantivy's BM25.
-K1, B = 1.2, 0.75
 # Sets keys apart from terms, none of which has a space.
 _KEY_MARK = " "
 
@@ -69,7 +67,7 @@ def plan_search(terms: Sequence[Term], listings: int, k: int) -> Search:
     rare, common = rare_and_common(term for term in terms if term not in keys)
     # Where the rare terms lead to too few, the index goes through every common one.
     spare = common[:1] if common and rare[-1].listings < k else []
-    weights = {term.text: term.weight * _idf(term.listings, listings) for term in rare + common}
+    weights = {term.text: term.weight * idf(term.listings, listings) for term in rare + common}
     return Search([term.text for term in keys + rare + spare], weights)
 
 
@@ -84,8 +82,7 @@ class Block:
         self._cards = sorted(cards)
         self._bonus = KEY_SCORE if term.startswith(_KEY_MARK) else 0.0
         terms = [card.terms for card in self._cards]
-        lengths = np.array([_stored_length(len(each)) for each in terms])
-        self._norms = (K1 + 1) / (1 + K1 * (1 - B + B * lengths / mean_length))
+        self._norms = np.array([length_norm(len(each), mean_length) for each in terms])
         self._postings = _postings(terms)
 
     def nearest(self, weights: dict[str, float], k: int) -> list[Candidate]:
@@ -104,13 +101,3 @@ def _postings(terms: Iterable[list[str]]) -> dict[str, "array[int]"]:
         for term in own:
             postings[term].append(place)
     return postings
-
-
-def _idf(having: int, listings: int) -> float:
-    return math.log(1 + (listings - having + 0.5) / (having + 0.5))
-
-
-def _stored_length(length: int) -> int:
-    """tantivy keeps a length in one byte: beyond 24, only its four leading bits."""
-    dropped = max(max(length - 24, 0).bit_length() - 4, 0)
-    return length - (length - 24) % (1 << dropped)

@@ -16,8 +16,8 @@ EXACT_LENGTHS = 24
 
 
 class Statistics(NamedTuple):
-    documents: float
-    average_length: float
+    listings: float
+    mean_length: float
 
     @classmethod
     def of(cls, searcher: Searcher, terms: Iterable[str]) -> "Statistics":
@@ -29,11 +29,13 @@ class Statistics(NamedTuple):
                 return cls(values["N"], values["avgdl"])
         return cls(searcher.num_docs, TYPICAL_LENGTH)
 
-    def rarity(self, holders: int) -> float:
-        return math.log1p((max(self.documents - holders, 0) + 0.5) / (holders + 0.5))
 
-    def brevity(self, length: int) -> float:
-        return (K1 + 1) / (1 + K1 * (1 - B + B * _as_stored(length) / self.average_length))
+def idf(having: int, listings: float) -> float:
+    return math.log1p((max(listings - having, 0) + 0.5) / (having + 0.5))
+
+
+def length_norm(length: int, mean_length: float) -> float:
+    return (K1 + 1) / (1 + K1 * (1 - B + B * _as_stored(length) / mean_length))
 
 
 def _named_values(explanation: dict[str, Any]) -> Iterator[tuple[str, float]]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from heapq import nlargest
 from typing import NamedTuple
 
-from models.search.bm25 import Statistics
+from models.search.bm25 import Statistics, idf, length_norm
 from models.search.index import Change
 from models.search.snapshot import KEY_SCORE, Scope, Snapshot, Term
 from models.search.terms import filed_keys, weighted_terms
@@ -80,12 +80,13 @@ class Overlay(Snapshot):
     def _recent(
         self, terms: list[Term], keys: list[str], scope: Scope
     ) -> Iterator[tuple[str, float]]:
-        statistics = Statistics.of(self._searcher, [term.text for term in terms if term.listings])
-        worth = {term.text: term.weight * statistics.rarity(term.listings) for term in terms}
+        known = [term.text for term in terms if term.listings]
+        listings, mean_length = Statistics.of(self._searcher, known)
+        worth = {term.text: term.weight * idf(term.listings, listings) for term in terms}
         wanted, excluded = frozenset(worth), frozenset(scope.exclude_ids)
         for id, entry in self._entries.items():
             shared, has_key = wanted & entry.terms, not entry.keys.isdisjoint(keys)
             is_in_scope = scope.sources is None or entry.source in scope.sources
             if (shared or has_key) and is_in_scope and id not in excluded:
                 score = math.fsum(map(worth.__getitem__, shared))
-                yield id, score * statistics.brevity(len(entry.terms)) + has_key * KEY_SCORE
+                yield id, score * length_norm(len(entry.terms), mean_length) + has_key * KEY_SCORE
