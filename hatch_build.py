@@ -65,7 +65,7 @@ def compile_in(scratch: Path) -> Path:
         for name in names.split()
     ]
     # Fused multiplication would round otherwise than Python does.
-    flags = {"CFLAGS": f"{os.environ.get('CFLAGS', '')} -ffp-contract=off"}
+    flags = {"CFLAGS": f"{os.environ.get('CFLAGS', '')} -O2 -ffp-contract=off -fno-plt"}
     command = [sys.executable, "-P", "-c", _SETUP, *hot]
     subprocess.run(command, cwd=scratch, env=os.environ | flags, check=True)
     package = scratch / "built" / PACKAGE

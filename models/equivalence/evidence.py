@@ -13,7 +13,6 @@ from models.equivalence.slots import Lineup, Slot, common_letters
 Measure = Callable[[Lineup, Lineup], float]
 EVIDENCE: Final[dict[str, Measure]] = {}
 
-_NUMERIC_ROLES: Final = frozenset(["number", "code", "mpn", "quantity", "storage"])
 _MOST_LETTERS: Final = 200
 
 
@@ -57,15 +56,14 @@ def resembling_share(own: Lineup, other: Lineup) -> float:
     """As the rare share, with part marks for words that nearly agree."""
     marks = whole = 0.0
     for slot in own.slots:
-        marks += slot.rarity * (1.0 if slot.shared else math.pow(slot.resemblance, 3.0))
+        marks += slot.rarity * (1.0 if slot.shared else _cubed(slot.resemblance))
         whole += slot.rarity
     return _share(marks, whole)
 
 
 @evidence
 def shared_number_share(own: Lineup, other: Lineup) -> float:
-    numbers = [slot for slot in own.slots if slot.token.role in _NUMERIC_ROLES]
-    return _share(len([slot for slot in numbers if slot.shared]), len(numbers))
+    return _shared_weight(own, _one_if_numeric)
 
 
 @evidence
@@ -103,6 +101,10 @@ def _follows_alike(slot: Slot, other: Lineup) -> bool:
     )
 
 
+def _cubed(number: float) -> float:
+    return number * number * number
+
+
 def _damped(count: int) -> float:
     return math.log(1.0 + count) / 2
 
@@ -126,6 +128,10 @@ def _squared_rarity(slot: Slot) -> float:
 
 def _early_rarity(slot: Slot) -> float:
     return slot.rarity * slot.earliness
+
+
+def _one_if_numeric(slot: Slot) -> float:
+    return 1.0 if slot.token.role in ("number", "code", "mpn", "quantity", "storage") else 0.0
 
 
 def _longest_code(own: Lineup, shared: bool) -> int:

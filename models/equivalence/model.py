@@ -43,7 +43,7 @@ class Equivalence:
         log_odds = np.empty(len(pairs))
         for slots, numbers in _chunks(pairs):
             batch = self.compare([pairs[number] for number in numbers], slots)
-            vectors = self._compose(batch.words, np.array(batch.rows, np.intp))
+            vectors = self._compose(batch.words, batch.rows())
             log_odds[numbers] = self.run(batch.features(), vectors)
         return log_odds
 

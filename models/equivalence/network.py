@@ -61,9 +61,9 @@ def _tokens(xp: ModuleType, weights: Mapping[str, Tensor], inputs: Inputs) -> Te
 def _partner_cosines(xp: ModuleType, inputs: Inputs) -> Tensor:
     """For each unshared token, its cosine with the nearest unshared token of the other side."""
     vectors = inputs.vectors
-    scale = inputs.only / xp.sqrt((vectors * vectors).sum(axis=3) + 1e-4)
+    scale = inputs.only / xp.sqrt(xp.einsum("pstd,pstd->pst", vectors, vectors) + 1e-4)
     products = vectors[:, ::-1] @ vectors.swapaxes(2, 3)  # (pair, side, their slot, our slot)
-    nearest = (products * scale[:, ::-1, :, None]).max(axis=2)
+    nearest = _greatest(xp, products * scale[:, ::-1, :, None])
     return xp.maximum(nearest * scale, 0)
 
 
@@ -72,8 +72,13 @@ def _pools(xp: ModuleType, tokens: Tensor, inputs: Inputs) -> list[Tensor]:
     pools = []
     for chosen in (inputs.only, inputs.shared):
         total = (chosen[:, :, None, :] @ tokens)[:, :, 0]
-        pools += [(tokens * chosen[..., None]).max(axis=2), xp.log(1 + total)]
+        pools += [_greatest(xp, tokens * chosen[..., None]), xp.log(1 + total)]
     return pools
+
+
+def _greatest(xp: ModuleType, slots: Tensor) -> Tensor:
+    """Over the third axis. NumPy is much quicker over the first, even after a copy."""
+    return slots.transpose(2, 0, 1, 3).copy().max(axis=0) if xp is np else slots.max(axis=2)
 
 
 def _averaged(xp: ModuleType, inputs: Inputs) -> Tensor:

@@ -97,6 +97,8 @@ def inside_other_name(slot: Slot, other: Lineup) -> bool:
 def code_nearly_inside(slot: Slot, other: Lineup) -> float:
     if slot.token.role not in ("code", "mpn"):
         return 0.0
+    if slot.token.compact in other.reading.compact:
+        return 1.0
     percent: float = partial_ratio(slot.token.compact, other.reading.compact)
     return percent * percent / 10_000
 

@@ -97,9 +97,9 @@ def _slots(side: Side, vocabulary: Vocabulary) -> list[Slot]:
     slots: list[Slot] = []
     clauses = side.reading.clauses
     for token in _fitting_tokens(side):
-        shared = not any(token is unshared for unshared in side.only)
         clause = clauses.get(token.meaning, "") if clauses else ""
-        slot = Slot(token, vocabulary.look_up(token.text), shared, clause)
+        shared = not any(token is unshared for unshared in side.only)
+        slot = Slot(token, vocabulary.word_of(token), shared, clause)
         if slots:
             slot.follow(slots[-1])
         slots.append(slot)

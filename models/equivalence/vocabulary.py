@@ -5,9 +5,10 @@ from typing import Final, final
 from zlib import crc32
 
 import numpy as np
+from librt.strings import BytesWriter, write_i32_le
 from mypy_extensions import mypyc_attr
 
-from models.names.memo import Memo
+from models.names.tokens import Token
 from models.version import Floats, Integers
 
 GRAMS_PER_WORD: Final = 10
@@ -18,12 +19,10 @@ GRAMS_PER_WORD: Final = 10
 class Word:
     """`rarity` runs from 0, for a word in every name, to 1, for one that was never seen."""
 
-    def __init__(self, row: int, rarity: float) -> None:
+    def __init__(self, row: int, rarity: float, stamp: object) -> None:
         self.row: Final = row
         self.rarity: Final = rarity
-
-
-_STRANGER: Final = Word(-1, 1.0)
+        self.stamp: Final = stamp  # Tells whose word it is, without keeping the vocabulary alive.
 
 
 @final
@@ -32,41 +31,40 @@ class Vocabulary:
         self.words: Final = tuple(words)
         self.rarities: Final = rarities
         self.buckets: Final = buckets
-        known: list[float] = rarities.tolist()
-        self._known: Final = {word: Word(row, known[row]) for row, word in enumerate(words)}
+        stamp, listed = object(), rarities.tolist()
+        self._known: Final = {word: Word(row, listed[row], stamp) for row, word in enumerate(words)}
+        self._stranger: Final = Word(-1, 1.0, stamp)
 
-    def look_up(self, text: str) -> Word:
-        return self._known.get(text, _STRANGER)
+    def word_of(self, token: Token) -> Word:
+        """The dictionary is too large for the processor's cache, so a token keeps its answer."""
+        word = token.note
+        if not (isinstance(word, Word) and word.stamp is self._stranger.stamp):
+            token.note = word = self._look_up(token.text)
+        return word
 
     def rows(self, texts: Sequence[str]) -> Integers:
         """-1 for a word that has no row."""
-        return np.array([self.look_up(text).row for text in texts], np.int32)
+        return np.array([self._look_up(text).row for text in texts], np.int32)
 
     def rarity(self, texts: Sequence[str]) -> Floats:
-        return np.array([self.look_up(text).rarity for text in texts], np.float32)
+        return np.array([self._look_up(text).rarity for text in texts], np.float32)
 
     def grams(self, texts: Sequence[str]) -> Integers:
         """Shaped (text, GRAMS_PER_WORD): the buckets of each word's letter triples."""
-        hashes = np.frombuffer(b"".join([_GRAM_HASHES.of(_shape(text)) for text in texts]), "<u4")
-        return (hashes.reshape(-1, GRAMS_PER_WORD) % self.buckets).astype(np.int32)
+        rows = BytesWriter()
+        for text in texts:
+            hashes = _gram_hashes(text)
+            for at in range(GRAMS_PER_WORD):  # A short word repeats its triples.
+                write_i32_le(rows, hashes[at % len(hashes)] % self.buckets)
+        return np.frombuffer(rows.getvalue(), "<i4").reshape(-1, GRAMS_PER_WORD)
+
+    def _look_up(self, text: str) -> Word:
+        return self._known.get(text, self._stranger)
 
 
-def _shape(word: str) -> str:
+def _gram_hashes(word: str) -> list[int]:
     """Digits all look alike, so no code is learnt by heart."""
-    return word if word.isalpha() else "".join(["0" if c.isdecimal() else c for c in word])
-
-
-def _gram_hashes(word: str) -> bytes:
-    """A short word repeats its triples."""
-    marked = f"<{word}>"
+    shape = word if word.isalpha() else "".join(["0" if c.isdecimal() else c for c in word])
+    marked = f"<{shape}>"
     count = max(min(len(word), GRAMS_PER_WORD), 1)
-    hashes = b"".join([_TRIPLE_HASHES.of(marked[start : start + 3]) for start in range(count)])
-    return (hashes * GRAMS_PER_WORD)[: 4 * GRAMS_PER_WORD]
-
-
-def _triple_hash(triple: str) -> bytes:
-    return crc32(triple.encode(errors="replace")).to_bytes(4, "little")
-
-
-_GRAM_HASHES: Final = Memo(_gram_hashes, capacity=1 << 15)
-_TRIPLE_HASHES: Final = Memo(_triple_hash, capacity=1 << 15)
+    return [crc32(marked[at : at + 3].encode("utf-8", "replace")) for at in range(count)]

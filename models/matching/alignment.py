@@ -24,8 +24,13 @@ class Side:
 
     @property
     def shared(self) -> list[Token]:
-        unshared = {token.meaning for token in self.only}
-        return [token for token in self.reading.distinct if token.meaning not in unshared]
+        shared, passed = [], 0
+        for token in self.reading.distinct:
+            if passed < len(self.only) and token is self.only[passed]:
+                passed += 1
+            else:
+                shared.append(token)
+        return shared
 
 
 @final
@@ -62,10 +67,14 @@ def align(left: Reading, right: Reading) -> Alignment:
     return Alignment(Side(left, left_only), Side(right, right_only))
 
 
+def first_few(tokens: list[Token]) -> list[Token]:
+    return tokens if len(tokens) <= MOST_COMPARED else tokens[:MOST_COMPARED]
+
+
 def _found_in(other: Reading, tokens: list[Token]) -> list[str]:
     """The meanings of the tokens that `other` says in another way, and of its words for them."""
     found: list[str] = []
-    for token in tokens[:MOST_COMPARED]:
+    for token in first_few(tokens):
         twins = _respaced(token, other) if token.compact in other.compact else None
         if not twins and token.quantity is not None:
             twins = _remeasured(token.quantity, other)
@@ -92,11 +101,10 @@ def _states_key(attribute: Token, other: Reading) -> bool:
 
 
 def _remeasured(quantity: Quantity, other: Reading) -> list[Token]:
-    measures = [(token, token.quantity) for token in other.distinct if token.quantity]
-    del measures[MOST_COMPARED:]
-    twins = [token for token, measure in measures if agree(quantity, measure)]
+    measures = first_few([token for token in other.distinct if token.quantity])
+    twins = [token for token in measures if token.quantity and agree(quantity, token.quantity)]
     if twins or len(quantity.amounts) == 1:
         return twins
     # Dimensions may be scattered through the other name: "18 mm plywood, 2.44 x 1.22 m".
-    parts = {token: measure for token, measure in measures if overlap(quantity, measure)}
+    parts = {t: t.quantity for t in measures if t.quantity and overlap(quantity, t.quantity)}
     return list(parts) if stated_among(quantity, list(parts.values())) else []

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import Final
 
-from models.matching.alignment import MOST_COMPARED, Alignment, Side
+from models.matching.alignment import Alignment, Side, first_few
 from models.matching.identity import (
     accessory_conflict,
     bundle_conflict,
@@ -42,7 +42,7 @@ def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
 
 def _by_role(side: Side) -> dict[str, list[Token]]:
     stated: dict[str, list[Token]] = {}
-    for token in side.only[:MOST_COMPARED]:
+    for token in first_few(side.only):
         if token.role in _RULES:
             stated.setdefault(token.role, []).append(token)
     return stated
@@ -51,7 +51,7 @@ def _by_role(side: Side) -> dict[str, list[Token]]:
 def _values(left: list[Token], right: list[Token], pair: Alignment) -> list[Conflict]:
     """Named values, such as colours. One in common leaves doubt: "black/red", "black/crimson"."""
     role = left[0].role
-    if any(token.role == role for side in pair for token in side.shared):
+    if any(token.role == role for token in pair.left.shared + pair.right.shared):
         return []
     if any(a.family == b.meaning or b.family == a.meaning for a, b in product(left, right)):
         return []

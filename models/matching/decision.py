@@ -25,7 +25,7 @@ def decide(
 ) -> Verdict:
     left, right = pair.left.reading.gtins, pair.right.reading.gtins
     score = 1.0 if pair.identical else score
-    if left & right:
+    if left and left & right:
         if any(c.kind in _UNSEEN_BY_GTIN for c in conflicts) or _one_side_repacks(pair):
             return _denied(score * OTHER_GTIN_DISCOUNT, "review", "gtin", conflicts)
         return Verdict(1.0, "match", True, "gtin", conflicts)

@@ -4,7 +4,7 @@ import re
 from itertools import product
 from typing import Final
 
-from models.matching.alignment import MOST_COMPARED, Alignment, Side
+from models.matching.alignment import Alignment, Side, first_few
 from models.matching.verdict import Conflict
 from models.names.tokens import Token
 
@@ -29,18 +29,13 @@ def model_conflict(pair: Alignment) -> Conflict | None:
 
 
 def _numbered(side: Side) -> list[Token]:
-    return [token for token in side.only[:MOST_COMPARED] if token.role in _NUMBERED]
+    return [token for token in first_few(side.only) if token.role in _NUMBERED]
 
 
 def share_a_part_number(pair: Alignment) -> bool:
-    return _shares_its_part_number(pair.left) or _shares_its_part_number(pair.right)
-
-
-def _shares_its_part_number(side: Side) -> bool:
     return any(
-        len(token.text) >= _PART_NUMBER_LENGTH and token not in side.only
-        for token in side.reading.distinct
-        if token.role in ("code", "mpn")
+        token.role in ("code", "mpn") and len(token.text) >= _PART_NUMBER_LENGTH
+        for token in pair.left.shared + pair.right.shared
     )
 
 
@@ -59,17 +54,20 @@ def _are_siblings(a: Token, b: Token) -> bool:
 
 def _differ_in_one_number(a: str, b: str) -> bool:
     """As WH-1000XM4 and WH-1000XM5 do."""
-    if len(a) != len(b) or a[0].isdigit() or _DIGITS.split(a) != _DIGITS.split(b):
+    if len(a) != len(b) or a[0].isdigit() or a[0] != b[0] or _DIGITS.split(a) != _DIGITS.split(b):
         return False
     return sum(x != y for x, y in zip(_DIGITS.findall(a), _DIGITS.findall(b), strict=True)) == 1
 
 
 def sign_conflict(pair: Alignment) -> Conflict | None:
     """Names of signs alone, such as "???", give the network nothing to weigh."""
-    distinct = pair.left.reading.distinct + pair.right.reading.distinct
-    if any(token.role != "sign" for token in distinct):
+    if not (_is_all_signs(pair.left) and _is_all_signs(pair.right)):
         return None
     return Conflict("model", pair.left.only[0].text, pair.right.only[0].text)
+
+
+def _is_all_signs(side: Side) -> bool:
+    return all(token.role == "sign" for token in side.reading.distinct)
 
 
 def direction_conflict(pair: Alignment) -> Conflict | None:

@@ -36,16 +36,16 @@ class _Term:
 
 
 def read_measures(pieces: list[Token]) -> list[Token]:
-    tokens: list[Token] = []
+    """In place. A measure looks only at the pieces that follow it."""
     at = 0
     while at < len(pieces):
         if _opens_a_measure(pieces, at) and (terms := _terms(pieces, at)):
-            tokens.extend(_tokens(terms, pieces[at : terms[-1].end]))
-            at = terms[-1].end
+            tokens = _tokens(terms, pieces[at : terms[-1].end])
+            pieces[at : terms[-1].end] = tokens
+            at += len(tokens)
         else:
-            tokens.append(pieces[at])
             at += 1
-    return tokens
+    return pieces
 
 
 def _opens_a_measure(pieces: list[Token], at: int) -> bool:

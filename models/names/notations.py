@@ -8,7 +8,9 @@ _WAIST_AND_LEG: Final = re.compile(
     r"\b(?:w ?([2-5]\d)[ x/,-]{0,3}l ?([23]\d)|([2-5]\d) ?w[ x/,-]{0,3}([23]\d) ?l)\b"
 )
 # A search is several times quicker for a pattern that opens with a fixed character.
-_MAY_GIVE_A_WAIST: Final = re.compile(r"w(?: ?[2-5]\d|(?<=\d\dw)|(?<=\d\d w))").search
+_MAY_GIVE_A_WAIST: Final = re.compile(
+    r"w(?: ?[2-5]\d[ x/,-]*l|(?:(?<=\d\dw)|(?<=\d\d w))[ x/,-]*[23])"
+).search
 _STORAGE_AFTER_COMMA: Final = re.compile(r",(?<=\d,)(?=(?:128|256|512) ?g[bo]\b)")
 
 # Length, width, height and depth, with the German Breite and Tiefe and the French profondeur.
@@ -19,7 +21,7 @@ _LABELLED_SIDES: Final = [
     re.compile(rf"\b{_LEADING} ?x ?{_LEADING}(?: ?x ?{_LEADING})?"),
     re.compile(rf"(?<![\w.,/]){_TRAILING} ?x ?{_TRAILING}(?: ?x ?{_TRAILING})?\b"),
 ]
-_MAY_LABEL_SIDES: Final = re.compile(rf"x ?(?:{_SIDE} ?\d|{_TRAILING})").search
+_MAY_LABEL_SIDES: Final = re.compile(rf"x ?(?:{_SIDE} ?\d|{_TRAILING}(?: ?x|\b))").search
 
 
 def plain_notation(folded: str) -> str:

@@ -7,7 +7,9 @@ from models.names.quantities import Unit
 
 # Only the fractions of the trade, so that "8/128" stays two numbers.
 FRACTION: Final = r"(?:1/2|[12]/3|[13]/4|[1357]/8|(?:1[135]|[13579])/16|[1-3]?[13579]/32)"
-NUMBER: Final = rf"(?:(?:\d{{1,3}}-)?{FRACTION}(?![\d/]|\.\d)|\d+(?:[.,]\d+)*|\.\d+)"
+NUMBER: Final = (
+    rf"(?:(?=[0-9-]{{1,6}}+/)(?:\d{{1,3}}-)?{FRACTION}(?![\d/]|\.\d)|\d+(?:[.,]\d+)*|\.\d+)"
+)
 
 _LONGEST: Final = 15  # Beyond this a float loses digits, and the digits are an identifier anyway.
 _DECIMAL: Final = re.compile(r"\d*[.,]?\d+")
@@ -21,7 +23,7 @@ def parse_number(text: str, unit: Unit | None = None) -> float | None:
         return None
     if text.isascii() and text.isdigit():
         return float(text)
-    if fraction := _MIXED_FRACTION.fullmatch(text):
+    if "/" in text and (fraction := _MIXED_FRACTION.fullmatch(text)):
         return int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3])
     grouped = _GROUPED.fullmatch(text)
     if grouped and not (_DECIMAL.fullmatch(text) and _is_decimal(text, unit)):

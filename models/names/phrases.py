@@ -6,29 +6,27 @@ from models.names.lexicon import lexicon
 from models.names.pieces import cut
 from models.names.tokens import Token
 
+_Phrase = tuple[list[str], Token]
 # By first word and then by second, the phrases from the longest to the shortest.
-_Phrases = dict[str, dict[str, list[tuple[list[str], Token]]]]
+_Phrases = dict[str, dict[str, list[_Phrase]]]
 
 
 def join_phrases(pieces: list[Token]) -> list[Token]:
-    phrases = _phrases()
-    tokens: list[Token] = []
-    at = 0
-    while at < len(pieces):
-        token, length = _phrase_at(pieces, at, phrases)
-        tokens.append(token)
-        at += length
-    return tokens
+    """In place."""
+    phrases, at = _phrases(), 0
+    while at + 1 < len(pieces):
+        sequels = phrases.get(pieces[at].text)
+        if sequels is not None and pieces[at + 1].text in sequels:
+            _join_longest(pieces, at, sequels[pieces[at + 1].text])
+        at += 1
+    return pieces
 
 
-def _phrase_at(pieces: list[Token], at: int, phrases: _Phrases) -> tuple[Token, int]:
-    """The longest phrase that starts here, or else the piece, and how many pieces it takes."""
-    sequels = phrases.get(pieces[at].text)
-    if sequels is not None and at + 1 < len(pieces) and pieces[at + 1].text in sequels:
-        for words, phrase in sequels[pieces[at + 1].text]:
-            if [piece.text for piece in pieces[at : at + len(words)]] == words:
-                return phrase, len(words)
-    return pieces[at], 1
+def _join_longest(pieces: list[Token], at: int, candidates: list[_Phrase]) -> None:
+    for words, phrase in candidates:
+        if [piece.text for piece in pieces[at : at + len(words)]] == words:
+            pieces[at : at + len(words)] = [phrase]
+            return
 
 
 @cache

@@ -53,6 +53,8 @@ _CHUNKS: Final = Memo(_cut_chunk, capacity=1 << 16)
 
 def _texts(chunk: str) -> list[str]:
     core = chunk.strip("()[],:;|!?").lstrip('"')
+    if core.isascii() and core.isalnum():
+        return _readable_atoms(core) or [core]
     if core.isascii() and all(part.isalnum() for part in core.split("-")):
         return _split_run(core)
     texts: list[str] = []
@@ -71,7 +73,7 @@ def _texts(chunk: str) -> list[str]:
 def _tidied(chunk: str) -> str:
     """Exports leave a backslash before inch marks, and the "s" of "sheet(s)" is not a size."""
     plain = drop_apostrophes(chunk).replace('\\"', '"').replace("(s)", "s")
-    return _PER_SECOND.sub("ps", plain) if "/" in plain else plain
+    return _PER_SECOND.sub("ps", plain) if "b/s" in plain else plain
 
 
 def _token(text: str) -> Token:

@@ -8,7 +8,7 @@ from mypy_extensions import mypyc_attr
 from models.names.kinds import Kind
 from models.names.tokens import Token
 
-_CLAUSE_ROLES: Final = frozenset(["for", "for_after", "with", "without"])
+_CLAUSE_ROLES: Final = ("for", "for_after", "with", "without")
 _LONGEST_RUN: Final = 6
 _NO_CLAUSES: Final[dict[str, str]] = {}
 NO_GTINS: Final[frozenset[str]] = frozenset()
@@ -72,9 +72,10 @@ class Reading:
 
 
 def _first_of_each_meaning(tokens: list[Token]) -> dict[str, Token]:
-    meanings: dict[str, Token] = {}
-    for token in tokens:
-        meanings.setdefault(token.meaning, token)
+    meanings = {token.meaning: token for token in tokens}
+    if len(meanings) < len(tokens):
+        for token in reversed(tokens):
+            meanings[token.meaning] = token
     return meanings
 
 

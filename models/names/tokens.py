@@ -15,6 +15,7 @@ class Token:
 
     Tokens with one `meaning` are the same thing spelled apart, as "blk" and "schwarz" are.
     A meaning may refine its `family` after a slash, as "blue/navy" does.
+    A token serves every name that has its word, so a model may leave a `note` of a look-up.
     """
 
     def __init__(
@@ -28,6 +29,7 @@ class Token:
         self.meaning: Final = meaning
         self.family: Final = meaning.partition("/")[0] if "/" in meaning else meaning
         self.quantity: Final = quantity
+        self.note: object = None
 
     @property
     def kind(self) -> Kind | None:

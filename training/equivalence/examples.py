@@ -47,4 +47,5 @@ class Examples:
             found = batch.features()
             numbers = [self._numbers.setdefault(word, len(self._numbers)) for word in batch.words]
             words = np.array(numbers, np.int32)[found.words]
-            yield found._replace(words=words, signals=found.signals.astype(np.float16))
+            roles, signals = found.roles.astype(np.int8), found.signals.astype(np.float16)
+            yield found._replace(words=words, roles=roles, signals=signals)

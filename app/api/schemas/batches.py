@@ -57,9 +57,10 @@ def check_items(
     """The sound items in order, and the others' answers by position."""
     sound: list[Item] = []
     failed: dict[int, FailedItem] = {}
+    validate = adapter.validator.validate_python
     for position, item in enumerate(items):
         try:
-            sound.append(adapter.validate_python(item))
+            sound.append(validate(item))
         except ValidationError as error:
             refusal = InvalidRequestError(error.errors(), (field, position))
             if on_error == "refuse":

@@ -1,0 +1,37 @@
+"""What the quick paths through the equivalence model must not change."""
+
+from itertools import product
+
+import numpy as np
+
+from models.equivalence.model import Equivalence
+from models.equivalence.vocabulary import Vocabulary
+from models.matching.alignment import align
+from models.names.reader import read, tokenise
+from models.product import Product
+from models.store.starters import read_starter
+
+LISTING = "sony wh-1000xm5 wireless headphones blk 2 x 330 ml for iphone 13 pro zxqv 黑色"
+WORDS = LISTING.split()
+NAMES = [
+    "4006381333931",
+    *(" ".join(WORDS[start:end]) for start in (0, 2, 5) for end in (6, 9, 12, 15)),
+    " ".join(f"{word}{ending}" for word in WORDS for ending in ("", "a", "b")),
+]
+
+
+def test_log_odds_are_the_same_to_the_bit_alone_in_a_batch_and_reversed():
+    model = Equivalence(read_starter("equivalence"))
+    pairs = list(product([read(Product(name)) for name in NAMES], repeat=2))
+    together = model.log_odds([align(left, right) for left, right in pairs]).tolist()
+    assert len(set(together)) > len(NAMES)
+    assert [model.log_odds([align(right, left)])[0] for left, right in pairs] == together
+
+
+def test_vocabularies_that_take_turns_on_a_token_each_give_their_own_word():
+    [token] = tokenise("kettle")
+    first = Vocabulary(["kettle"], np.array([0.25]), buckets=8)
+    second = Vocabulary(["toaster", "kettle"], np.array([0.1, 0.5]), buckets=8)
+    third = Vocabulary(["toaster"], np.array([0.1]), buckets=8)
+    words = [vocabulary.word_of(token) for vocabulary in (first, second, third, first)]
+    assert [(word.row, word.rarity) for word in words] == [(0, 0.25), (1, 0.5), (-1, 1), (0, 0.25)]
