@@ -5,13 +5,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: help serve test test-spark lint format install lock
+.PHONY: help serve compile test test-spark lint format install lock
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1:	/p' Makefile | expand -t 18
 
 serve: $(VENV)/.product ## Start the service; ARGS="--port 9000"
+	@$(MAKE) --silent compile
 	@exec $(BIN)/samesku serve $(ARGS)
+
+compile: $(VENV)/.compiled ## Compile the matcher again, if its source was edited
 
 test: $(VENV)/.dev ## Run the tests; ARGS="-k batch"
 	$(BIN)/pytest $(ARGS)
@@ -46,6 +49,12 @@ $(VENV)/.pip:
 $(VENV)/.product: $(VENV)/.pip pyproject.toml requirements.lock
 	@echo "Installing Samesku into $(VENV). The first time takes a minute or two."
 	$(INSTALL) --editable ".[training]"
+	@touch $@ $(VENV)/.compiled
+
+$(VENV)/.compiled: $(wildcard hatch_build.py models/*.py models/names/*.py models/matching/*.py \
+		models/equivalence/*.py) | $(VENV)/.product
+	@echo "Compiling the matcher, which takes about a minute."
+	$(INSTALL) --no-deps --editable .
 	@touch $@
 
 $(VENV)/.spark: $(VENV)/.product

@@ -1,4 +1,7 @@
-"""Run by a serving install's own Python: it is light, and it matches with what it shipped."""
+"""Run by a serving install's own Python: it is light, and it matches with what it shipped.
+
+The argument says how the matcher must be running: `compiled` or `plain`.
+"""
 
 import json
 import subprocess
@@ -8,6 +11,7 @@ from pathlib import Path
 
 from app.api.factory import create_app
 from app.console.serving import FOLDER
+from models import compiled
 
 
 def matches(left: str, right: str) -> bool:
@@ -17,6 +21,7 @@ def matches(left: str, right: str) -> bool:
 
 heavy = [name for name in ("pytensor", "jax", "numba", "scipy", "lightgbm") if find_spec(name)]
 assert not heavy, f"The serving install holds {heavy}."
+assert sys.argv[1] == ("compiled" if compiled.in_use() else "plain")
 assert "/v1/match" in create_app().openapi()["paths"]
 assert all((FOLDER / name).is_file() for name in ("index.html", "lib/api.js", "styles/theme.css"))
 assert matches("iPhone 5 Black", "iPhone Five Blk")

@@ -20,6 +20,7 @@ import typer
 
 from benchmarks.speed_encoder import CrossEncoder, Names
 from benchmarks.speed_server import Server, serving
+from models import compiled
 from models.files.pairs import read_pairs
 
 SOURCES = ("abt-buy", "amazon-google", "walmart-amazon", "wdc-*")
@@ -40,6 +41,7 @@ def main(
     length = sum(len(left) + len(right) for left, right in timed) / (2 * pairs)
     print(f"{pairs:,} pairs in batches of {batch:,}; a name has {length:.0f} characters on average")
     print(f"One core of {_processor()}, Python {platform.python_version()}")
+    print("The matcher is", "compiled" if compiled.in_use() else "plain Python")
 
     with TemporaryDirectory() as home:
         with serving(Path(home)) as server:

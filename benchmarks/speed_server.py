@@ -13,6 +13,7 @@ import httpx2
 import psutil
 
 from app.processes import start_samesku
+from models import compiled
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ def serving(home: Path) -> Iterator[Server]:
     port, log = _free_port(), home / "serve.log"
     # An empty variable counts as unset, so the caller's own database and keys play no part.
     env = {name: "" for name in os.environ if name.startswith("SAMESKU_")}
+    env.pop(compiled.SWITCH, None)
     with (
         httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False) as http,
         log.open("w") as errors,

@@ -5,6 +5,10 @@ ARG BASE_IMAGE=python:3.11-slim-bookworm
 
 FROM ${BASE_IMAGE} AS api-build
 ENV PATH=/opt/samesku/bin:$PATH PIP_DISABLE_PIP_VERSION_CHECK=1
+# The install compiles the matcher where it can. The compiler stays behind in this stage.
+RUN if ! command -v gcc && command -v apt-get; then \
+        apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev; \
+    fi
 RUN python3 -m venv /opt/samesku
 WORKDIR /source
 COPY . .

@@ -5,7 +5,8 @@ import logging
 import os
 import socket
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 import uvicorn
 from fastapi import FastAPI
@@ -15,6 +16,7 @@ from app.api.lifetime import Supervisor, end_with_the_supervisor, stop_being_rea
 from app.monitoring.logs import start_logging
 from app.monitoring.metrics import shared_between_children
 from app.settings import Settings, load_settings
+from models import compiled
 from models.errors import UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -59,6 +61,8 @@ def run_server(settings: Settings, listener: socket.socket, workers: int) -> Non
         timeout_graceful_shutdown=settings.shutdown_timeout,
     )
     logger.info("Listening on %s (try it at /docs)", _address(listener))
+    if not compiled.in_use():
+        logger.info("The matcher runs as plain Python. For speed, reinstall with a C compiler")
     if workers == 1:
         with suppress(KeyboardInterrupt):  # Ctrl-C is how a server is meant to end.
             uvicorn.Server(config).run([listener])
@@ -74,6 +78,7 @@ def create_served_app() -> FastAPI:
     start_logging(settings)
     _tune_the_interpreter()
     app = create_app(settings)
+    _freeze_once_started(app)
     stop_being_ready_when_told_to_end(app)
     end_with_the_supervisor()
     return app
@@ -84,6 +89,19 @@ def _tune_the_interpreter() -> None:
     gc.freeze()
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     sys.setswitchinterval(SWITCH_SECONDS)
+
+
+def _freeze_once_started(app: FastAPI) -> None:
+    """The collector would otherwise walk the default model and the lexicons during a request."""
+    lifespan = app.router.lifespan_context
+
+    @asynccontextmanager
+    async def start_and_freeze(app: FastAPI) -> AsyncIterator[None]:
+        async with lifespan(app):
+            gc.freeze()
+            yield
+
+    app.router.lifespan_context = start_and_freeze
 
 
 def _address(listener: socket.socket) -> str:
