@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from app.api.problems import MEDIA_TYPE, Problem
 
 _SCHEMAS = "#/components/schemas"
-_FAILURE = {
+FAILURE: dict[str, Any] = {
     "description": "A problem, with a stable `code` and a `detail` that names the cause.",
     "content": {MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}/Problem"}}},
 }
@@ -23,7 +23,7 @@ def _with_problems(document: dict[str, Any]) -> dict[str, Any]:
     for operations in document["paths"].values():
         for operation in operations.values():
             operation["responses"].pop("422", None)
-            operation["responses"] |= {"4XX": _FAILURE, "5XX": _FAILURE}
+            operation["responses"] |= {"4XX": FAILURE, "5XX": FAILURE}
     schemas = document.setdefault("components", {}).setdefault("schemas", {})
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)

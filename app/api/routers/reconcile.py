@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from app.access.origins import allowed_origins
 from app.api.dependencies import ServicesDep
+from app.api.openapi import FAILURE
 from app.api.routing import json_response, make_router
 from app.api.schemas.batches import check_batch_size
 from app.api.schemas.catalogs import CatalogName
@@ -29,6 +30,10 @@ from app.services import Services
 SUGGESTIONS_AT_ONCE = 20
 
 router = make_router("/reconcile/{catalog}", tag="OpenRefine")
+_PAGE_OR_PROBLEM = {
+    "description": "A page for an unknown product, or a problem for an unknown catalogue.",
+    "content": {"text/html": {}, **FAILURE["content"]},
+}
 Cursor = Annotated[int, Query(ge=0, description="How many suggestions to skip.")]
 
 
@@ -92,7 +97,7 @@ def suggest_type(catalog: CatalogName, prefix: Text = "", cursor: Cursor = 0) ->
     return {"result": [PRODUCT_TYPE][cursor:] if fits else []}
 
 
-@router.get("/preview", response_class=HTMLResponse)
+@router.get("/preview", response_class=HTMLResponse, responses={404: _PAGE_OR_PROBLEM})
 def preview_entity(services: ServicesDep, catalog: CatalogName, id: str) -> Response:
     """A small page about one product."""
     wanted = product_id(id)
