@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of the name reader and the file readers, with atheris."""

@@ -1,0 +1,113 @@
+"""Small sound files of every format, from which the fuzzer starts."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow
+import pyarrow.parquet
+
+from benchmarks.fuzz.packing import gzipped, plain, unzipped, utf16, zipped
+
+Samples = Iterator[tuple[Callable[[bytes], bytes], bytes]]
+
+AWKWARD_WORDS = [
+    *["\\u0000", "\\ud800", "1e999", "NaN", "null", "[[[[", '{"a":', "8.12E+11", "1,234,567"],
+    *['""', "'=", '="007"', "\r\n", "sep=;", "\ufeff", "\u00a0", "²", "٣", "İ", "ß", "_x0000_"],
+    *["&#0;", "<![CDATA[", "<!DOCTYPE a [<!ENTITY b 'c'>]>", "<item>", "</item>", 'encoding="'],
+    *["", " ", "0", "-1", "9" * 30, "x" * 600, "[]", "{}", "true", "\0", "\t", "'", "\u200b"],
+]
+_BUNDLES = Path(__file__).parents[2] / "tests/promises/releases"
+_OFFERS: list[dict[str, Any]] = [
+    {"id": "1", "name": "Café 1 l", "gtin": "96385074", "attributes": {"size": "L"}, "price": 1.5},
+    {"id": "2", "name": "Mug", "brand": "Acme", "metadata": {"tags": ["a"]}, "price": 2.0},
+]
+_PAIRS: list[dict[str, Any]] = [
+    {"left": {"name": "Mug", "brand": "Acme"}, "right": "Cup", "label": True}
+]
+_TABLES = [
+    'Offers\n\nid;Title;EAN;attributes\n1;"Thé ""fin""";="0096385074";"{""size"":1}"\n2;Mug;;\n',
+    'id\ttitle\tgtin\tcolor\tmetadata\n1\tTV 46"\t96385074, 4006381333931\tRed\t{"a": 1}\n',
+    "Handle,Title,Vendor,Option1 Name,Option1 Value,Variant SKU,Variant Barcode\n"
+    "tee,Tee,Acme,Color,Red,'007,'0012345678905\ntee,,,,Blue,,\n",
+    "ID,Type,SKU,Name,Parent,Attribute 1 name,Attribute 1 value(s)\n"
+    '1,variable,tee,Tee,,Size,"M, L"\n2,variation,,Tee,id:1,Size,M\n',
+    '<?xml version="1.0" encoding="iso-8859-1"?><rss xmlns:g="http://base.google.com/ns/1.0">'
+    "<channel><item><g:id>1</g:id><title>Mug</title><g:gtin>96385074</g:gtin></item>"
+    "</channel></rss>",
+    '<feed><entry><id>1</id><title>Thé</title><link href="a"/></entry></feed>',
+]
+_WORKBOOK = """[Content_Types].xml
+<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"><Override
+PartName="/xl/workbook.xml"
+ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"/></Types>
+=MEMBER=xl/workbook.xml
+<workbook xmlns="{main}" xmlns:r="{links}"><sheets><sheet name="Sheet" sheetId="1" r:id="a"/>
+</sheets></workbook>
+=MEMBER=xl/_rels/workbook.xml.rels
+<Relationships><Relationship Id="a" Type="{links}/worksheet" Target="s.xml"/></Relationships>
+=MEMBER=xl/s.xml
+<worksheet xmlns="{main}"><sheetData><row r="1"><c r="A1" t="str"><v>id</v></c><c t="str">
+<v>name</v></c></row><row><c><v>12</v></c><c t="inlineStr"><is><t>Mug</t></is></c></row>
+<row><c t="b"><v>1</v></c><c t="d"><v>2020-01-02</v></c></row></sheetData></worksheet>""".format(
+    main="http://schemas.openxmlformats.org/spreadsheetml/2006/main",
+    links="http://schemas.openxmlformats.org/officeDocument/2006/relationships",
+)
+
+
+def listings() -> Samples:
+    yield from ((plain, table.encode()) for table in _TABLES)
+    yield from _records(_OFFERS)
+    yield from ((packing, _TABLES[0].encode()) for packing in (gzipped, utf16))
+    yield from [(plain, _TABLES[0].encode("cp1252")), (plain, "name\nЧайник\n".encode("cp1251"))]
+    yield from [(zipped, _WORKBOOK.encode()), (plain, zipped(_WORKBOOK.encode()))]
+    yield from [(plain, gzipped(b"name\nMug")), (plain, zipped(b"a.csv\nname\nMug"))]
+
+
+def preview() -> Samples:
+    yield from ((plain, table.encode()) for table in _TABLES[:2])
+
+
+def pairs() -> Samples:
+    yield plain, b"Title 1,Title 2,brand_1,label\nMug,Cup,Acme,yes\nMug,Pot,,0.0\n"
+    yield from _records(_PAIRS)
+
+
+def text() -> Samples:
+    yield from [(plain, "A thé pot\n\nA mug\n".encode()), (plain, _TABLES[1].encode())]
+
+
+def tags() -> Samples:
+    yield plain, b"-DOCSTART- -X- O\n\nAcme NNP B-NP B-ORG\nmug NN I-NP O\n\nA DT B-NP O\n"
+    yield plain, b"I\t0\tB-A0\nran\t1\tB-V\n\nGo\t1\tB-V\n"
+    yield plain, b"# text = A\n1\tA\ta\tDET\tDT\t_\t0\troot\t_\t_\n"
+
+
+def trees() -> Samples:
+    yield plain, b"( (S (NP (DT A) (-NONE- *) (NN USB-C))\n  (. .)))\n((red mug) (of tea))\n"
+
+
+def dictionary() -> Samples:
+    yield from [(plain, b"source,target\nmug,taza\n"), (plain, b'# en-es\nmug taza\n"a";b\n')]
+
+
+def vectors() -> Samples:
+    yield plain, b"2 2\nmug 0.5 1e-3\nCup -1 2\n"
+    yield plain, b"1 2\nmug " + np.ones(2, "<f4").tobytes()
+
+
+def bundle() -> Samples:
+    for path in sorted(_BUNDLES.glob("*/*.samesku")):
+        yield zipped, unzipped(path.read_bytes())
+    yield plain, path.read_bytes()
+
+
+def _records(records: Sequence[dict[str, Any]]) -> Samples:
+    yield plain, "\n".join(map(json.dumps, records)).encode()
+    yield plain, json.dumps({"items": records}, indent=1).encode()
+    table = pyarrow.Table.from_pylist(records)
+    pyarrow.parquet.write_table(table, file := BytesIO(), compression=None, store_schema=False)
+    yield plain, file.getvalue()
