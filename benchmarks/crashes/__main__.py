@@ -35,8 +35,8 @@ def main(
     restarts = restarts if database == "postgresql" else 0
     if kills or restarts:
         with TemporaryDirectory() as folder, deployed(Path(folder), logs, database) as deployment:
-            plan = {Mishaps.kill: kills, Mishaps.restart_database: restarts}
-            _suffer(Mishaps(deployment, seed), plan)
+            mishaps = Mishaps(deployment, seed)
+            _suffer(mishaps, {Mishaps.kill: kills, Mishaps.restart_database: restarts})
     if full_disks:
         with (
             TemporaryDirectory() as folder,

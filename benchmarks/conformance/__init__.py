@@ -1,0 +1,1 @@
+"""Schemathesis over the whole OpenAPI document, against a real server."""
