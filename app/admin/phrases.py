@@ -27,11 +27,12 @@ def choose_phrases(services: Services, order: TrainingOrder) -> tuple[Texts, Mod
 
 
 def examples_of(services: Services, texts: Texts) -> Iterator[Example]:
-    readers = {"trees": read_trees, "pairs": read_paraphrases}
     for dataset in texts.datasets:
         with open_dataset(services, dataset) as file:
-            if read := readers.get(dataset.contents):
-                yield from read(file.path, file.options, file.on_problem)
+            if dataset.contents == "trees":
+                yield from read_trees(file.path, file.options, file.on_problem)
+            elif dataset.contents == "pairs":
+                yield from read_paraphrases(file.path, file.options, file.on_problem)
             else:
                 yield from map(line_of, file.lines())
     if texts.catalog:

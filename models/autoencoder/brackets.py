@@ -1,7 +1,7 @@
 """Reading a bracketed tree, with Penn Treebank labels or without, and making it binary."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from models.autoencoder.trees import MAX_WORDS, Tree, check_length
 from models.errors import InvalidInputError
@@ -49,8 +49,10 @@ def _check_brackets(text: str) -> None:
 
 
 def _is_labelled(tokens: list[str]) -> bool:
-    """Whether every bracket starts with a label. Treebanks leave the outermost without one."""
-    openings = [at for at, token in enumerate(tokens) if token == "(" and (at or tokens[1] != "(")]
+    """Whether every bracket starts with a label. Treebanks wrap a tree in one more, with none."""
+    depths = list(accumulate((token == "(") - (token == ")") for token in tokens))
+    is_wrapped = 1 not in depths[1:-2] and tokens[1:2] == ["("]
+    openings = [at for at, token in enumerate(tokens) if token == "("][is_wrapped:]
     return all(_LABEL.fullmatch(tokens[at + 1]) and tokens[at + 2] != ")" for at in openings)
 
 

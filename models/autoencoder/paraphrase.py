@@ -23,10 +23,12 @@ Words = Sequence[str]
 
 
 def paraphrase_score(model: Autoencoder, left: Words, right: Words) -> float:
-    """A probability. A model that saw no labelled pairs gives the phrases' mean similarity."""
+    """A probability. Without labelled pairs, the mean similarity of words and of runs of two."""
+    if [*left] == [*right]:
+        return 1.0
     found = features(model, left, right)
     if not is_calibrated(model):
-        return float(found[_PLAIN::_POOLED].mean().clip(0, 1))
+        return float(found[[_PLAIN, WORD_FEATURES]].mean().clip(0, 1))
     return float(probabilities(model.trained.arrays["paraphrase"], found))
 
 
@@ -36,7 +38,8 @@ def is_calibrated(model: Autoencoder) -> bool:
 
 def probabilities(weights: Floats, found: Floats) -> Floats:
     """The last weight is the bias."""
-    return (1 + np.tanh((found @ weights[:-1] + weights[-1]) / 2)) / 2
+    chances: Floats = (1 + np.tanh((found @ weights[:-1] + weights[-1]) / 2)) / 2
+    return chances
 
 
 def features(model: Autoencoder, left: Words, right: Words) -> Floats:
@@ -68,5 +71,5 @@ def _pool(cosines: Floats) -> Floats:
 def _plain_features(left: Words, right: Words) -> list[float]:
     ours, theirs = ({w for w in words if any(map(str.isdigit, w))} for words in (left, right))
     shorter, longer = sorted(map(len, (left, right)))
-    numbers = [ours == theirs, bool(ours & theirs), ours < theirs or theirs < ours]
+    numbers = [ours == theirs, bool(ours & theirs), ours <= theirs or theirs <= ours]
     return [*numbers, shorter / longer, np.log(longer)]

@@ -18,7 +18,7 @@ class AutoencoderSettings(LoopSettings, frozen=True):
     batch_size: int = Field(96, ge=8, le=4096, description="Phrases in each step.")
     table_pace: float = Field(2, ge=0, le=1000, description="The table's share of the rate.")
     min_count: int = Field(2, ge=1, le=10**9, description="A rarer word is unknown.")
-    max_words: int = Field(30_000, ge=2, le=1_000_000)
+    max_words: int = Field(50_000, ge=2, le=1_000_000)
     max_phrases: int = Field(500_000, ge=10, le=10**7, description="Of more, a sample is used.")
     start_from: str | None = Field(
         None, max_length=64, description="An autoencoder to go on from, or any model's vectors."

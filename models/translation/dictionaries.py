@@ -3,11 +3,12 @@
 import csv
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from models.errors import InvalidInputError, TooLargeError
 from models.files.columns import ColumnFinder, check_named_fields
-from models.files.formats.grid import Cells
+from models.files.formats.grid import HEADER_SEARCH_ROWS, Cells
 from models.files.headings import key, names_products
 from models.files.options import DEFAULT_OPTIONS, ReadOptions
 from models.files.problems import BadRowError, OnProblem, quoted
@@ -27,18 +28,22 @@ def read_dictionary(
     """Any table with the columns `source` and `target`, or lines of two words with no header."""
     if options.columns or _has_header(path, options):
         return _read_table(path, options, on_problem)
-    lines = numbered_lines(path, options, on_problem)
-    return convert_lines(lines, _pair_in_line, options.display_name or path.name, on_problem)
+    return _read_lines(path, options, on_problem)
 
 
 def holds_dictionary(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
     """By its header, or by lines of two delimited words. A column of tags repeats itself more."""
     if options.columns:
         return "target" in options.columns
-    rows = [_cells(line, otherwise="\t") for line in first_lines(path, options)]
-    seconds = {row[1] for row in rows if len(row) == 2 and row[1].isalpha() and row[1].islower()}
+    lines = first_lines(path, options)
+    rows = [_cells(line, _delimiter(lines) or "\t") for line in lines]
+    seconds = {row[1] for row in rows if len(row) == 2 and _is_word(row[1])}
     is_bare = 2 * len(seconds) > len(rows) and not names_products(rows[0], {})
     return is_bare or _has_header(path, options)
+
+
+def _is_word(cell: str) -> bool:
+    return cell[0].isalpha() and not cell.isupper() and not {" ", "-"} & set(cell)
 
 
 def _has_header(path: Path, options: ReadOptions) -> bool:
@@ -66,13 +71,29 @@ def _read_table(
         yield from table.read(lambda _, row: _pair([row[c.index] for c in columns]), on_problem)
 
 
-def _pair_in_line(line: str) -> WordPair | None:
-    cells = _cells(line.strip(), otherwise=" ")
-    return _pair(cells) if cells and not line.startswith("#") else None
+def _read_lines(
+    path: Path, options: ReadOptions, on_problem: OnProblem | None
+) -> Iterator[WordPair]:
+    """Not as a table, whose reader would take a pair such as `title,título` for the header."""
+    numbered = numbered_lines(path, options, on_problem)
+    lines = ((number, line) for number, line in numbered if not line.startswith("#"))
+    top = list(islice(lines, HEADER_SEARCH_ROWS))
+    delimiter = _delimiter([line for _, line in top]) or " "
+
+    def convert(line: str) -> WordPair | None:
+        return _pair(cells) if (cells := _cells(line, delimiter)) else None
+
+    return convert_lines(chain(top, lines), convert, options.display_name or path.name, on_problem)
 
 
-def _cells(line: str, otherwise: str) -> Cells:
-    delimiter = next((each for each in _DELIMITERS if each in line), otherwise)
+def _delimiter(lines: list[str]) -> str | None:
+    """The one that most of the filled lines have."""
+    filled = list(filter(None, lines))
+    usual = (each for each in _DELIMITERS if 2 * sum(each in line for line in filled) > len(filled))
+    return next(usual, None)
+
+
+def _cells(line: str, delimiter: str) -> Cells:
     (cells,) = csv.reader([line[:_LONGEST_LINE]], delimiter=delimiter, skipinitialspace=True)
     return list(filter(None, map(str.strip, cells)))
 

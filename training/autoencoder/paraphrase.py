@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from models.autoencoder.examples import Paraphrase
 from models.autoencoder.model import Autoencoder
-from models.autoencoder.paraphrase import features, probabilities
+from models.autoencoder.paraphrase import features
 from models.version import Flags, Floats
 
 _PENALTY = 10.0
-_NEWTON_STEPS = 12
 
 
 def pair_features(model: Autoencoder, pairs: Sequence[Paraphrase]) -> tuple[Floats, Flags]:
@@ -19,14 +20,19 @@ def pair_features(model: Autoencoder, pairs: Sequence[Paraphrase]) -> tuple[Floa
 
 
 def fit_logistic(found: Floats, labels: Flags) -> Floats:
-    """By Newton's method, with an L2 penalty on standardised features. The bias comes last."""
+    """With an L2 penalty on standardised features. The bias comes last.
+
+    No weight may be negative, so sharing more never lowers a score, whatever the pairs were.
+    """
     mean, spread = found.mean(axis=0), found.std(axis=0) + 0.01
-    standard = (found - mean) / spread
-    inputs, weights = np.column_stack([standard, np.ones(len(found))]), np.zeros(len(mean) + 1)
-    for _ in range(_NEWTON_STEPS):
-        chances = probabilities(weights, standard)
-        slope = inputs.T @ (chances - labels) + _PENALTY * weights
-        curvature = (inputs.T * chances * (1 - chances)) @ inputs + _PENALTY * np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, slope)
+    inputs = np.column_stack([(found - mean) / spread, np.ones(len(found))])
+
+    def loss_and_slope(weights: Floats) -> tuple[float, Floats]:
+        odds = inputs @ weights
+        loss = (np.logaddexp(0, odds) - labels * odds).sum() + _PENALTY * weights @ weights / 2
+        return loss, inputs.T @ (expit(odds) - labels) + _PENALTY * weights
+
+    bounds = [(0, None)] * len(mean) + [(None, None)]
+    weights = minimize(loss_and_slope, np.zeros(len(bounds)), jac=True, bounds=bounds).x
     scaled = weights[:-1] / spread
     return np.append(scaled, weights[-1] - scaled @ mean)

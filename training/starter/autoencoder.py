@@ -1,5 +1,6 @@
 """`python -m training.starter.autoencoder PRODUCTS_FOLDER TEXT_FOLDER`."""
 
+import re
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -22,7 +23,7 @@ from training.starter.translation import read_tatoeba
 RECIPE = AutoencoderSettings(
     epochs=3, longest=8, max_words=40_000, max_phrases=160_000, start_from="skipgram"
 )
-# So many pairs of each of the five sorts teach the paraphrase score.
+# So many pairs of each of the six sorts teach the paraphrase score.
 PAIRS_OF_A_SORT = 1500
 
 
@@ -59,9 +60,15 @@ def labelled_pairs(products: Path, text: Path) -> list[Paraphrase]:
         [(*pair, False) for pair in pairwise(random.sample(sentences, len(sentences)))],
         [(*pair, False) for pair in pairwise(sorted(sentences))],  # These start alike.
         *([(a.name, b.name, m) for a, b, m in names if m == match] for match in (True, False)),
+        [(a.name, other, False) for a, _, _ in names if (other := _renumbered(a.name)) != a.name],
     ]
     chosen = (pair_of(*pair) for sort in sorts for pair in random.sample(sort, PAIRS_OF_A_SORT))
     return list(filter(None, chosen))
+
+
+def _renumbered(name: str) -> str:
+    """Or else nothing would teach that iPhone 5 is not iPhone 6, whose vectors lie so close."""
+    return re.sub(r"[0-8]", lambda digit: str(int(digit[0]) + 1), name, count=1)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,8 @@ from training.translation.learner import MapLearner
 
 VALID_EVERY = 10
 
+Rows = dict[WordPair, tuple[int, int]]
+
 
 def train_translation(
     source: EmbeddingTable,
@@ -31,28 +33,35 @@ def train_translation(
     """Without `valid`, a first run on most words finds the epochs and the figures."""
     sources, targets = (_commonest(table, settings.max_words) for table in (source, target))
     rows = _usable(sources, targets, pairs)
-    held_out = [pair for pair in rows if zlib.crc32(pair[0].encode()) % VALID_EVERY == 0]
-    is_split = valid is None and 0 < len(held_out) < len(rows) / 2
-    tested = valid if valid is not None else held_out if is_split else list(rows)
-    kept = rows.keys() - set(held_out if is_split else ())
+    held_out = _held_out(rows) if valid is None else {}
+    # A few pairs can spare none, and are then validated on themselves.
+    tested = valid or list(held_out or rows)
     learner = MapLearner(sources, targets, settings)
-    learner.start(np.array([rows[pair] for pair in rows if pair in kept]), tested)
+    learner.start(np.array([rows[pair] for pair in rows if pair not in held_out]), tested)
     model = fit(learner, LoopSettings(epochs=settings.epochs, seed=settings.seed), on_epoch)
-    figures = translation_figures(Translator(model), tested)
-    metrics = model.metrics | {"pairs": len(rows), "unusable_pairs": len(set(pairs)) - len(rows)}
-    metrics |= {name: figures[name] for name in ("precision_at_1", "precision_at_5")}
-    if is_split:
+    sizes = {"pairs": len(rows), "unusable_pairs": len(set(pairs)) - len(rows)}
+    metrics = model.metrics | sizes | (_figures(model, tested) if valid or held_out else {})
+    if held_out:
         model = learner.solve_anew(np.array(list(rows.values())), model.metrics["epochs"])
     return replace(model, settings={"training": settings.model_dump(mode="json")}, metrics=metrics)
+
+
+def _held_out(rows: Rows) -> Rows:
+    """By the source word, so that all of its translations stay together."""
+    held = {pair: rows[pair] for pair in rows if zlib.crc32(pair[0].encode()) % VALID_EVERY == 0}
+    return held if 2 * len(held) < len(rows) else {}
+
+
+def _figures(model: TrainedModel, pairs: Sequence[WordPair]) -> dict[str, float]:
+    figures = translation_figures(Translator(model), pairs)
+    return {name: figures[name] for name in ("precision_at_1", "precision_at_5")}
 
 
 def _commonest(table: EmbeddingTable, count: int) -> WordVectors:
     return word_vectors(EmbeddingTable(table.words[:count], table.vectors[:count]))
 
 
-def _usable(
-    sources: WordVectors, targets: WordVectors, pairs: Sequence[WordPair]
-) -> dict[WordPair, tuple[int, int]]:
+def _usable(sources: WordVectors, targets: WordVectors, pairs: Sequence[WordPair]) -> Rows:
     """The rows of each pair whose words both have vectors."""
     found = ((pair, sources.find(pair[0]), targets.find(pair[1])) for pair in pairs)
     rows = {pair: (one, two) for pair, one, two in found if one is not None and two is not None}

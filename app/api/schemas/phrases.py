@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, WithJsonSchema, model_validator
 from typing_extensions import TypedDict
 
 from app.api.schemas.fields import Name, RequestModel, VersionNumber, check_storable
@@ -11,7 +11,9 @@ from models.autoencoder.brackets import MAX_TREE_LENGTH
 from models.autoencoder.model import Structure
 
 Brackets = Annotated[
-    str, Field(min_length=1, max_length=MAX_TREE_LENGTH), AfterValidator(check_storable)
+    str,
+    AfterValidator(check_storable),
+    WithJsonSchema({"type": "string", "maxLength": MAX_TREE_LENGTH}),
 ]
 
 
