@@ -39,11 +39,15 @@ def service_home(tmp_path_factory, templates):
 
 
 @pytest.fixture(scope="module")
-def service(request, service_home):
-    """One for each file of tests, whose `SERVE_WITH` may give its arguments and more variables."""
+def start_service(service_home):
+    """For a file of tests that defines its own `service`."""
     env = {"SAMESKU_HOME": str(service_home), "SAMESKU_ADMIN_TOKEN": TOKEN}
-    arguments, variables = getattr(request.module, "SERVE_WITH", ([], {}))
-    with processes.serving(service_home, *arguments, env=env | variables) as started:
+    return lambda *arguments, **more: processes.serving(service_home, *arguments, env=env | more)
+
+
+@pytest.fixture(scope="module")
+def service(start_service):
+    with start_service() as started:
         yield started
 
 

@@ -1,5 +1,6 @@
 """A new installation with API keys. It has no worker, so a test can stand in for one."""
 
+import pytest
 from playwright.sync_api import expect
 
 from app.admin.epoch_log import EpochLog
@@ -12,7 +13,11 @@ from tests.console.steps import assert_fits_a_phone, button, card, sign_in
 from tests.support.admin import TOKEN
 from training.loop import EpochReport
 
-SERVE_WITH = (["--no-worker"], {"SAMESKU_API_KEYS": "wrïter,reader:ro"})
+
+@pytest.fixture(scope="module")
+def service(start_service):
+    with start_service("--no-worker", SAMESKU_API_KEYS="wrïter,reader:ro") as started:
+        yield started
 
 
 def open_as(page, secret, address):
