@@ -38,6 +38,8 @@ class ProductIndex:
         replacing = self.snapshot().size > 0
         writer = self._index.writer(WRITER_HEAP_BYTES, num_threads=1)
         try:
+            # A commit that was cut short has left files under the names that this one will use.
+            writer.garbage_collect_files()
             for change in changes:
                 if replacing:
                     writer.delete_documents_by_term("id", change.id)
