@@ -1,5 +1,6 @@
 """Compiling PyTensor graphs through JAX, which runs the same code on a CPU and on a GPU."""
 
+import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import pytensor
 from pytensor.compile.mode import JAX, Mode
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
+from pytensor.link import utils as link_utils
 from pytensor.link.jax.linker import JAXLinker
 
 from models.errors import TrainingError
@@ -18,6 +20,8 @@ pytensor.config.floatX = "float32"
 pytensor.config.cxx = ""  # JAX does the compiling, so no C compiler is wanted.
 # PyTensor asks for sums in double precision. JAX keeps to single, which is what a GPU is quick at.
 warnings.filterwarnings("ignore", "Explicitly requested dtype float64", module="jax")
+# PyTensor writes each function that it generates to a temporary file, and asks for it to be kept.
+link_utils.NamedTemporaryFile = lambda **_: tempfile.NamedTemporaryFile()  # noqa: SIM115
 
 # PyTensor's variables carry no useful static types.
 Tensor = Any
