@@ -21,7 +21,7 @@ ROOT = Path(__file__).parent
 HOT_MODULES = {
     "names": "barcodes context fields measures memo notations numerals phrases pieces quantities "
     "reader reading text tokeniser tokens",
-    "matching": "alignment conflicts decision identity",
+    "matching": "alignment conflicts decision identity order",
     "equivalence": "comparison evidence signals slots vocabulary",
 }
 

@@ -11,10 +11,14 @@ from models.matching.alignment import Alignment, Side, first_few
 from models.matching.identity import (
     accessory_conflict,
     bundle_conflict,
-    direction_conflict,
     model_conflict,
     share_a_part_number,
     sign_conflict,
+)
+from models.matching.order import (
+    crossed_colours_conflict,
+    crossed_sizes_conflict,
+    direction_conflict,
 )
 from models.matching.verdict import Conflict
 from models.names.quantities import overlap, ratio
@@ -31,7 +35,12 @@ _GIGAHERTZ: Final = 1e9
 
 
 def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
-    conflicts = [accessory_conflict(pair), direction_conflict(pair)]
+    conflicts = [
+        accessory_conflict(pair),
+        direction_conflict(pair),
+        crossed_colours_conflict(pair),
+        crossed_sizes_conflict(pair),
+    ]
     if pair.left.only and pair.right.only:
         conflicts += [model_conflict(pair), bundle_conflict(pair), sign_conflict(pair)]
         left, right = _by_role(pair.left), _by_role(pair.right)
@@ -159,6 +168,7 @@ _NAMED: Final = (
 _RULES: Final[dict[str, Callable[[list[Token], list[Token], Alignment], list[Conflict]]]] = {
     **dict.fromkeys(_NAMED, _values),
     **dict.fromkeys(("quantity", "storage", "memory", "pack"), _amounts),
+    "container": _values,
     **dict.fromkeys(("generation", "version"), _ordinals),
     "attribute": _attributes,
     "brand": _brands,

@@ -43,7 +43,7 @@ def _leading_word(number: Token, side: Side) -> str | None:
     """The shared word that stands before it: the "iphone" of "iphone 5"."""
     tokens = side.reading.tokens
     before = tokens[max(tokens.index(number) - 1, 0)]
-    named = before.role in ("word", "brand", "tier") and before not in side.only
+    named = before.role in ("word", "goods", "brand", "tier") and before not in side.only
     return before.meaning.rpartition("/")[2] if named else None
 
 
@@ -68,25 +68,6 @@ def sign_conflict(pair: Alignment) -> Conflict | None:
 
 def _is_all_signs(side: Side) -> bool:
     return all(token.role == "sign" for token in side.reading.distinct)
-
-
-def direction_conflict(pair: Alignment) -> Conflict | None:
-    """An HDMI to VGA adapter is not a VGA to HDMI one."""
-    if "to" not in pair.left.reading.meanings or "to" not in pair.right.reading.meanings:
-        return None
-    (left_from, left_to), (right_from, right_to) = map(_ends, pair)
-    forwards = [token.text for token in left_to[:1] if token in right_from[-3:]]
-    backwards = [token.text for token in right_to[:1] if token in left_from[-3:]]
-    if forwards and backwards and forwards != backwards:
-        (source,), (target,) = backwards, forwards
-        return Conflict("model", f"{source} to {target}", f"{target} to {source}")
-    return None
-
-
-def _ends(side: Side) -> tuple[tuple[Token, ...], tuple[Token, ...]]:
-    tokens = side.reading.tokens
-    at = tokens.index(side.reading.meanings["to"])
-    return tokens[:at], tokens[at + 1 :]
 
 
 def accessory_conflict(pair: Alignment) -> Conflict | None:

@@ -34,4 +34,6 @@ def parse_number(text: str, unit: Unit | None = None) -> float | None:
 def _is_decimal(text: str, unit: Unit | None) -> bool:
     if unit is None or unit.system == "imperial":
         return "." in text and not text.endswith("00")
+    if unit.dimension == "dose":
+        return "." in text and not text.endswith("0")
     return unit.factor >= 1000 and unit.dimension in ("mass", "volume")

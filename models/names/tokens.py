@@ -68,6 +68,7 @@ KIND_OF_ROLE: Final[dict[str, Kind]] = {kind: kind for kind in KINDS} | {
     "platform": "edition",
     "format": "edition",
     "formula": "flavour",
+    "container": "form",
     "memory": "storage",
     "alone": "bundle",
     "for": "accessory",
