@@ -77,6 +77,49 @@ def longest_unshared_code(own: Lineup, other: Lineup) -> float:
 
 
 @evidence
+def first_code_shared(own: Lineup, other: Lineup) -> float:
+    """The first is mostly the item's own. Later ones may be of what it fits, or the shop's."""
+    for slot in own.slots:
+        if slot.length > 3 and slot.token.role in ("code", "mpn"):
+            return 1.0 if slot.shared else -1.0
+    return 0.0
+
+
+@evidence
+def shared_opening(own: Lineup, other: Lineup) -> float:
+    count = 0
+    while count < len(own.slots) and own.slots[count].shared:
+        count += 1
+    return _damped(count)
+
+
+@evidence
+def shared_share_before_tail(own: Lineup, other: Lineup) -> float:
+    """Without the unshared words at the end, where a shop names itself."""
+    tail = own.slots[-1].stretch if own.slots else 0
+    return _share(len(own.slots) - len(own.only), len(own.slots) - tail)
+
+
+@evidence
+def rarest_word_lacking(own: Lineup, other: Lineup) -> float:
+    """When both sides have one, they are two flavours, scents or titles, in whatever language."""
+    rarest = 0.0
+    for slot in own.only:
+        if slot.token.role in ("word", "goods", "brand"):
+            rarest = max(rarest, slot.rarity * (1 - slot.resemblance * slot.resemblance))
+    return rarest
+
+
+@evidence
+def nearest_rival_code(own: Lineup, other: Lineup) -> float:
+    nearest = 0.0
+    for slot in own.only:
+        if slot.rarity == 1 or slot.token.role in ("code", "mpn"):
+            nearest = max(nearest, slot.resemblance)
+    return nearest * nearest
+
+
+@evidence
 def letters_in_order(own: Lineup, other: Lineup) -> float:
     return _covered(own.reading.compact, other.reading.compact)
 

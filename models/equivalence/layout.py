@@ -6,7 +6,7 @@ from models.equivalence.evidence import EVIDENCE
 from models.equivalence.signals import SIGNALS
 from models.names.tokens import KIND_OF_ROLE
 
-_OTHER_ROLES = ("noise", "filler", "sign", "with", "without")
+_OTHER_ROLES = ("goods", "trait", "noise", "filler", "sign", "with", "without")
 
 
 class Layout(BaseModel, frozen=True):

@@ -45,6 +45,17 @@ def length(slot: Slot, other: Lineup) -> float:
 
 
 @signal
+def digit_share(slot: Slot, other: Lineup) -> float:
+    return len(slot.token.digits) / max(slot.length, 1)
+
+
+@signal
+def repeated(slot: Slot, other: Lineup) -> bool:
+    """A page's title often says again what matters most, such as the part number."""
+    return slot.repeated
+
+
+@signal
 def lateness(slot: Slot, other: Lineup) -> float:
     """Names begin with what matters, and end with the shop's own words."""
     return 1 - slot.earliness
@@ -82,6 +93,12 @@ def in_with_clause(slot: Slot, other: Lineup) -> bool:
 
 
 @unshared_signal
+def unshared_stretch(slot: Slot, other: Lineup) -> float:
+    """One word in a name is a variant. Six together are more often the shop's own talk."""
+    return min(slot.stretch, 8) / 4
+
+
+@unshared_signal
 def akin(slot: Slot, other: Lineup) -> bool:
     """The other side has a broader or narrower word for it: "blue" for "navy"."""
     return any(theirs.token.family == slot.token.family for theirs in other.slots)
@@ -91,6 +108,15 @@ def akin(slot: Slot, other: Lineup) -> bool:
 def inside_other_name(slot: Slot, other: Lineup) -> bool:
     """Found in the other name once spaces and punctuation are gone, though not as whole words."""
     return slot.length > 2 and slot.token.compact in other.reading.compact
+
+
+@unshared_signal
+def start_inside_other_name(slot: Slot, other: Lineup) -> float:
+    """How much of it, from its start, is found there: the "rxv863b" of "rxv863bk"."""
+    found = 2
+    while found < slot.length and slot.token.compact[: found + 1] in other.reading.compact:
+        found += 1
+    return found / slot.length if slot.length > 3 and found > 2 else 0.0
 
 
 @unshared_signal
@@ -114,6 +140,11 @@ def common_start(slot: Slot, other: Lineup) -> float:
     for alike in slot.lookalikes:
         longest = max(longest, alike.common_start)
     return longest / max(slot.length, 3)
+
+
+@unshared_signal
+def extends_a_rival(slot: Slot, other: Lineup) -> bool:
+    return any(alike.common_start == alike.length > 2 for alike in slot.lookalikes)
 
 
 @unshared_signal

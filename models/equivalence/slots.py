@@ -32,7 +32,9 @@ class Lookalike:
 @final
 @mypyc_attr(acyclic=True)
 class Slot:
-    """`resemblance` is an unshared token's similarity to the closest on the other side."""
+    """For an unshared token, `resemblance` is its similarity to the closest on the other side,
+    and `stretch` counts the run of unshared tokens that it stands in.
+    """
 
     def __init__(self, token: Token, word: Word, shared: bool, clause: str) -> None:
         self.token: Final = token
@@ -46,6 +48,8 @@ class Slot:
         self.after = NOTHING
         self.follows_shared = False
         self.precedes_shared = False
+        self.repeated = False
+        self.stretch = 0
         self.resemblance = 0.0
         self.lookalikes: tuple[Lookalike, ...] = ()
 
@@ -70,6 +74,9 @@ class Lineup:
 
     def __init__(self, side: Side, vocabulary: Vocabulary) -> None:
         slots = _slots(side, vocabulary)
+        _mark_stretches(slots)
+        if len(side.reading.tokens) > len(side.reading.distinct):
+            _mark_repeats(slots, side.reading.tokens)
         self.reading: Final = side.reading
         self.slots: Final = slots
         self.only: Final = [slot for slot in slots if not slot.shared]
@@ -104,6 +111,23 @@ def _slots(side: Side, vocabulary: Vocabulary) -> list[Slot]:
             slot.follow(slots[-1])
         slots.append(slot)
     return slots
+
+
+def _mark_stretches(slots: list[Slot]) -> None:
+    start = 0
+    for end in range(len(slots) + 1):
+        if end == len(slots) or slots[end].shared:
+            for at in range(start, end):
+                slots[at].stretch = end - start
+            start = end + 1
+
+
+def _mark_repeats(slots: list[Slot], tokens: tuple[Token, ...]) -> None:
+    counts: dict[str, int] = {}
+    for token in tokens:
+        counts[token.meaning] = counts.get(token.meaning, 0) + 1
+    for slot in slots:
+        slot.repeated = counts[slot.token.meaning] > 1
 
 
 def _fitting_tokens(side: Side) -> tuple[Token, ...]:
