@@ -8,7 +8,10 @@ from models.product import LabelledPair, Product
 
 
 class Lesson(NamedTuple):
-    """`doubt` is the chance that a label is wrong, which keeps the model from being too sure."""
+    """Weights run from 0 to 1.
+
+    `doubt` is the chance that a label is wrong, which keeps the model from being too sure.
+    """
 
     pairs: list[LabelledPair]
     match_weight: float = 1.0

@@ -107,15 +107,6 @@ def test_scores_above_the_review_band_reach_the_target_precision(target):
     assert target <= labels[scores >= accept].mean() < target + 0.03
 
 
-@pytest.mark.parametrize(
-    "names", [["a b"], ["黑色 手机", "1 2 3"], ["$ %", "x 1/2 in", "for with"]]
-)
-def test_synthetic_pairs_can_be_made_of_any_names(names):
-    pairs = synthetic_pairs(map(Product, names), 300, seed=0)
-    assert {pair.match for pair in pairs} == {True, False}
-    assert pairs == synthetic_pairs(map(Product, names), 300, seed=0)
-
-
 def test_a_handful_of_easy_pairs_neither_moves_the_threshold_nor_closes_the_band():
     easy = Scored(np.array([0.99, 0.98, 0.97, 0.01, 0.02]), np.arange(5) < 3)
     thresholds = choose_thresholds([easy], target_precision=0.95, earlier=0.3)

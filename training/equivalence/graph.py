@@ -42,7 +42,6 @@ def compile_training(
         "shared": _input("float32", *slots),
         "evidence": _input("float32", PAIRS, 2, len(layout.evidence)),
         "labels": _input("float32", PAIRS),
-        "importance": _input("float32", PAIRS),
         "rate": _input("float32"),
     }
     used = table[given["rows"]]
@@ -59,7 +58,7 @@ def _pair_loss(words: Tensor, weights: Mapping[str, Tensor], given: dict[str, Te
     vectors = words[given["words"]] * given["kept"][..., None]
     inputs = network.Inputs(vectors, *(given[name] for name in network.Inputs._fields[1:]))
     log_odds = network.log_odds(pt, weights, inputs)
-    return ((pt.softplus(log_odds) - given["labels"] * log_odds) * given["importance"]).mean()
+    return (pt.softplus(log_odds) - given["labels"] * log_odds).mean()
 
 
 def _spelling_loss(triplets: Tensor) -> Tensor:

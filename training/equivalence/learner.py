@@ -37,7 +37,7 @@ class EquivalenceLearner:
         self._train = Examples(course.pairs, model, course.conventions)
         self._valid = [Examples(pairs, model, course.conventions) for pairs in course.valid]
         self._targets = np.array(course.targets)
-        self._importance = np.array(course.weights) / np.mean(course.weights)
+        self._chances = np.array(course.weights)
         self._triplets, self._rows = self._number_words()
         self._table = parameter(self._decomposed(model), "table")
         self._weights = {name: parameter(value, name) for name, value in model.weights.items()}
@@ -46,7 +46,10 @@ class EquivalenceLearner:
         )
 
     def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Integers]]:
-        return shuffled_batches(len(self._targets), self.batch_size, random)
+        """A pair's weight is its chance to be in an epoch, so light ones take little time."""
+        drawn = np.flatnonzero(random.random(len(self._chances)) < self._chances)
+        for share, batch in shuffled_batches(len(drawn), self.batch_size, random):
+            yield share, drawn[batch]
 
     def step(self, examples: Integers, rate: float) -> float:
         features = self._train.select(examples)
@@ -63,7 +66,6 @@ class EquivalenceLearner:
             numbers[triplets.size :].reshape(slots),
             *features[1:],
             self._targets[examples],
-            self._importance[examples],
             rate,
         )
 

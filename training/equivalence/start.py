@@ -25,8 +25,8 @@ _FEWEST_TO_COUNT = 200
 _SMALLEST_CORPUS = 2_000
 
 
-def random_model(settings: TrainingSettings) -> TrainedModel:
-    random, layout = np.random.default_rng(settings.seed), Layout()
+def random_model(settings: TrainingSettings, layout: Layout | None = None) -> TrainedModel:
+    random, layout = np.random.default_rng(settings.seed), layout or Layout()
     counts = (len(layout.roles), len(layout.signals), len(layout.evidence))
     shapes = weight_shapes(settings.dimensions, *counts, HIDDEN, WIDTH)
     arrays = {name: _initial(name, shape, random) for name, shape in shapes.items()}

@@ -6,7 +6,7 @@ from training.words import spellings
 
 _ROLES = (
     *("accessory", "brand", "colour", "condition", "edition", "flavour", "form", "format"),
-    *("formula", "gender", "number", "platform", "size", "tier", "word"),
+    *("formula", "gender", "goods", "number", "platform", "size", "tier", "word"),
 )
 
 

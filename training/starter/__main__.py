@@ -7,18 +7,12 @@ from typing import Annotated
 import typer
 
 import models
-from models.kinds import family_settings
-from models.matching.settings import TrainingSettings
 from models.store.bundle import write_bundle
 from training.loop import EpochReport
 from training.matchers import teach
-from training.starter.course import labelled_course, with_made_pairs
+from training.starter.course import SETTINGS, Syllabus, starter_settings
 
 SHIPPED = Path(models.__file__).parent / "starter"
-SETTINGS: dict[str, dict[str, float]] = {
-    "averaged": {"epochs": 6},
-    "equivalence": {"epochs": 4, "learning_rate": 0.002},
-}
 
 
 def rebuild(
@@ -29,11 +23,11 @@ def rebuild(
     seed: int = 0,
 ) -> None:
     """Train the starter matchers on the public product data in FOLDER."""
-    labelled = labelled_course(folder, without or ())
+    syllabus = Syllabus(folder, seed)
     output.mkdir(parents=True, exist_ok=True)
     for name in kind or SETTINGS:
-        settings = family_settings(TrainingSettings, name, {**SETTINGS.get(name, {}), "seed": seed})
-        course = with_made_pairs(labelled, folder, seed) if name == "equivalence" else labelled
+        plan = syllabus.course if name == "equivalence" else syllabus.labelled_course
+        course, settings = plan(without or ()), starter_settings(name, seed)
         print(f"Training {name} on {len(course.pairs):,} pairs.", file=sys.stderr)
         write_bundle(teach(name, course, settings, on_epoch=_show), output / f"{name}.samesku")
 

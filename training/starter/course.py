@@ -1,18 +1,20 @@
 """What the starter matchers learn from, and how much each part counts."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-from itertools import islice, pairwise
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from random import Random
 
+from models.kinds import family_settings
 from models.listing import Listing
 from models.matching.conventions import Conventions
-from models.matching.identity import share_a_part_number
+from models.matching.settings import TrainingSettings
 from models.names.reader import read
 from models.product import LabelledPair, Product
 from training.lessons import MANY_SHOPS, Course, Lesson, products_of
 from training.mining import mine_pairs
+from training.starter.made_lessons import made_lessons, names_to_edit, retold
 from training.starter.public_sets import (
     PAIR_SETS,
     read_offers,
@@ -20,49 +22,104 @@ from training.starter.public_sets import (
     read_titles,
     split_path,
 )
-from training.synthetic.foreign import in_a_foreign_tongue
-from training.synthetic.pairs import DOUBT, synthetic_pairs
 
-OFFER_PAIRS = 40_000
+SETTINGS: dict[str, dict[str, float]] = {
+    "averaged": {"epochs": 6},
+    "equivalence": {"epochs": 4, "learning_rate": 0.003, "dimensions": 32},
+}
+
+OFFER_PAIRS = 30_000
 OFFER_LOOK_ALIKES = 6
-SYNTHETIC_PAIRS = 70_000
-SYNTHETIC_WEIGHT = 0.35
-SIBLING_PAIRS = 8_000
-FOREIGN_SHARE = 0.15
-TITLES = 50_000
+OFFER_WEIGHT, EXTRA_WEIGHT = 0.3, 0.4
 # The rules decide these pairs, so a sample is enough to show the network what a conflict is.
-VETOED_SHARE = 0.3
+VETOED_SHARE = 0.1
 # Each set is weighted as if about this share of its pairs matched, as in the validation files.
 MATCH_SHARE = 0.2
 
-_PLAIN = Conventions()
+_BySet = dict[str, list[Lesson]]
 
 
-def labelled_course(folder: Path, without: Collection[str] = ()) -> Course:
-    names = [name for name in PAIR_SETS if name not in without]
-    lessons = [_balanced(read_split(folder, name, "train"), 1.0) for name in names]
-    for name in names:
-        if split_path(folder, name, "train-extra").exists():
-            lessons.append(_balanced(read_split(folder, name, "train-extra"), 0.4))
-    offers = mine_pairs(map(_colourless, read_offers(folder, "train")), OFFER_LOOK_ALIKES)
-    lessons.append(_balanced(Random(0).sample(offers, min(OFFER_PAIRS, len(offers))), 0.3))
-    valid = [read_split(folder, name, "valid") for name in names]
-    corpus = products_of([pair for lesson in lessons for pair in lesson.pairs])
-    return Course(lessons, valid, corpus, regimen=MANY_SHOPS)
+def starter_settings(kind: str, seed: int = 0) -> TrainingSettings:
+    return family_settings(TrainingSettings, kind, {**SETTINGS.get(kind, {}), "seed": seed})
 
 
-def with_made_pairs(course: Course, folder: Path, seed: int) -> Course:
-    random, titles = Random(seed), read_titles(folder)
-    lessons = [_thinned(lesson, random) for lesson in course.lessons]
-    lessons += [_foreign(lesson, random) for lesson in lessons]
-    names = _names_to_edit(titles, course.corpus, random)
-    edited = synthetic_pairs(names, SYNTHETIC_PAIRS, seed)
-    made = [
-        Lesson(edited, SYNTHETIC_WEIGHT, SYNTHETIC_WEIGHT, DOUBT),
-        Lesson(_siblings(titles, random), 0, 0.3),
-    ]
-    lessons += [_thinned(lesson, random) for lesson in made]
-    return replace(course, lessons=lessons, corpus=list(dict.fromkeys(course.corpus + names)))
+@dataclass(frozen=True)
+class Syllabus:
+    """Reads the data and makes the pairs once, for any number of courses."""
+
+    folder: Path
+    seed: int = 0
+    conventions: Conventions = field(default_factory=Conventions)
+
+    def labelled_course(self, without: Collection[str] = ()) -> Course:
+        """The labels as they are."""
+        lessons = _of_sets(self._labelled, without)
+        return self._course(lessons, without, [])
+
+    def course(self, without: Collection[str] = (), *, synthetic: bool = True) -> Course:
+        lessons = _of_sets(self._sound, without)
+        if synthetic:
+            lessons += _of_sets(self._retold, without) + self._made
+        return self._course(lessons, without, self._names)
+
+    def _course(
+        self, lessons: list[Lesson], without: Collection[str], names: list[Product]
+    ) -> Course:
+        valid = [read_split(self.folder, s, "valid") for s in PAIR_SETS if s not in without]
+        pairs = [pair for lesson in _of_sets(self._labelled, without) for pair in lesson.pairs]
+        corpus = list(dict.fromkeys(products_of(pairs) + names))
+        return Course(lessons, valid, corpus, self.conventions, MANY_SHOPS)
+
+    @cached_property
+    def _labelled(self) -> _BySet:
+        sets = {name: [_balanced(read_split(self.folder, name, "train"), 1)] for name in PAIR_SETS}
+        for name in PAIR_SETS:
+            if split_path(self.folder, name, "train-extra").exists():
+                extra = read_split(self.folder, name, "train-extra")
+                sets[name].append(_balanced(extra, EXTRA_WEIGHT))
+        mined = mine_pairs(map(_colourless, self._offers), OFFER_LOOK_ALIKES)
+        sample = Random(0).sample(mined, min(OFFER_PAIRS, len(mined)))
+        return sets | {"pricerunner": [_balanced(sample, OFFER_WEIGHT)]}
+
+    @cached_property
+    def _sound(self) -> _BySet:
+        return {name: self._thinned(lessons) for name, lessons in self._labelled.items()}
+
+    @cached_property
+    def _retold(self) -> _BySet:
+        random = Random(self.seed)
+        return {name: retold(lessons[0], random) for name, lessons in self._sound.items()}
+
+    @cached_property
+    def _made(self) -> list[Lesson]:
+        return self._thinned(made_lessons(self._names, self._titles, self.seed))
+
+    @cached_property
+    def _names(self) -> list[Product]:
+        offers = [Product(offer.product.name) for offer in self._offers]
+        return names_to_edit(self._titles, offers, Random(self.seed))
+
+    @cached_property
+    def _offers(self) -> list[Listing]:
+        return read_offers(self.folder, "train")
+
+    @cached_property
+    def _titles(self) -> list[Product]:
+        return read_titles(self.folder)
+
+    def _thinned(self, lessons: list[Lesson]) -> list[Lesson]:
+        """A match with a conflict is nearly always mislabelled, or its shop groups colours."""
+        random, conventions = Random(self.seed), self.conventions
+
+        def is_kept(pair: LabelledPair) -> bool:
+            vetoed = conventions.conflicts(conventions.align(pair.left, pair.right))
+            return not vetoed or (not pair.match and random.random() < VETOED_SHARE)
+
+        return [lesson._replace(pairs=list(filter(is_kept, lesson.pairs))) for lesson in lessons]
+
+
+def _of_sets(sets: _BySet, without: Collection[str]) -> list[Lesson]:
+    return [lesson for name in sets if name not in without for lesson in sets[name]]
 
 
 def _colourless(offer: Listing) -> Listing:
@@ -75,41 +132,3 @@ def _balanced(pairs: list[LabelledPair], weight: float) -> Lesson:
     share = sum(pair.match for pair in pairs) / len(pairs)
     surplus = max(share / (1 - share) / (MATCH_SHARE / (1 - MATCH_SHARE)), 1)
     return Lesson(pairs, weight / surplus, weight)
-
-
-def _thinned(lesson: Lesson, random: Random) -> Lesson:
-    """A match with a conflict is nearly always mislabelled, or from a shop that groups colours."""
-    kept = [
-        pair
-        for pair in lesson.pairs
-        if not _PLAIN.conflicts(_PLAIN.align(pair.left, pair.right))
-        or (not pair.match and random.random() < VETOED_SHARE)
-    ]
-    return lesson._replace(pairs=kept)
-
-
-def _foreign(lesson: Lesson, random: Random) -> Lesson:
-    chosen = random.sample(lesson.pairs, int(FOREIGN_SHARE * len(lesson.pairs)))
-    return lesson._replace(pairs=[in_a_foreign_tongue(pair, random) for pair in chosen])
-
-
-def _names_to_edit(titles: list[Product], offers: list[Product], random: Random) -> list[Product]:
-    """Mostly titles in the Latin script, with the shops' tidier names among them."""
-    usable = [title for title in titles if title.name.isascii() or random.random() < 0.15]
-    tidy = [Product(offer.name) for offer in offers if len(offer.name) < 70]
-    return random.sample(usable, min(TITLES, len(usable))) + tidy
-
-
-def _siblings(titles: list[Product], random: Random) -> list[LabelledPair]:
-    """Each title has its own barcode, so two that sort together are look-alikes that differ."""
-    neighbours = list(pairwise(sorted(titles, key=lambda title: title.name.casefold())))
-    random.shuffle(neighbours)
-    return list(islice(_distinct(neighbours), SIBLING_PAIRS))
-
-
-def _distinct(neighbours: list[tuple[Product, Product]]) -> Iterator[LabelledPair]:
-    for left, right in neighbours:
-        sides = _PLAIN.align(left, right)
-        alike = all(0 < len(side.only) <= len(side.shared) for side in sides)
-        if alike and not share_a_part_number(sides):
-            yield LabelledPair(left, right, False)

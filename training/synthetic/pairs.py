@@ -1,4 +1,4 @@
-"""Putting edits together. Both classes are reworded alike, so only the meaning tells them apart."""
+"""Putting edits together: one that keeps or changes the meaning, then each seller's wording."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,13 +6,15 @@ from models.matching.alignment import align
 from models.names.reader import read, tokenise
 from models.names.reading import Reading
 from models.product import LabelledPair, Product
-from training.synthetic.rewordings import REWORDINGS, describe, retell
+from training.synthetic.rewordings import REWORDINGS, describe, reorder, retell
 from training.synthetic.variants import DESPITE_PART_NUMBER, VARIANTS, Pair, bundled
 from training.synthetic.workshop import SURE_CODE_LENGTH, Name, Workshop, has_part_number, has_role
 
 MATCH_SHARE = 0.42
 # An edit made blindly sometimes does the opposite of what was meant.
 DOUBT = 0.03
+# A seller lists its variants in one wording, and each of them once.
+_ONE_SELLER = 0.25
 _LONGEST = 14
 _ENRICHMENTS = ("colour", "colour", "size", "flavour", "gender", "tier", "edition", "accessory")
 
@@ -29,7 +31,9 @@ def synthetic_pairs(products: Iterable[Product], count: int, seed: int) -> list[
 def _pair(shop: Workshop, match: bool) -> LabelledPair:
     name = _enriched(shop.choice(shop.names), shop)
     left, right = _same_item(name, shop) if match else _different_items(name, shop)
-    return LabelledPair(_reworded(left, shop), _reworded(right, shop), match)
+    if match or not shop.chance(_ONE_SELLER):
+        left, right = _reworded(left, shop), _reworded(right, shop)
+    return LabelledPair(_written(left), _written(right), match)
 
 
 def _enriched(name: Name, shop: Workshop) -> Name:
@@ -53,11 +57,19 @@ def _same_item(name: Name, shop: Workshop) -> Pair:
     if shop.chance(0.06):
         extra = shop.value("accessory") if shop.chance(0.5) else shop.choice(shop.names)[-3:]
         return bundled(name, extra, shop), bundled(name, extra, shop)
-    if shop.chance(0.25):
+    if shop.chance(0.2) and len(name) > 3:
+        return _in_other_words(name, shop), describe(name, shop) if shop.chance(0.6) else name
+    if shop.chance(0.2):
         return describe(name, shop), describe(name, shop) if shop.chance(0.6) else name
     if shop.chance(0.04) and not has_role(name, "pack"):
         return name, name + tokenise(shop.choice(["1 pack", "pack of 1", "single", "standard"]))
     return name, name
+
+
+def _in_other_words(name: Name, shop: Workshop) -> Name:
+    """Another seller orders the name anew, and says what the thing is in words of its own."""
+    words = [token for _ in range(shop.randint(1, 3)) for token in shop.stray_word()]
+    return shop.inserted(reorder(name, shop), words)
 
 
 def _different_items(name: Name, shop: Workshop) -> Pair:
@@ -72,9 +84,13 @@ def _differ(pair: Sequence[Name]) -> bool:
     return all(pair) and any(side.only for side in align(*map(Reading, pair)))
 
 
-def _reworded(name: Name, shop: Workshop) -> Product:
+def _reworded(name: Name, shop: Workshop) -> Name:
     carelessness = shop.choice([0.2, 0.5, 1.0])
     for rewording, chance in REWORDINGS.items():
         if shop.chance(chance * carelessness):
             name = rewording(name, shop) or name
+    return name
+
+
+def _written(name: Name) -> Product:
     return Product(" ".join(token.text for token in name))

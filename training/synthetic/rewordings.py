@@ -23,7 +23,7 @@ _DESCRIPTIONS = (
     *("new", "brand new", "latest", "top", "great gift", "wow", "look", "rare", "nice", "l@@k"),
     *("20% off", "$19.99", "1 year warranty", "uk seller", "★", "🔥", "✅", "model", "style"),
 )
-_RETOLD = ("word", "tier", "quantity", "number", "edition")
+_RETOLD = ("word", "goods", "tier", "quantity", "number", "edition")
 _DETAILS = ("colour", "gender", "quantity", "storage", "code", "form", "platform", "format")
 
 
@@ -76,7 +76,7 @@ def respace(name: Name, shop: Workshop) -> Name:
     if name[at].role == "code":
         return spliced(name, at, re.sub(r"(?<=[a-z])(?=\d)", " ", name[at].text, count=1))
     pair = name[at : at + 2]
-    if pair[0].text.isalpha() and pair[-1].role in ("word", "number", "tier"):
+    if pair[0].text.isalpha() and pair[-1].role in ("word", "goods", "number", "tier"):
         return spliced(name, at, "".join(token.text for token in pair), 2)
     return name
 
@@ -119,9 +119,22 @@ def describe(name: Name, shop: Workshop) -> Name:
     if len(name) < 4 and not has_role(name, "code", "number"):
         return name
     for _ in range(shop.randint(1, 3)):
-        word = shop.stray_word() if shop.chance(0.5) else tokenise(shop.choice(_DESCRIPTIONS))
+        word = shop.general_word() if shop.chance(0.6) else tokenise(shop.choice(_DESCRIPTIONS))
         name = shop.inserted(name, word)
     return name
+
+
+def name_the_goods(name: Name, shop: Workshop) -> Name:
+    return name if has_role(name, "goods") else shop.inserted(name, shop.value("goods"))
+
+
+def credit_the_maker(name: Name, shop: Workshop) -> Name:
+    """As a wholesaler's list has it: the maker, and often a stock number, before the name."""
+    if len(name) < 3 or name[0].role == "brand":
+        return name
+    maker = shop.choice(shop.names)[:1] + (shop.general_word() if shop.chance(0.4) else [])
+    number = tokenise(str(shop.randrange(10**4, 10**6))) if shop.chance(0.4) else []
+    return [token for token in maker if token.role in ("brand", "word")] + number + name
 
 
 def retell(name: Name, shop: Workshop) -> Name:
@@ -143,7 +156,7 @@ def omit_detail(name: Name, shop: Workshop) -> Name:
 
 
 def _is_wordy(token: Token) -> bool:
-    return token.role in ("word", "brand") and len(token.text) > 3 and token.text.isalpha()
+    return token.role in ("word", "goods", "brand") and len(token.text) > 3 and token.text.isalpha()
 
 
 def _shortened(word: str, shop: Workshop) -> str:
@@ -166,5 +179,7 @@ REWORDINGS: dict[Callable[[Name, Workshop], Name], float] = {
     respace: 0.12,
     reorder: 0.25,
     describe: 0.25,
+    name_the_goods: 0.06,
+    credit_the_maker: 0.08,
     add_noise: 0.15,
 }

@@ -16,6 +16,7 @@ from training.synthetic.workshop import (
 Pair = tuple[Name, Name]
 
 _PACKS = ("{} pack", "pack of {}", "{} pk", "set of {}", "case of {}", "x{}", "{} pack", "{} pcs")
+_CONSONANTS = "bcdfghklmnprstvw"
 _VALUED = (
     *("colour", "colour", "flavour", "flavour", "size", "form", "formula", "edition", "format"),
     *("platform", "gender", "tier"),
@@ -110,6 +111,20 @@ def change_code(name: Name, shop: Workshop) -> Pair | None:
     return name, spliced(name, at, _other_character(code, alphabet, shop))
 
 
+def change_code_letters(name: Name, shop: Workshop) -> Pair | None:
+    """A few letters near the end of a part number give its colour or its finish."""
+    at = shop.position(name, lambda token: token.role == "code" and len(token.text) > 4)
+    if at is None:
+        return None
+    code = name[at].text
+    cut = len(code) if shop.chance(0.6) else shop.randrange(len(code) // 2, len(code))
+    left, right = (
+        code[:cut] + "".join(shop.choices(_CONSONANTS, k=shop.randint(1, 3))) + code[cut:]
+        for _ in range(2)
+    )
+    return spliced(name, at, left), spliced(name, at, right)
+
+
 def suffix_number(name: Name, shop: Workshop) -> Pair | None:
     """As in "iPhone 5s" and "Pixel 7a"."""
     at = shop.position(name[:4], lambda token: token.role == "number" and token.text.isdigit())
@@ -122,8 +137,31 @@ def replace_word(name: Name, shop: Workshop) -> Pair | None:
     at = shop.position(name, is_plain_word)
     if at is None or has_part_number(name):
         return None
-    other = shop.lookalike(name[at].text) if shop.chance(0.3) else shop.stray_word()
+    other = shop.lookalike(name[at].text) if shop.chance(0.3) else shop.particular_word()
     return (name, spliced(name, at, other)) if other else None
+
+
+def another_of_the_range(name: Name, shop: Workshop) -> Pair | None:
+    """The maker and the general words stay. The title, the scent or the pattern is another."""
+    places = [at for at, token in enumerate(name) if at and is_plain_word(token)]
+    if not places or has_part_number(name):
+        return None
+    at = min(shop.choices(places, k=2), key=lambda at: shop.commonness([name[at]]))
+    title = [token for _ in range(shop.randint(1, 3)) for token in shop.particular_word()]
+    if not title:
+        return None
+    if shop.chance(0.5):
+        return name, spliced(name, at, title, shop.randint(1, 2))
+    return name, shop.inserted(spliced(name, at, []), title)
+
+
+def swap_goods(name: Name, shop: Workshop) -> Pair | None:
+    """One range holds a dishwasher and a freezer."""
+    first, second = shop.value("goods"), shop.value("goods")
+    akin = first[0].meaning == second[0].family or second[0].meaning == first[0].family
+    if akin or has_role(name, "goods") or has_part_number(name):
+        return None
+    return shop.inserted(name, first), shop.inserted(name, second)
 
 
 def replace_brand(name: Name, shop: Workshop) -> Pair | None:
@@ -166,6 +204,7 @@ DESPITE_PART_NUMBER = (
     make_accessory,
     make_bundle,
     change_code,
+    change_code_letters,
     something_else,
 )
 
@@ -181,7 +220,10 @@ VARIANTS: dict[Callable[[Name, Workshop], Pair | None], float] = {
     change_number: 2,
     change_code: 3,
     suffix_number: 2,
-    replace_word: 4,
+    change_code_letters: 1.5,
+    replace_word: 2.5,
+    another_of_the_range: 4,
+    swap_goods: 0.8,
     replace_brand: 1.5,
     something_else: 1.5,
 }

@@ -54,6 +54,19 @@ class Workshop(Random):
         words = [token for token in self.choice(self.names)[1:] if is_plain_word(token)]
         return [self.choice(words)] if words else []
 
+    def general_word(self) -> Name:
+        """Words that many names use say what kind of thing it is."""
+        return max((self.stray_word() for _ in range(3)), key=self.commonness)
+
+    def particular_word(self) -> Name:
+        """Words that few names use say which one it is."""
+        return min(
+            filter(None, (self.stray_word() for _ in range(2))), key=self.commonness, default=[]
+        )
+
+    def commonness(self, words: Name) -> int:
+        return sum(self.common_words.get(token.text, 0) for token in words)
+
     def lookalike(self, word: str) -> Name:
         """Another common word that is spelled nearly the same, and is no mere plural."""
         close = extract(word, self.common_words.keys(), scorer=Levenshtein.distance, score_cutoff=2)
@@ -71,7 +84,7 @@ def spliced(name: Name, at: int, new: Name | str, replacing: int = 1) -> Name:
 
 
 def is_plain_word(token: Token) -> bool:
-    return token.role == "word" and len(token.text) > 3 and token.text.isalpha()
+    return token.role in ("word", "goods") and len(token.text) > 3 and token.text.isalpha()
 
 
 def has_role(name: Name, *roles: str) -> bool:
