@@ -2,10 +2,12 @@
 
     python -m benchmarks.accuracy DATA_FOLDER [--traps FILE] [--bundle FILE]
 
-The starter has one threshold for all files. Each baseline has its own for each.
+The starter has one threshold for all files. Each baseline has its own for each. The last two
+columns are the precision of `decision: match`, and the share of pairs sent to review.
 """
 
 from itertools import combinations, product
+from math import nan
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -22,10 +24,10 @@ from models.store.bundle import read_bundle
 from models.store.starters import STARTER_FOLDER
 from training.starter.public_sets import PAIR_SETS, UNSEEN_SETS, read_split
 
-TRICKY_PAIRS = Path(__file__).parent / "data" / "tricky-pairs.csv"
+HARD_PAIRS = Path(__file__).parent / "data"
 SAME = ("iPhone 5 Black", "iPhone Five Blk", "i Phone 5 Bk")
 OTHERS = ("iPhone 5 White", "iPhone Four Blk", "Case for iPhone 5 Black")
-COLUMNS = ("RapidFuzz", "TF-IDF", "averaged", "equivalence")
+COLUMNS = ("RapidFuzz", "TF-IDF", "averaged", "equivalence", "precision", "review")
 
 
 def main(
@@ -35,21 +37,24 @@ def main(
 ) -> None:
     matcher = load_matcher(read_bundle(bundle))
     averaged = load_matcher(read_bundle(STARTER_FOLDER / "averaged.samesku"))
-    print(f"{'Test F1':18}", *(f"{column:>11}" for column in COLUMNS))
+    print(f"{'Test file':18}", *(f"{column:>11}" for column in COLUMNS))
     rows, reports = zip(
         *(_compare(data_folder, name, averaged, matcher) for name in PAIR_SETS), strict=True
     )
-    _print_row("mean (target 82)", [fmean(column) for column in zip(*rows, strict=True)])
+    _print_row("mean (target 85)", [fmean(column) for column in zip(*rows, strict=True)])
     print("Sets that no starter has seen")
     for name in UNSEEN_SETS:
         _compare(data_folder, name, averaged, matcher)
-    _decisions(
-        Report([p for r in reports for p in r.pairs], [v for r in reports for v in r.verdicts])
-    )
+    pooled = Report([p for r in reports for p in r.pairs], [v for r in reports for v in r.verdicts])
+    print(f"Calibration error over the eight sets: {pooled.calibration_error:.3f} (target 0.03)")
     _examples(matcher)
-    for file in filter(None, (TRICKY_PAIRS, traps)):
-        report = evaluate(matcher, list(read_pairs(file)))
-        print(f"{file.name}: {report.accuracy:.1%} of {len(report.pairs)} right (target 85%)")
+    _print_accuracy("Hard pairs", evaluate(matcher, hard_pairs()))
+    if traps:
+        _print_accuracy("Traps (target 92%)", evaluate(matcher, list(read_pairs(traps))))
+
+
+def hard_pairs() -> list[LabelledPair]:
+    return [pair for file in sorted(HARD_PAIRS.glob("*-pairs.csv")) for pair in read_pairs(file)]
 
 
 def _compare(
@@ -59,21 +64,22 @@ def _compare(
     baselines = (token_set_ratio, tfidf_cosine(train + valid + test), scores_of(averaged))
     report = evaluate(matcher, test)
     row = [*(tuned_f1(score, valid, test) for score in baselines), report.f1]
+    row += [_precision_of_match(report), report.review_rate]
     _print_row(name, row)
     return row, report
 
 
 def _print_row(name: str, row: list[float]) -> None:
-    print(f"{name:18}", *(f"{100 * f1:11.1f}" for f1 in row), flush=True)
+    print(f"{name:18}", *(f"{100 * figure:11.1f}" for figure in row), flush=True)
 
 
-def _decisions(report: Report) -> None:
+def _print_accuracy(name: str, report: Report) -> None:
+    print(f"{name}: {report.accuracy:.1%} of {len(report.pairs)} right")
+
+
+def _precision_of_match(report: Report) -> float:
     judged = zip(report.pairs, report.verdicts, strict=True)
-    precision = fmean(pair.match for pair, verdict in judged if verdict.decision == "match")
-    print(
-        f"Over the eight sets: calibration error {report.calibration_error:.3f}, precision of "
-        f"`decision: match` {precision:.1%}, sent to review {report.review_rate:.1%}"
-    )
+    return fmean([pair.match for pair, verdict in judged if verdict.decision == "match"] or [nan])
 
 
 def _examples(matcher: Matcher) -> None:

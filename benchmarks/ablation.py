@@ -1,0 +1,62 @@
+"""What each part of the matcher adds: the starter trained again without it.
+
+python -m benchmarks.ablation DATA_FOLDER
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from benchmarks.accuracy import hard_pairs
+from models.equivalence.layout import Layout
+from models.kinds import load_matcher
+from models.matching.conventions import Conventions
+from models.matching.evaluation import evaluate
+from models.names.kinds import KINDS
+from models.version import EmbeddingTable, TrainedModel
+from training.equivalence.start import random_model
+from training.lessons import Course
+from training.matchers import teach
+from training.starter.course import Syllabus, starter_settings
+from training.starter.public_sets import PAIR_SETS, UNSEEN_SETS, read_split
+
+SETTINGS = starter_settings("equivalence")
+# The network still sees which words the names share, and how many each has.
+NO_EVIDENCE = Layout(roles=("word",), signals=("shared",), evidence=("name_length",))
+
+
+def main(data_folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:
+    tests = {name: read_split(data_folder, name, "test") for name in PAIR_SETS + UNSEEN_SETS}
+    print("Without", "eight-set mean", *UNSEEN_SETS, "hard pairs right", sep=" | ")
+    for part, course, start in _variants(data_folder):
+        matcher = load_matcher(teach("equivalence", course, SETTINGS, start))
+        f1 = {name: evaluate(matcher, pairs).f1 for name, pairs in tests.items()}
+        row = [fmean(f1[name] for name in PAIR_SETS), *(f1[name] for name in UNSEEN_SETS)]
+        row.append(evaluate(matcher, hard_pairs()).accuracy)
+        print(part, *(f"{100 * figure:.1f}" for figure in row), sep=" | ", flush=True)
+
+
+def _variants(folder: Path) -> Iterator[tuple[str, Course, TrainedModel | None]]:
+    syllabus = Syllabus(folder)
+    whole = syllabus.course()
+    blind = replace(whole, regimen=whole.regimen._replace(pair_dropout=1))
+    yield "vectors", blind, _with_zero_vectors(random_model(SETTINGS))
+    yield "evidence", whole, random_model(SETTINGS, NO_EVIDENCE)
+    yield "synthetic pairs", syllabus.course(synthetic=False), None
+    yield "conflicts", Syllabus(folder, conventions=Conventions(tolerated=KINDS)).course(), None
+
+
+def _with_zero_vectors(model: TrainedModel) -> TrainedModel:
+    """They stay zero, since the spelling loss has no gradient there and the pairs' drops them."""
+    table = EmbeddingTable(model.table.words, np.zeros_like(model.table.vectors))
+    arrays = model.arrays | {"grams": np.zeros_like(model.arrays["grams"])}
+    return replace(model, table=table, arrays=arrays)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,34 @@
+"""What a new shop gets: each public set scored by a starter that was trained without it.
+
+    python -m benchmarks.left_out DATA_FOLDER [--split valid]
+
+The epoch and the threshold come from the other sets' validation files.
+"""
+
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Literal
+
+import typer
+
+from models.kinds import load_matcher
+from models.matching.evaluation import evaluate
+from training.matchers import teach
+from training.starter.course import Syllabus, starter_settings
+from training.starter.public_sets import PAIR_SETS, read_split
+
+
+def main(
+    data_folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    split: Annotated[Literal["test", "valid"], typer.Option(help="The file to score.")] = "test",
+) -> None:
+    syllabus, scores = Syllabus(data_folder), []
+    for name in PAIR_SETS:
+        model = teach("equivalence", syllabus.course([name]), starter_settings("equivalence"))
+        scores.append(evaluate(load_matcher(model), read_split(data_folder, name, split)).f1)
+        print(f"{name:18} {100 * scores[-1]:.1f}", flush=True)
+    print(f"{'mean (target 80)':18} {100 * fmean(scores):.1f}")
+
+
+if __name__ == "__main__":
+    typer.run(main)
