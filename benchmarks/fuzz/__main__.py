@@ -27,7 +27,10 @@ def main(
     reader: Literal["names", "files"],
     seconds: Annotated[float, typer.Option(min=1, help="Of processor time.")] = 600,
     folder: Path = Path("build/fuzz"),
+    compiled: Annotated[bool, typer.Option(help="Use compiled modules, unguided.")] = False,
 ) -> None:
+    if not compiled:
+        os.environ["SAMESKU_PLAIN_PYTHON"] = "1"
     os.environ["SAMESKU_PLAIN_PYTHON"] = "1"  # atheris cannot see into compiled modules.
     with atheris.instrument_imports(include=["models"]):
         target: Target = importlib.import_module(f"benchmarks.fuzz.{reader}")
