@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from models.tagger.model import Tagger
-from models.tagger.spans import Span, find_spans
+from models.tagger.spans import Span, find_spans, marks_spans
 from models.tagger.tasks import OUTSIDE, PREDICATE_LABEL, PREDICATES, ROLES, Sentence
 from models.tagger.tokens import Token, sentence_slices
 
@@ -40,6 +40,9 @@ class Analysis:
 
     def mentions(self, task: str) -> list[Mention]:
         return [self._mention(span) for span in find_spans(self.tags(task))]
+
+    def tags_or_mentions(self, task: str) -> list[str] | list[Mention]:
+        return self.mentions(task) if marks_spans(self._tagger.tags[task]) else self.tags(task)
 
     def frames(self, predicates: Collection[int] | None = None) -> list[Frame]:
         """For the tokens at these positions, or else for the predicates that the tagger finds."""

@@ -49,7 +49,7 @@ def holds_tags(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
         return True
     try:
         start = list(islice(read_rows(path, options), _ROWS_THAT_TELL))
-        layout = _layout_of(start, ReadOptions())
+        layout = _layout_of(start, options)
     except SameskuError:
         return False
     is_regular = sum(len(row.cells) == layout.width for row in start) > len(start) / 2

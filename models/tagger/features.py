@@ -10,7 +10,9 @@ import numpy as np
 
 from models.version import Integers
 
-FEATURES_PER_TOKEN = 7
+# The features are the shape, the first one and three characters, and the last one to four.
+LONG_AFFIXES = np.array([False, False, True, False, True, True, True])
+FEATURES_PER_TOKEN = len(LONG_AFFIXES)
 
 _DIGIT = re.compile(r"\d")
 _LONG_RUN = re.compile(r"(.)\1{2,}")

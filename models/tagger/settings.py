@@ -24,7 +24,7 @@ class TaggerSettings(LoopSettings, frozen=True):
         400_000, ge=1000, le=10**9, description="An epoch takes at most this many of a task."
     )
     dropout: float = Field(0.15, ge=0, le=0.9)
-    table_pace: float = Field(30, gt=0, le=10_000, description="The tables' share of the rate.")
+    table_pace: float = Field(8, gt=0, le=10_000, description="The tables' share of the rate.")
     ranking: float = Field(0.5, ge=0, le=100, description="The weight of the ranking loss.")
 
     def for_name(self, name: str) -> Self:

@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -41,8 +42,9 @@ PRETRAINING = CwSettings(
     noise_power=0.75,
     epochs=1,
 )
+PRETRAINING_PARAGRAPHS = 150_000
 VECTORS = Path("wikipedia-cw.samesku")
-RECIPE = TaggerSettings(epochs=12, patience=12)
+RECIPE = TaggerSettings(epochs=5, epoch_tokens=1_100_000)
 
 Vectors = Annotated[
     Path, typer.Option(dir_okay=False, help="The pretrained `cw`. It is made if it is missing.")
@@ -76,7 +78,8 @@ def pretrained(folder: Path, path: Path) -> TrainedModel:
     """`cw` on Wikipedia, with the words as a tagger reads them."""
     if not path.exists():
         words = cache(lambda piece: " ".join(map(word_of, token_texts(piece))))
-        lines = (" ".join(map(words, line.split())) for line in wikipedia(folder))
+        paragraphs = islice(wikipedia(folder), PRETRAINING_PARAGRAPHS)
+        lines = (" ".join(map(words, line.split())) for line in paragraphs)
         write_bundle(train_on_text("cw", lines, PRETRAINING, on_epoch=show), path)
     return read_bundle(path)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.language.words import UNKNOWN, windows
+from models.tagger.features import LONG_AFFIXES
 from models.tagger.model import encode
 from models.tagger.network import Encoded
 from models.tagger.settings import TaggerSettings
@@ -17,6 +18,8 @@ NARROWEST = 64
 FEWEST_STEPS = 30
 # A word that occurs n times is hidden this often, over the root of n, so that spelling is learnt.
 HIDING = 0.4
+# A token's long affixes all but name it, and would be learnt by heart were they never scrambled.
+SCRAMBLING = 0.35
 
 
 class Stretch(NamedTuple):
@@ -38,14 +41,19 @@ class Course:
         # The tasks may share their text, so one that repeats it least gives a word's count.
         rarity = np.min([np.where(count, count, np.inf) for count in counts], axis=0)
         self._hiding = HIDING / np.sqrt(rarity)
+        self._buckets = len(start.arrays["features"])
 
     def epoch(self, random: np.random.Generator) -> Iterator[Stretch]:
         drawn = [self._draw(task, random) for task in self._tasks]
         words, features, starts, to_predicate, tags = map(np.hstack, zip(*drawn, strict=True))
         words = np.where(random.random(words.shape) < self._hiding[words], UNKNOWN, words)
         for step in range(self.steps):
-            text = Encoded(words[step], features[step], starts[step].cumsum(), to_predicate[step])
-            yield Stretch(text, tags[step])
+            spelt, sentences = self._scrambled(features[step], random), starts[step].cumsum()
+            yield Stretch(Encoded(words[step], spelt, sentences, to_predicate[step]), tags[step])
+
+    def _scrambled(self, features: Integers, random: np.random.Generator) -> Integers:
+        is_hit = (random.random((len(features), 1)) < SCRAMBLING) & LONG_AFFIXES
+        return np.where(is_hit, random.integers(self._buckets, size=features.shape), features)
 
     def _draw(self, task: str, random: np.random.Generator) -> list[Integers]:
         """A row of each array for each step. A sentence at the end of one runs on in the next."""

@@ -6,7 +6,14 @@ import numpy as np
 import pytensor.tensor as pt
 
 from models.tagger.network import FARTHEST, WINDOW, head_layers
+from models.tagger.tasks import OUTSIDE
 from training.backend import Tensor
+
+# Viterbi gets the transitions at half the strength that they have in the loss. At full strength it
+# would count again what the convolutions have already seen, and join spans.
+TRANSITION_GAIN = 2
+# A span's tag must beat `O` by this much more in training, which trades precision for recall.
+OUTSIDE_MARGIN = 0.5
 
 
 def shared_layer(vectors: Tensor, sentences: Tensor, window: Tensor) -> Tensor:
@@ -32,14 +39,17 @@ def head_scores(
     return _affine([hidden], head["output"])
 
 
-def tag_loss(scores: Tensor, transitions: Tensor, sentences: Tensor, tags: Tensor) -> Tensor:
+def tag_loss(
+    scores: Tensor, transitions: Tensor, sentences: Tensor, tags: Tensor, names: Sequence[str]
+) -> Tensor:
     """The log loss of each tag alone, and again given the tag before it.
 
     The first keeps the scores true by themselves, so the second leaves to `transitions` just what
     Viterbi needs. Unlike a sum over all paths, this has no loop to compile or to walk.
     """
-    is_true = pt.eq(tags[:, None], np.arange(transitions.type.shape[0], dtype=np.int32))
-    moves = transitions[_rolled(tags, -1)] * _in_sentence(sentences, -1)
+    is_true = pt.eq(tags[:, None], np.arange(len(names), dtype=np.int32))
+    scores += np.array([OUTSIDE_MARGIN * (name == OUTSIDE) for name in names], np.float32)
+    moves = TRANSITION_GAIN * transitions[_rolled(tags, -1)] * _in_sentence(sentences, -1)
     alone, in_turn = (pt.special.log_softmax(each, axis=1) for each in (scores, scores + moves))
     return -((alone + in_turn) * is_true).sum() / 2
 
@@ -56,11 +66,12 @@ def _convolve(rows: Tensor, sentences: Tensor, offsets: Sequence[int], layer: Te
 
 def _in_sentence(sentences: Tensor, offset: int) -> Tensor:
     """A column that is true where the token at this offset is in the same sentence."""
-    return pt.eq(_rolled(sentences, offset), sentences)[:, None]
+    places = np.arange(size := sentences.type.shape[0]) + offset
+    return (pt.eq(_rolled(sentences, offset), sentences) & (places == places % size))[:, None]
 
 
 def _rolled(rows: Tensor, offset: int) -> Tensor:
-    """Row i is row i + offset."""
+    """Row i is row i + offset, round the ends."""
     size = rows.type.shape[0]
     return pt.concatenate(cut(rows, [offset % size, -offset % size])[::-1])
 

@@ -1,7 +1,7 @@
 """A tagger's first weights: random, around borrowed word vectors, or those of another tagger."""
 
 from collections import Counter
-from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -9,24 +9,16 @@ import numpy as np
 from models.errors import InvalidInputError
 from models.language.words import MARKERS, UNKNOWN
 from models.tagger.features import word_of
-from models.tagger.network import FARTHEST, WINDOW, head_of
+from models.tagger.network import WINDOW
 from models.tagger.settings import TaggerSettings
-from models.tagger.spans import marks_spans, may_follow
-from models.tagger.tasks import OUTSIDE, PREDICATES, ROLES, Sentence, Sentences
-from models.version import EmbeddingTable, Floats, TrainedModel
+from models.tagger.tasks import Sentences
+from models.version import EmbeddingTable, TrainedModel
 from training.language.learner import random_matrix
+from training.tagger.heads import Arrays, random_layer, with_head
 
-MOST_TAGS = 500
 FEATURE_TABLE = (16_384, 30)
 RANKING = ("sides", "middle", "bias", "output")
 _RANKING_REACH, _RANKING_UNITS = 2, 64
-# A role may lie far from its predicate, and each layer doubles a head's reach.
-_LAYERS = {ROLES: 4, PREDICATES: 1}
-_USUAL_LAYERS = 2
-_BARRED = -6.0
-_SPREAD = 0.3
-
-Arrays = dict[str, Floats]
 
 
 def first_weights(
@@ -35,25 +27,14 @@ def first_weights(
     """From a tagger, all that it has. From any other model, its vectors and any ranking network."""
     random = np.random.default_rng(settings.seed)
     table = _table(tasks, settings, source, random)
-    is_tagger = source is not None and source.kind == "tagger"
-    if source and is_tagger:
-        arrays, tags = dict(source.arrays), dict(source.settings["tags"])
+    if source and source.kind == "tagger":
+        model = replace(source, table=table)
     else:
-        arrays, tags = _shared(table, settings, source, random), {}
+        arrays = _shared(table, settings, source, random)
+        model = TrainedModel("tagger", {"tags": {}}, table, arrays)
     for task, sentences in tasks.items():
-        if not set(needed := _tags(task, sentences)) <= set(tags.get(task, ())):
-            head = _head(task, needed, arrays["window"].shape, random)
-            arrays |= {f"heads/{task}/{name}": array for name, array in head.items()}
-            tags[task] = needed
-    return TrainedModel("tagger", {"tags": tags}, table, arrays)
-
-
-def with_only(tasks: Sequence[str], model: TrainedModel) -> TrainedModel:
-    arrays = {name: a for name, a in model.arrays.items() if not name.startswith("heads/")}
-    for task in tasks:
-        arrays |= {f"heads/{task}/{name}": a for name, a in head_of(model.arrays, task).items()}
-    tags = {task: model.settings["tags"][task] for task in tasks}
-    return TrainedModel(model.kind, {"tags": tags}, model.table, arrays)
+        model = with_head(task, sentences, model, random)
+    return model
 
 
 def _table(
@@ -96,7 +77,9 @@ def _shared(
     ranking = source.arrays if source and source.kind == "cw" else _ranking(dimensions, random)
     return {
         "features": np.zeros(FEATURE_TABLE),
-        "window": _layer(len(WINDOW) * (dimensions + FEATURE_TABLE[1]), settings.hidden, random),
+        "window": random_layer(
+            len(WINDOW) * (dimensions + FEATURE_TABLE[1]), settings.hidden, random
+        ),
         **{f"ranking/{name}": ranking[name] for name in RANKING},
     }
 
@@ -108,33 +91,3 @@ def _ranking(dimensions: int, random: np.random.Generator) -> Arrays:
         "bias": np.zeros(_RANKING_UNITS),
         "output": random_matrix(random, _RANKING_UNITS, 1)[:, 0],
     }
-
-
-def _tags(task: str, sentences: Sequence[Sentence]) -> list[str]:
-    tags = {tag for sentence in sentences for tag in sentence.tags}
-    if not 2 <= len(tags) <= MOST_TAGS:
-        raise InvalidInputError(
-            f"A task needs from 2 to {MOST_TAGS} different tags, and {task} has {len(tags):,}. "
-            "Check which column holds its tags.",
-            code="invalid_tags",
-        )
-    return sorted(tags | {OUTSIDE} if marks_spans(tags) else tags)
-
-
-def _head(task: str, tags: list[str], window: Sequence[int], random: np.random.Generator) -> Arrays:
-    inputs, hidden = window[0] // len(WINDOW), window[1]
-    layers = range(_LAYERS.get(task, _USUAL_LAYERS))
-    head = {
-        "direct": random_matrix(random, inputs, hidden) / 2,
-        **{f"layers/{number}": _layer(3 * hidden, hidden, random) / 2 for number in layers},
-        "output": _layer(hidden, len(tags), random) / 2,
-        "transitions": np.where(may_follow(tags)[:-1], 0, _BARRED),
-    }
-    if task == ROLES:
-        head["predicate"] = random_matrix(random, hidden, hidden) / 2
-        head["distances"] = random.normal(0, _SPREAD, (2 * FARTHEST + 1, hidden))
-    return head
-
-
-def _layer(inputs: int, outputs: int, random: np.random.Generator) -> Floats:
-    return np.vstack([random_matrix(random, inputs, outputs), np.zeros(outputs)])

@@ -18,10 +18,11 @@ from models.version import Integers, TrainedModel
 from training.backend import find_device
 from training.checkpoints import Checkpoint
 from training.loop import OnEpoch, fit
+from training.tagger.heads import with_only
 from training.tagger.learner import TaggerLearner
-from training.tagger.start import first_weights, with_only
+from training.tagger.start import first_weights
 
-FEWEST_VALID, MOST_VALID = 20, 1000
+FEWEST_VALID, MOST_VALID = 20, 2100
 MOST_RANKED_WORDS = 2_000_000
 
 
@@ -46,8 +47,12 @@ def train_tagger(
     train, valid = _split(tasks, _with_predicates(valid or {}))
     fixed_rows = len(source.table.words) if source and keeps else 0
     learner = TaggerLearner(start, train, valid, _stream(train, text, start), settings, fixed_rows)
-    saved = checkpoint and Checkpoint(checkpoint, _fingerprint(learner, train), learner.variables)
-    model = fit(learner, settings, on_epoch, saved)
+    run = _fingerprint(learner, train)
+    saved = Checkpoint(checkpoint, run, learner.variables) if checkpoint else None
+    return _described(fit(learner, settings, on_epoch, saved), train, settings)
+
+
+def _described(model: TrainedModel, train: Sentences, settings: TaggerSettings) -> TrainedModel:
     sizes = {"sentences": {task: len(sentences) for task, sentences in train.items()}}
     described = model.settings | {"training": settings.model_dump(mode="json")}
     return replace(model, settings=described, metrics=model.metrics | sizes)

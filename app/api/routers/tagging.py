@@ -10,7 +10,6 @@ from app.model_cache import LoadedModel
 from models.errors import InvalidInputError
 from models.tagger.analysis import Analysis
 from models.tagger.model import Tagger
-from models.tagger.spans import marks_spans
 from models.tagger.tasks import CHUNKS, ENTITIES, POS, ROLES
 from models.tagger.tokens import Token, place_tokens, tokenise
 
@@ -34,16 +33,23 @@ def tag_text(request: TagRequest, services: ServicesDep) -> TagAnswer:
     }
     analysis = Analysis(tagger, text, tokens)
     for task in tasks:
-        if task == POS:
-            answer["pos"] = analysis.tags(task)
-        elif task in (CHUNKS, ENTITIES):
-            answer["chunks" if task == CHUNKS else "entities"] = analysis.mentions(task)
-        elif task == ROLES:
-            answer["roles"] = analysis.frames(request.predicates)
-        else:
-            find = analysis.mentions if marks_spans(tagger.tags[task]) else analysis.tags
-            answer.setdefault("custom", {})[task] = find(task)
+        _add_task(answer, analysis, task, request.predicates)
     return answer
+
+
+def _add_task(
+    answer: TagAnswer, analysis: Analysis, task: str, predicates: list[int] | None
+) -> None:
+    if task == POS:
+        answer["pos"] = analysis.tags(task)
+    elif task == CHUNKS:
+        answer["chunks"] = analysis.mentions(task)
+    elif task == ENTITIES:
+        answer["entities"] = analysis.mentions(task)
+    elif task == ROLES:
+        answer["roles"] = analysis.frames(predicates)
+    else:
+        answer.setdefault("custom", {})[task] = analysis.tags_or_mentions(task)
 
 
 def _read(request: TagRequest, most: int) -> tuple[str, list[Token]]:
