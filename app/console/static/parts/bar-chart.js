@@ -2,14 +2,14 @@
 
 import { html } from "../lib/dom.js";
 
-const { div, li, span, ul } = html;
+const { bdi, div, li, span, ul } = html;
 
 /** A bar has a `label`, a `value`, its `text` and maybe a `detail`. `diverging` centres zero. */
 export function barChart(bars, { diverging = false, longest } = {}) {
   const full = longest ?? (Math.max(...bars.map(({ value }) => Math.abs(value))) || 1);
   const item = ({ label, detail, value, text }) =>
     li(
-      div({ dir: "auto" }, label, detail && div({ class: "muted small" }, detail)),
+      div(bdi(label), detail && div({ class: "muted small" }, detail)),
       div({ class: "track" }, diverging ? fromCentre(value / full) : fromLeft(value / full)),
       span({ class: "value" }, text),
     );

@@ -24,12 +24,13 @@ export function wordsPanel({ name, origin, words, dimensions }) {
     value: origin === "starter" && OPENING[name],
     placeholder: "black, laptop",
   });
-  const show = () => region.show(() => surroundings(name, wordsOf(box.value), choose));
+  const showWords = (words) => region.show(() => surroundings(name, words, choose));
+  const show = () => showWords(wordsOf(box.value));
 
   function choose(word) {
     box.value = word;
     region.focus({ preventScroll: true }); // The button that had the focus is about to go.
-    show();
+    showWords([word]);
   }
 
   region.tabIndex = -1;
@@ -37,15 +38,22 @@ export function wordsPanel({ name, origin, words, dimensions }) {
   const size = `${counted(words, "word")} in ${number(dimensions)} dimensions`;
   return card(
     "Words",
-    inlineForm(show, field("One word, or a few", box), button("Show")),
+    inlineForm(show, field("One word, or a few with commas between", box), button("Show")),
     region,
     hint(`Words that are used alike lie close. The table has ${size}.`),
   );
 }
 
-/** The comma of "1,5" parts nothing. */
+/** A table may hold "onyx black" or "1,5" as one word. */
 function wordsOf(text) {
-  return [...new Set(text.split(/,?\s+|,(?!\d)/).filter(Boolean))];
+  return [
+    ...new Set(
+      text
+        .split(/,(?!\d)/)
+        .map((word) => word.trim())
+        .filter(Boolean),
+    ),
+  ];
 }
 
 async function surroundings(model, words, choose) {
