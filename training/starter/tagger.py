@@ -44,7 +44,7 @@ PRETRAINING = CwSettings(
 )
 PRETRAINING_PARAGRAPHS = 150_000
 VECTORS = Path("wikipedia-cw.samesku")
-RECIPE = TaggerSettings(epochs=5, epoch_tokens=1_100_000)
+RECIPE = TaggerSettings(epochs=4, epoch_tokens=1_100_000)
 
 Vectors = Annotated[
     Path, typer.Option(dir_okay=False, help="The pretrained `cw`. It is made if it is missing.")
