@@ -108,16 +108,16 @@ def await_executors(spark: SparkSession) -> None:
 
 @contextmanager
 def losing_an_executor(spark: SparkSession, after_tasks: int) -> Iterator[None]:
-    """Kills one with SIGKILL during the block, and fails unless that cost Spark a task."""
+    """Kills one with SIGKILL, and fails unless Spark lost it while the block had work left."""
     await_executors(spark)
-    ended, due = Event(), tasks_done(spark) + after_tasks
-    failed = sum(each.failedTasks() for each in summaries(spark))
+    ended, due, lost = Event(), tasks_done(spark) + after_tasks, _lost(spark)
 
-    def kill_when_due() -> None:
-        while not ended.wait(0.1):
-            if tasks_done(spark) >= due:
-                executors(spark)[0].kill()
-                return
+    def kill_when_due() -> int:
+        while not ended.wait(0.1) and tasks_done(spark) < due:
+            pass
+        if not ended.is_set():
+            executors(spark)[0].kill()
+        return tasks_done(spark)
 
     with ThreadPoolExecutor(1) as pool:
         killing = pool.submit(kill_when_due)
@@ -125,6 +125,9 @@ def losing_an_executor(spark: SparkSession, after_tasks: int) -> Iterator[None]:
             yield
         finally:
             ended.set()
-    killing.result()
-    if sum(each.failedTasks() for each in summaries(spark)) == failed:
-        raise RuntimeError("No task failed, so the run shows nothing about losing an executor.")
+    if killing.result() == tasks_done(spark) or _lost(spark) == lost:
+        raise RuntimeError("The run ended before it lost an executor, so it shows nothing.")
+
+
+def _lost(spark: SparkSession) -> int:
+    return sum(not each.isActive() for each in summaries(spark))

@@ -39,7 +39,7 @@ class Usage:
 
 def main(
     data_folder: Annotated[Path, typer.Argument(help="Holds pricerunner.")],
-    offers: Annotated[str, typer.Option(help="The file of pricerunner.")] = "offers-train",
+    offers: Annotated[str, typer.Option(help="The file of pricerunner.")] = "offers-valid",
     price: Annotated[float, typer.Option(help="Dollars for an hour of one core.")] = 0.05,
 ) -> None:
     path = data_folder / "pricerunner" / f"{offers}.csv.gz"
