@@ -34,6 +34,9 @@ class Catalog:
 
 _VISIBLE = select(catalogs).where(catalogs.c.revision > 0, catalogs.c.name.is_not(None))
 _NAMED = _VISIBLE.where(catalogs.c.name == bindparam("name"))
+# Every write runs these, and building a statement costs more than running it.
+_LOCKED = select(catalogs).where(catalogs.c.name == bindparam("name")).with_for_update()
+_UPDATE = catalogs.update().where(catalogs.c.id == bindparam("catalog")).returning(catalogs)
 
 
 def find_catalog(connection: Connection, name: str) -> Catalog:
@@ -70,16 +73,18 @@ def refresh_catalog(connection: Connection, catalog: Catalog, *, lock: bool = Fa
 
 
 def lock_or_create(connection: Connection, name: str) -> Catalog:
+    if row := connection.execute(_LOCKED, {"name": name}).first():
+        return Catalog(*row)
     counters = dict.fromkeys(["revision", "clustered_to", "cluster_revision", "last_cluster"], 0)
     new = upsert(connection, catalogs).values(id=random_id(), name=name, ignore=[], **counters)
-    # Updating the row that is already there is what locks it.
+    # If another has just made the row, updating it is what locks it.
     locked = new.on_conflict_do_update(index_elements=["name"], set_={"name": name})
     return Catalog(**connection.execute(locked.returning(catalogs)).mappings().one())
 
 
 def update_catalog(connection: Connection, catalog: Catalog, **values: Any) -> Catalog:
-    update = catalogs.update().filter_by(id=catalog.id).values(values)
-    return Catalog(**connection.execute(update.returning(catalogs)).mappings().one())
+    updated = connection.execute(_UPDATE, {"catalog": catalog.id, **values})
+    return Catalog(**updated.mappings().one())
 
 
 def random_id() -> int:

@@ -23,6 +23,12 @@ _FROM_WRITE = (
     .order_by(writes.c.revision)
     .limit(bindparam("limit"))
 )
+_UPDATE = writes.update().where(writes.c.id == bindparam("write"))
+_DROP_OLDER = products.delete().where(
+    in_catalog(products, bindparam("catalog")),
+    revision_of_row(products) < bindparam("revision"),
+    products.c.id.in_(bindparam("ids", expanding=True)),
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Write:
     id: int = field(default_factory=random_id)
 
     def begin(self, connection: Connection) -> "Write":
-        connection.execute(writes.insert().values(id=self.id, catalog_id=self.catalog_id))
+        connection.execute(writes.insert(), {"id": self.id, "catalog_id": self.catalog_id})
         return self
 
     def add(self, connection: Connection, rows: Sequence[Values]) -> None:
@@ -63,7 +69,7 @@ class Write:
     def publish(self, connection: Connection, locked: Catalog) -> Catalog:
         """The row lock makes revisions commit in order, which a sequence would not."""
         revision = locked.revision + 1
-        connection.execute(writes.update().filter_by(id=self.id).values(revision=revision))
+        connection.execute(_UPDATE, {"write": self.id, "revision": revision})
         return update_catalog(connection, locked, revision=revision, last_write=self.id)
 
     def _rows_for(self, ids: Collection[str]) -> ColumnElement[bool]:
@@ -73,16 +79,15 @@ class Write:
 
 def drop_superseded(connection: Connection, published: Catalog, ids: Collection[str]) -> None:
     """Free the space of the versions that the catalogue's last write replaced."""
-    older = products.delete().where(
-        in_catalog(products, published.id), revision_of_row(products) < published.revision
-    )
+    older = {"catalog": published.id, "revision": published.revision}
     for some in batched(ids, IDS_AT_ONCE):
-        connection.execute(older.where(products.c.id.in_(some)))
+        connection.execute(_DROP_OLDER, {**older, "ids": some})
 
 
 def revision_of(connection: Connection, catalog: Catalog, write_id: int) -> int | None:
     """`None` if the write is no part of this catalogue's history."""
-    return connection.scalar(_REVISION, {"catalog": catalog.id, "write": write_id})
+    found = connection.execute(_REVISION, {"catalog": catalog.id, "write": write_id})
+    return found.scalar_one_or_none()
 
 
 def writes_from(connection: Connection, catalog: Catalog, write_id: int, limit: int) -> list[int]:
