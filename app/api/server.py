@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 ALLOCATIONS_PER_COLLECTION = 50_000
 # A request gives up the interpreter at each system call, and must then wait this long for a batch
-# to hand it back. With Python's 5 ms, a single pair took dozens of times longer beside a batch.
+# to hand it back. Python's own 5 ms, at every such call, would starve single pairs.
 SWITCH_SECONDS = 0.0002
 # Longer than the 60 s of common load balancers, which must be the first to close.
 KEEP_ALIVE_SECONDS = 75
