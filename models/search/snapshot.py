@@ -71,9 +71,7 @@ class Snapshot:
         """The `k` commonest terms that begin so."""
         return [term for term, _ in self._searcher.terms_with_prefix("terms", start, limit=k)]
 
-    def _best(
-        self, terms: list[Term], keys: list[str], k: int, scope: Scope
-    ) -> dict[str, float]:
+    def _best(self, terms: list[Term], keys: list[str], k: int, scope: Scope) -> dict[str, float]:
         rare, common = map(_clauses, rare_and_common(terms))
         rare.append((Occur.Should, Query.const_score_query(_any("keys", keys), KEY_SCORE)))
         filters = _filters(scope)
