@@ -45,6 +45,8 @@ class Corrections:
     def apply(
         self, pairs: Sequence[tuple[Product, Product]], verdicts: list[Verdict]
     ) -> list[Verdict]:
+        if not self._by_names:
+            return verdicts
         return [
             _corrected(verdict, label) if (label := self.label_of(*pair)) else verdict
             for pair, verdict in zip(pairs, verdicts, strict=True)

@@ -5,103 +5,112 @@ a new name.
 """
 
 import math
-from collections.abc import Callable
-from typing import Final
+from typing import Final, final
 
-from models.equivalence.slots import Lineup, Slot, common_letters
+from mypy_extensions import mypyc_attr
 
-Measure = Callable[[Lineup, Lineup], float]
-EVIDENCE: Final[dict[str, Measure]] = {}
+from models.equivalence.letters import common_letters
+from models.equivalence.sheet import Sheet
+from models.equivalence.slots import Lineup, Slot
 
 _MOST_LETTERS: Final = 200
 
 
-def evidence(function: Measure) -> Measure:
-    EVIDENCE[function.__name__] = function
-    return function
+@final
+@mypyc_attr(acyclic=True)
+class _Marks:
+    """A weighted mean."""
+
+    def __init__(self) -> None:
+        self._earned = self._possible = 0.0
+
+    def add(self, mark: float, weight: float) -> None:
+        self._earned += mark * weight
+        self._possible += weight
+
+    def mean(self) -> float:
+        return _share(self._earned, self._possible)
 
 
-@evidence
-def name_length(own: Lineup, other: Lineup) -> float:
-    return _damped(len(own.slots))
+def write_evidence(left: Lineup, right: Lineup, sheet: Sheet) -> None:
+    """A row for each side."""
+    in_names = _common_letters(left.reading.compact, right.reading.compact)
+    in_rests = _common_letters(left.rest, right.rest)
+    for own, other in ((left, right), (right, left)):
+        _write_counts(own, sheet)
+        _write_weighted_shares(own, sheet)
+        _write_landmarks(own, sheet)
+        sheet.number("letters_in_order", _covered(in_names, own.reading.compact))
+        # High when the rest of one name abbreviates the rest of the other.
+        sheet.number("unshared_letters_in_order", _covered(in_rests, own.rest))
+        sheet.number("shared_word_pairs", _share(_word_pairs(own, other), len(own.slots) - 1))
+        sheet.end_row()
 
 
-@evidence
-def unshared_count(own: Lineup, other: Lineup) -> float:
-    return _damped(len(own.only))
+def _write_counts(own: Lineup, sheet: Sheet) -> None:
+    sheet.number("name_length", _damped(len(own.slots)))
+    sheet.number("unshared_count", _damped(len(own.only)))
+    sheet.flag("nothing_unshared", not own.only)
+    sheet.number("shared_share", _share(len(own.slots) - len(own.only), len(own.slots)))
 
 
-@evidence
-def nothing_unshared(own: Lineup, other: Lineup) -> float:
-    return 0.0 if own.only else 1.0
-
-
-@evidence
-def shared_share(own: Lineup, other: Lineup) -> float:
-    return _share(len(own.slots) - len(own.only), len(own.slots))
-
-
-@evidence
-def shared_rare_share(own: Lineup, other: Lineup) -> float:
-    return _shared_weight(own, _squared_rarity)
-
-
-@evidence
-def shared_early_share(own: Lineup, other: Lineup) -> float:
-    return _shared_weight(own, _early_rarity)
-
-
-@evidence
-def resembling_share(own: Lineup, other: Lineup) -> float:
-    """As the rare share, with part marks for words that nearly agree."""
-    marks = whole = 0.0
+def _write_weighted_shares(own: Lineup, sheet: Sheet) -> None:
+    rare, early, resembling, numbers = _Marks(), _Marks(), _Marks(), _Marks()
     for slot in own.slots:
-        marks += slot.rarity * (1.0 if slot.shared else _cubed(slot.resemblance))
-        whole += slot.rarity
-    return _share(marks, whole)
+        mark = 1.0 if slot.shared else 0.0
+        rare.add(mark, slot.rarity * slot.rarity)
+        early.add(mark, slot.rarity * slot.earliness)
+        # Words that nearly agree get part marks.
+        resembling.add(1.0 if slot.shared else _cubed(slot.resemblance), slot.rarity)
+        if slot.token.role in ("number", "code", "mpn", "quantity", "storage"):
+            numbers.add(mark, 1.0)
+    sheet.number("shared_rare_share", rare.mean())
+    sheet.number("shared_early_share", early.mean())
+    sheet.number("resembling_share", resembling.mean())
+    sheet.number("shared_number_share", numbers.mean())
 
 
-@evidence
-def shared_number_share(own: Lineup, other: Lineup) -> float:
-    return _shared_weight(own, _one_if_numeric)
+def _write_landmarks(own: Lineup, sheet: Sheet) -> None:
+    codes = [slot for slot in own.slots if slot.token.role in ("code", "mpn")]
+    sheet.number("longest_shared_code", _damped(_longest(codes, shared=True)))
+    sheet.number("longest_unshared_code", _damped(_longest(codes, shared=False)))
+    sheet.number("first_code_shared", _first_code_shared(codes))
+    sheet.number("shared_opening", _damped(_shared_opening(own)))
+    sheet.number("shared_share_before_tail", _shared_share_before_tail(own))
+    sheet.number("rarest_word_lacking", _rarest_word_lacking(own))
+    sheet.number("nearest_rival_code", _nearest_rival_code(own))
 
 
-@evidence
-def longest_shared_code(own: Lineup, other: Lineup) -> float:
-    return _damped(_longest_code(own, shared=True))
+def _longest(codes: list[Slot], shared: bool) -> int:
+    longest = 0
+    for code in codes:
+        if code.shared == shared:
+            longest = max(longest, code.length)
+    return longest
 
 
-@evidence
-def longest_unshared_code(own: Lineup, other: Lineup) -> float:
-    return _damped(_longest_code(own, shared=False))
-
-
-@evidence
-def first_code_shared(own: Lineup, other: Lineup) -> float:
+def _first_code_shared(codes: list[Slot]) -> float:
     """The first is mostly the item's own. Later ones may be of what it fits, or the shop's."""
-    for slot in own.slots:
-        if slot.length > 3 and slot.token.role in ("code", "mpn"):
-            return 1.0 if slot.shared else -1.0
+    for code in codes:
+        if code.length > 3:
+            return 1.0 if code.shared else -1.0
     return 0.0
 
 
-@evidence
-def shared_opening(own: Lineup, other: Lineup) -> float:
+def _shared_opening(own: Lineup) -> int:
     count = 0
     while count < len(own.slots) and own.slots[count].shared:
         count += 1
-    return _damped(count)
+    return count
 
 
-@evidence
-def shared_share_before_tail(own: Lineup, other: Lineup) -> float:
+def _shared_share_before_tail(own: Lineup) -> float:
     """Without the unshared words at the end, where a shop names itself."""
     tail = own.slots[-1].stretch if own.slots else 0
     return _share(len(own.slots) - len(own.only), len(own.slots) - tail)
 
 
-@evidence
-def rarest_word_lacking(own: Lineup, other: Lineup) -> float:
+def _rarest_word_lacking(own: Lineup) -> float:
     """When both sides have one, they are two flavours, scents or titles, in whatever language."""
     rarest = 0.0
     for slot in own.only:
@@ -110,8 +119,7 @@ def rarest_word_lacking(own: Lineup, other: Lineup) -> float:
     return rarest
 
 
-@evidence
-def nearest_rival_code(own: Lineup, other: Lineup) -> float:
+def _nearest_rival_code(own: Lineup) -> float:
     nearest = 0.0
     for slot in own.only:
         if slot.rarity == 1 or slot.token.role in ("code", "mpn"):
@@ -119,29 +127,24 @@ def nearest_rival_code(own: Lineup, other: Lineup) -> float:
     return nearest * nearest
 
 
-@evidence
-def letters_in_order(own: Lineup, other: Lineup) -> float:
-    return _covered(own.reading.compact, other.reading.compact)
-
-
-@evidence
-def unshared_letters_in_order(own: Lineup, other: Lineup) -> float:
-    """High when the rest of one name abbreviates the rest of the other."""
-    return _covered(own.rest, other.rest)
-
-
-@evidence
-def shared_word_pairs(own: Lineup, other: Lineup) -> float:
+def _word_pairs(own: Lineup, other: Lineup) -> int:
     """Neighbouring words that are neighbours in the other name too."""
-    pairs = [slot for slot in own.slots if slot.follows_shared and _follows_alike(slot, other)]
-    return _share(len(pairs), len(own.slots) - 1)
+    return sum(slot.follows_shared and _follows_alike(slot, other) for slot in own.slots)
 
 
 def _follows_alike(slot: Slot, other: Lineup) -> bool:
+    meaning, before = slot.token.meaning, slot.before.meaning
     return any(
-        twin.token.meaning == slot.token.meaning and twin.before.meaning == slot.before.meaning
-        for twin in other.slots
+        twin.token.meaning == meaning and twin.before.meaning == before for twin in other.slots
     )
+
+
+def _common_letters(left: str, right: str) -> int:
+    return common_letters(left[:_MOST_LETTERS], right[:_MOST_LETTERS])
+
+
+def _covered(letters: int, text: str) -> float:
+    return _share(letters, min(len(text), _MOST_LETTERS))
 
 
 def _cubed(number: float) -> float:
@@ -154,37 +157,3 @@ def _damped(count: int) -> float:
 
 def _share(part: float, whole: float) -> float:
     return part / max(whole, 1e-6)
-
-
-def _shared_weight(own: Lineup, weigh: Callable[[Slot], float]) -> float:
-    shared = whole = 0.0
-    for slot in own.slots:
-        weight = weigh(slot)
-        shared += weight if slot.shared else 0.0
-        whole += weight
-    return _share(shared, whole)
-
-
-def _squared_rarity(slot: Slot) -> float:
-    return slot.rarity * slot.rarity
-
-
-def _early_rarity(slot: Slot) -> float:
-    return slot.rarity * slot.earliness
-
-
-def _one_if_numeric(slot: Slot) -> float:
-    return 1.0 if slot.token.role in ("number", "code", "mpn", "quantity", "storage") else 0.0
-
-
-def _longest_code(own: Lineup, shared: bool) -> int:
-    longest = 0
-    for slot in own.slots:
-        if slot.shared == shared and slot.token.role in ("code", "mpn"):
-            longest = max(longest, slot.length)
-    return longest
-
-
-def _covered(own: str, other: str) -> float:
-    own, other = own[:_MOST_LETTERS], other[:_MOST_LETTERS]
-    return _share(common_letters(own, other), len(own))

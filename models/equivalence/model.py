@@ -1,6 +1,6 @@
 """A trained equivalence network, ready to score."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -31,7 +31,7 @@ class Equivalence:
         self.weights = {
             name: trained.arrays[name].astype(np.float32) for name in self._shapes(trained)
         }
-        self._gauges = Gauges(self.layout.roles, self.layout.signals, self.layout.evidence)
+        self._gauges = Gauges(self.layout, self.vocabulary)
         self._check(trained)
 
     @cached_property
@@ -39,16 +39,17 @@ class Equivalence:
         return WordVectors(self.table, words, self.compose)
 
     def log_odds(self, pairs: Sequence[Alignment]) -> Floats:
-        """Pairs of one width go together, so that the batch cannot change how one is rounded."""
         log_odds = np.empty(len(pairs))
-        for slots, numbers in _chunks(pairs):
-            batch = self.compare([pairs[number] for number in numbers], slots)
+        for batch in self._compare_by_width(pairs):
             vectors = self._compose(batch.words, batch.rows())
-            log_odds[numbers] = self.run(batch.features(), vectors)
+            log_odds[batch.numbers] = self.run(batch.features(), vectors)
         return log_odds
 
     def compare(self, pairs: Sequence[Alignment], slots: int) -> Comparison:
-        return Comparison(pairs, self.vocabulary, self._gauges, slots)
+        batch = Comparison(self._gauges, slots)
+        for number, pair in enumerate(pairs):
+            batch.add(number, pair)
+        return batch
 
     def run(self, features: Features, word_vectors: Floats) -> Floats:
         inputs = network.Inputs(
@@ -61,6 +62,18 @@ class Equivalence:
 
     def compose(self, texts: list[str]) -> Floats:
         return self._compose(texts, self.vocabulary.rows(texts))
+
+    def _compare_by_width(self, pairs: Sequence[Alignment]) -> list[Comparison]:
+        """Pairs of one width go together, so that the batch cannot change how one is rounded."""
+        batches: list[Comparison] = []
+        latest: dict[int, Comparison] = {}
+        for number, pair in enumerate(pairs):
+            slots = width(pair)
+            if slots not in latest or len(latest[slots].numbers) == CHUNK:
+                latest[slots] = Comparison(self._gauges, slots)
+                batches.append(latest[slots])
+            latest[slots].add(number, pair)
+        return batches
 
     def _compose(self, texts: list[str], rows: Integers) -> Floats:
         vectors = self._vectors.take(rows, axis=0)
@@ -84,13 +97,3 @@ class Equivalence:
         for name, shape in expected.items():
             if trained.arrays[name].shape != shape:
                 raise ValueError(f"its array {name!r} is not shaped {shape}")
-
-
-def _chunks(pairs: Sequence[Alignment]) -> Iterator[tuple[int, list[int]]]:
-    """A width, and the numbers of some pairs that have it."""
-    by_width: dict[int, list[int]] = {}
-    for number, pair in enumerate(pairs):
-        by_width.setdefault(width(pair), []).append(number)
-    for slots, numbers in by_width.items():
-        for start in range(0, len(numbers), CHUNK):
-            yield slots, numbers[start : start + CHUNK]

@@ -63,7 +63,7 @@ def _partner_cosines(xp: ModuleType, inputs: Inputs) -> Tensor:
     vectors = inputs.vectors
     scale = inputs.only / xp.sqrt(xp.einsum("pstd,pstd->pst", vectors, vectors) + 1e-4)
     products = vectors[:, ::-1] @ vectors.swapaxes(2, 3)  # (pair, side, their slot, our slot)
-    nearest = _greatest(xp, products * scale[:, ::-1, :, None])
+    nearest = _greatest(xp, products, scale[:, ::-1])
     return xp.maximum(nearest * scale, 0)
 
 
@@ -72,13 +72,15 @@ def _pools(xp: ModuleType, tokens: Tensor, inputs: Inputs) -> list[Tensor]:
     pools = []
     for chosen in (inputs.only, inputs.shared):
         total = (chosen[:, :, None, :] @ tokens)[:, :, 0]
-        pools += [_greatest(xp, tokens * chosen[..., None]), xp.log(1 + total)]
+        pools += [_greatest(xp, tokens, chosen), xp.log(1 + total)]
     return pools
 
 
-def _greatest(xp: ModuleType, slots: Tensor) -> Tensor:
-    """Over the third axis. NumPy is much quicker over the first, even after a copy."""
-    return slots.transpose(2, 0, 1, 3).copy().max(axis=0) if xp is np else slots.max(axis=2)
+def _greatest(xp: ModuleType, slots: Tensor, scale: Tensor) -> Tensor:
+    """Over the slots, each scaled. NumPy is much quicker when they are the first axis."""
+    if xp is np:
+        return np.einsum("pstd,pst->tpsd", slots, scale, order="C").max(axis=0)
+    return (slots * scale[..., None]).max(axis=2)
 
 
 def _averaged(xp: ModuleType, inputs: Inputs) -> Tensor:

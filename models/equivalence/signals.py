@@ -4,167 +4,119 @@ A version stores the names that it was trained with. Changing what one measures 
 that version's verdicts, so a new meaning takes a new name.
 """
 
-from collections.abc import Callable
 from typing import Final
 
-from rapidfuzz.fuzz import partial_ratio
+from rapidfuzz import fuzz
 
+from models.equivalence.sheet import Sheet
 from models.equivalence.slots import Lineup, Lookalike, Slot
 from models.names.tokens import NOTHING
 
-# Each gives a number or a flag. Were that called a float, compiled code would convert every flag.
-Signal = Callable[[Slot, Lineup], object]
-SIGNALS: Final[dict[str, Signal]] = {}
-UNSHARED_SIGNALS: Final[set[str]] = set()
+_partial_ratio: Final = fuzz.partial_ratio
 
 
-def signal(function: Signal) -> Signal:
-    SIGNALS[function.__name__] = function
-    return function
+def write_signals(slot: Slot, other: Lineup, sheet: Sheet) -> None:
+    """A shared token's row stops short, since the rest of it is zero."""
+    _write_token(slot, sheet)
+    _write_place(slot, sheet)
+    if not slot.shared:
+        # One word in a name is a variant. Six together are more often the shop's own talk.
+        sheet.number("unshared_stretch", min(slot.stretch, 8) / 4)
+        _write_traces(slot, other, sheet)
+        _write_lookalikes(slot, sheet)
+        _write_rivals(slot, other.only, sheet)
 
 
-def unshared_signal(function: Signal) -> Signal:
-    """One that is zero for a shared token. The rivals of an unshared one are `other.only`."""
-    UNSHARED_SIGNALS.add(function.__name__)
-    return signal(function)
+def _write_token(slot: Slot, sheet: Sheet) -> None:
+    sheet.flag("shared", slot.shared)
+    sheet.number("rarity", slot.rarity)
+    sheet.number("length", min(slot.length, 12) / 8)
+    sheet.number("digit_share", len(slot.token.digits) / max(slot.length, 1))
+    # A page's title often says again what matters most, such as the part number.
+    sheet.flag("repeated", slot.repeated)
 
 
-@signal
-def shared(slot: Slot, other: Lineup) -> bool:
-    return slot.shared
+def _write_place(slot: Slot, sheet: Sheet) -> None:
+    # Names begin with what matters, and end with the shop's own words.
+    sheet.number("lateness", 1 - slot.earliness)
+    sheet.flag("ends_the_name", slot.after is NOTHING)
+    sheet.flag("follows_shared", slot.follows_shared)
+    sheet.flag("precedes_shared", slot.precedes_shared)
+    sheet.flag("follows_shared_model", _follows_shared_model(slot))
+    sheet.flag("in_for_clause", slot.clause == "for")
+    sheet.flag("in_with_clause", slot.clause == "with")
 
 
-@signal
-def rarity(slot: Slot, other: Lineup) -> float:
-    return slot.rarity
+def _write_traces(slot: Slot, other: Lineup, sheet: Sheet) -> None:
+    """Of the token in the other name, once spaces and punctuation are gone."""
+    found = _start_found(slot.token.compact, other.reading.compact)
+    sheet.flag("akin", _is_akin(slot, other))
+    sheet.flag("inside_other_name", 0 < found == slot.length)
+    sheet.number("start_inside_other_name", found / slot.length if slot.length > 3 else 0.0)
+    sheet.number("code_nearly_inside", _code_nearly_inside(slot, other))
 
 
-@signal
-def length(slot: Slot, other: Lineup) -> float:
-    return min(slot.length, 12) / 8
+def _write_lookalikes(slot: Slot, sheet: Sheet) -> None:
+    alike = slot.lookalikes
+    sheet.number("resemblance", slot.resemblance * slot.resemblance)
+    sheet.number("common_start", _longest_common_start(slot) / max(slot.length, 3))
+    sheet.flag("extends_a_rival", any(each.common_start == each.length > 2 for each in alike))
+    sheet.flag("abbreviates", any(_is_abbreviation(slot.length, each) for each in alike))
+    sheet.flag("is_abbreviated", any(_is_abbreviation(each.length, each) for each in alike))
+    sheet.flag("one_slip_apart", any(each.is_slip for each in alike))
+    sheet.number("lookalike_is_common", _commonness_of_slips(slot))
 
 
-@signal
-def digit_share(slot: Slot, other: Lineup) -> float:
-    return len(slot.token.digits) / max(slot.length, 1)
+def _write_rivals(slot: Slot, rivals: list[Slot], sheet: Sheet) -> None:
+    """The edge of the name is a place in common too."""
+    role, before, after = slot.token.role, slot.before.meaning, slot.after.meaning
+    sheet.number("same_digits", _same_digits(slot, rivals))
+    sheet.flag("rival_in_role", any(rival.token.role == role for rival in rivals))
+    sheet.flag("rival_after_same_word", any(rival.before.meaning == before for rival in rivals))
+    sheet.flag("rival_before_same_word", any(rival.after.meaning == after for rival in rivals))
 
 
-@signal
-def repeated(slot: Slot, other: Lineup) -> bool:
-    """A page's title often says again what matters most, such as the part number."""
-    return slot.repeated
-
-
-@signal
-def lateness(slot: Slot, other: Lineup) -> float:
-    """Names begin with what matters, and end with the shop's own words."""
-    return 1 - slot.earliness
-
-
-@signal
-def ends_the_name(slot: Slot, other: Lineup) -> bool:
-    return slot.after is NOTHING
-
-
-@signal
-def follows_shared(slot: Slot, other: Lineup) -> bool:
-    return slot.follows_shared
-
-
-@signal
-def precedes_shared(slot: Slot, other: Lineup) -> bool:
-    return slot.precedes_shared
-
-
-@signal
-def follows_shared_model(slot: Slot, other: Lineup) -> bool:
+def _follows_shared_model(slot: Slot) -> bool:
     """Where a tier or suffix stands: the "Pro" of "iPhone 13 Pro"."""
     return slot.follows_shared and slot.before.role in ("number", "code", "tier")
 
 
-@signal
-def in_for_clause(slot: Slot, other: Lineup) -> bool:
-    return slot.clause == "for"
-
-
-@signal
-def in_with_clause(slot: Slot, other: Lineup) -> bool:
-    return slot.clause == "with"
-
-
-@unshared_signal
-def unshared_stretch(slot: Slot, other: Lineup) -> float:
-    """One word in a name is a variant. Six together are more often the shop's own talk."""
-    return min(slot.stretch, 8) / 4
-
-
-@unshared_signal
-def akin(slot: Slot, other: Lineup) -> bool:
+def _is_akin(slot: Slot, other: Lineup) -> bool:
     """The other side has a broader or narrower word for it: "blue" for "navy"."""
-    return any(theirs.token.family == slot.token.family for theirs in other.slots)
+    family = slot.token.family
+    return any(theirs.token.family == family for theirs in other.slots)
 
 
-@unshared_signal
-def inside_other_name(slot: Slot, other: Lineup) -> bool:
-    """Found in the other name once spaces and punctuation are gone, though not as whole words."""
-    return slot.length > 2 and slot.token.compact in other.reading.compact
-
-
-@unshared_signal
-def start_inside_other_name(slot: Slot, other: Lineup) -> float:
-    """How much of it, from its start, is found there: the "rxv863b" of "rxv863bk"."""
+def _start_found(word: str, name: str) -> int:
+    """How many letters from its start: the "rxv863b" of "rxv863bk". Under three count as none."""
     found = 2
-    while found < slot.length and slot.token.compact[: found + 1] in other.reading.compact:
+    while found < len(word) and word[: found + 1] in name:
         found += 1
-    return found / slot.length if slot.length > 3 and found > 2 else 0.0
+    return found if found > 2 else 0
 
 
-@unshared_signal
-def code_nearly_inside(slot: Slot, other: Lineup) -> float:
+def _code_nearly_inside(slot: Slot, other: Lineup) -> float:
     if slot.token.role not in ("code", "mpn"):
         return 0.0
     if slot.token.compact in other.reading.compact:
         return 1.0
-    percent: float = partial_ratio(slot.token.compact, other.reading.compact)
+    percent: float = _partial_ratio(slot.token.compact, other.reading.compact)
     return percent * percent / 10_000
 
 
-@unshared_signal
-def resemblance(slot: Slot, other: Lineup) -> float:
-    return slot.resemblance * slot.resemblance
-
-
-@unshared_signal
-def common_start(slot: Slot, other: Lineup) -> float:
+def _longest_common_start(slot: Slot) -> int:
     longest = 0
     for alike in slot.lookalikes:
         longest = max(longest, alike.common_start)
-    return longest / max(slot.length, 3)
+    return longest
 
 
-@unshared_signal
-def extends_a_rival(slot: Slot, other: Lineup) -> bool:
-    return any(alike.common_start == alike.length > 2 for alike in slot.lookalikes)
+def _is_abbreviation(length: int, alike: Lookalike) -> bool:
+    """Whether the word of this length, one of the two, is to the other as "wrlss" to "wireless"."""
+    return alike.common_start > 0 and alike.common_letters == length > 1
 
 
-@unshared_signal
-def abbreviates(slot: Slot, other: Lineup) -> bool:
-    """Its letters stand in order in a word that starts the same: "wrlss" in "wireless"."""
-    return any(_is_abbreviation(slot.length, alike) for alike in slot.lookalikes)
-
-
-@unshared_signal
-def is_abbreviated(slot: Slot, other: Lineup) -> bool:
-    return any(_is_abbreviation(alike.length, alike) for alike in slot.lookalikes)
-
-
-@unshared_signal
-def one_slip_apart(slot: Slot, other: Lineup) -> bool:
-    return any(alike.is_slip for alike in slot.lookalikes)
-
-
-@unshared_signal
-def lookalike_is_common(slot: Slot, other: Lineup) -> float:
+def _commonness_of_slips(slot: Slot) -> float:
     """A slip seldom makes another common word: "mouse" and "mousse" are two things."""
     commonness = 0.0
     for alike in slot.lookalikes:
@@ -172,29 +124,7 @@ def lookalike_is_common(slot: Slot, other: Lineup) -> float:
     return commonness
 
 
-@unshared_signal
-def same_digits(slot: Slot, other: Lineup) -> float:
+def _same_digits(slot: Slot, rivals: list[Slot]) -> float:
     digits = slot.token.digits
-    found = len(digits) > 0 and any(rival.token.digits == digits for rival in other.only)
+    found = len(digits) > 0 and any(rival.token.digits == digits for rival in rivals)
     return min(len(digits), 4) / 4 if found else 0.0
-
-
-@unshared_signal
-def rival_in_role(slot: Slot, other: Lineup) -> bool:
-    return any(rival.token.role == slot.token.role for rival in other.only)
-
-
-@unshared_signal
-def rival_after_same_word(slot: Slot, other: Lineup) -> bool:
-    """The edge of the name is a place in common too."""
-    return any(rival.before.meaning == slot.before.meaning for rival in other.only)
-
-
-@unshared_signal
-def rival_before_same_word(slot: Slot, other: Lineup) -> bool:
-    return any(rival.after.meaning == slot.after.meaning for rival in other.only)
-
-
-def _is_abbreviation(length: int, alike: Lookalike) -> bool:
-    """Whether the word of this length, one of the two that look alike, is short for the other."""
-    return alike.common_start > 0 and alike.common_letters == length > 1

@@ -3,17 +3,15 @@
 from typing import Final, final
 
 from mypy_extensions import mypyc_attr
-from rapidfuzz.distance import LCSseq
 
+from models.equivalence.letters import common_letters, common_start
 from models.equivalence.vocabulary import Vocabulary, Word
 from models.matching.alignment import Alignment, Side
+from models.names.reading import Reading
 from models.names.tokens import NOTHING, Token
 
 SLOTS: Final = 28
 _SLOTS_KEPT_FOR_SHARED: Final = 8
-
-# The length of the longest common subsequence.
-common_letters: Final = LCSseq.similarity
 
 
 @final
@@ -76,7 +74,7 @@ class Lineup:
         slots = _slots(side, vocabulary)
         _mark_stretches(slots)
         if len(side.reading.tokens) > len(side.reading.distinct):
-            _mark_repeats(slots, side.reading.tokens)
+            _mark_repeats(slots, side.reading)
         self.reading: Final = side.reading
         self.slots: Final = slots
         self.only: Final = [slot for slot in slots if not slot.shared]
@@ -87,8 +85,8 @@ def line_up(pair: Alignment, vocabulary: Vocabulary) -> tuple[Lineup, Lineup]:
     left, right = Lineup(pair.left, vocabulary), Lineup(pair.right, vocabulary)
     for ours in left.only:
         for theirs in right.only:
-            letters: int = common_letters(ours.token.compact, theirs.token.compact)
-            start = _common_start(ours.token.compact, theirs.token.compact)
+            letters = common_letters(ours.token.compact, theirs.token.compact)
+            start = common_start(ours.token.compact, theirs.token.compact)
             ours.meet(theirs, letters, start)
             theirs.meet(ours, letters, start)
     return left, right
@@ -102,10 +100,11 @@ def width(pair: Alignment) -> int:
 
 def _slots(side: Side, vocabulary: Vocabulary) -> list[Slot]:
     slots: list[Slot] = []
-    clauses = side.reading.clauses
+    clauses, unshared = side.reading.clauses, 0
     for token in _fitting_tokens(side):
         clause = clauses.get(token.meaning, "") if clauses else ""
-        shared = not any(token is unshared for unshared in side.only)
+        shared = unshared == len(side.only) or token is not side.only[unshared]
+        unshared += not shared
         slot = Slot(token, vocabulary.word_of(token), shared, clause)
         if slots:
             slot.follow(slots[-1])
@@ -122,12 +121,15 @@ def _mark_stretches(slots: list[Slot]) -> None:
             start = end + 1
 
 
-def _mark_repeats(slots: list[Slot], tokens: tuple[Token, ...]) -> None:
-    counts: dict[str, int] = {}
-    for token in tokens:
-        counts[token.meaning] = counts.get(token.meaning, 0) + 1
-    for slot in slots:
-        slot.repeated = counts[slot.token.meaning] > 1
+def _mark_repeats(slots: list[Slot], reading: Reading) -> None:
+    firsts = 0
+    for token in reading.tokens:
+        if firsts < len(reading.distinct) and token is reading.distinct[firsts]:
+            firsts += 1
+        else:
+            first = reading.meanings[token.meaning]
+            for slot in slots:
+                slot.repeated = slot.repeated or slot.token is first
 
 
 def _fitting_tokens(side: Side) -> tuple[Token, ...]:
@@ -138,10 +140,3 @@ def _fitting_tokens(side: Side) -> tuple[Token, ...]:
     only = side.only[: SLOTS - min(len(shared), _SLOTS_KEPT_FOR_SHARED)]
     kept = {token.meaning for token in only + shared[: SLOTS - len(only)]}
     return tuple([token for token in side.reading.distinct if token.meaning in kept])
-
-
-def _common_start(left: str, right: str) -> int:
-    length, most = 0, min(len(left), len(right))
-    while length < most and ord(left[length]) == ord(right[length]):
-        length += 1
-    return length

@@ -13,6 +13,11 @@ from models.version import Floats, Integers
 
 GRAMS_PER_WORD: Final = 10
 
+# A triple's checksum is that of its three letters, each among zeros, combined by exclusive or.
+_CHECKSUMS: Final = [
+    crc32(bytes(at) + bytes([code]) + bytes(2 - at)) for code in range(128) for at in range(3)
+]
+
 
 @final
 @mypyc_attr(acyclic=True)
@@ -64,7 +69,16 @@ class Vocabulary:
 
 def _gram_hashes(word: str) -> list[int]:
     """Digits all look alike, so no code is learnt by heart."""
-    shape = word if word.isalpha() else "".join(["0" if c.isdecimal() else c for c in word])
-    marked = f"<{shape}>"
-    count = max(min(len(word), GRAMS_PER_WORD), 1)
-    return [crc32(marked[at : at + 3].encode("utf-8", "replace")) for at in range(count)]
+    marked, count = f"<{word}>", max(min(len(word), GRAMS_PER_WORD), 1)
+    if word and word.isascii():
+        return [_ascii_hash(marked, start) for start in range(count)]
+    shape = "".join(["0" if sign.isdecimal() else sign for sign in marked])
+    return [crc32(shape[start : start + 3].encode("utf-8", "replace")) for start in range(count)]
+
+
+def _ascii_hash(text: str, start: int) -> int:
+    checksum = 0
+    for place in range(3):
+        code = ord(text[start + place])
+        checksum ^= _CHECKSUMS[3 * (ord("0") if ord("0") <= code <= ord("9") else code) + place]
+    return checksum

@@ -43,9 +43,10 @@ def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
     ]
     if pair.left.only and pair.right.only:
         conflicts += [model_conflict(pair), bundle_conflict(pair), sign_conflict(pair)]
-        left, right = _by_role(pair.left), _by_role(pair.right)
-        for role in sorted([role for role in left if role in right]):
-            conflicts += _RULES[role](left[role], right[role], pair)
+        if left := _by_role(pair.left):
+            right = _by_role(pair.right)
+            for role in sorted([role for role in left if role in right]):
+                conflicts += _RULES[role](left[role], right[role], pair)
     return tuple([conflict for conflict in conflicts if conflict is not None])
 
 

@@ -1,7 +1,6 @@
 """Conflicts over what the thing is: another model, an accessory for it, or a bundle with it."""
 
 import re
-from itertools import product
 from typing import Final
 
 from models.matching.alignment import Alignment, Side, first_few
@@ -18,13 +17,19 @@ def model_conflict(pair: Alignment) -> Conflict | None:
     left, right = _numbered(pair.left), _numbered(pair.right)
     if not (left and right) or share_a_part_number(pair):
         return None
-    for a, b in product(left, right):
-        if a.quantity and b.quantity:
-            lead = _leading_word(a, pair.left)
-            if lead and lead == _leading_word(b, pair.right) and _are_siblings(a, b):
-                return Conflict("model", f"{lead} {a.text}", f"{lead} {b.text}")
-        elif _differ_in_one_number(a.text, b.text):
-            return Conflict("model", a.text, b.text)
+    for a in left:
+        for b in right:
+            if conflict := _rival_models(a, b, pair):
+                return conflict
+    return None
+
+
+def _rival_models(a: Token, b: Token, pair: Alignment) -> Conflict | None:
+    if not (a.quantity and b.quantity):
+        return Conflict("model", a.text, b.text) if _differ_in_one_number(a.text, b.text) else None
+    lead = _leading_word(a, pair.left)
+    if lead and lead == _leading_word(b, pair.right) and _are_siblings(a, b):
+        return Conflict("model", f"{lead} {a.text}", f"{lead} {b.text}")
     return None
 
 

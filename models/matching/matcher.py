@@ -14,7 +14,7 @@ from models.product import Product
 from models.vectors import WordVectors
 from models.version import Floats
 
-# How many pairs are read before any is scored.
+# How many pairs take each step together, which keeps its code and tables in the processor's cache.
 _SPAN = 1024
 
 _DEFAULT_OPTIONS = MatchOptions()
@@ -50,16 +50,15 @@ class Matcher:
     def conflicts(
         self, left: Product, right: Product, ignore: Collection[Kind] = ()
     ) -> tuple[Conflict, ...]:
-        return self._conflicts(self.conventions.align(left, right, ignore), ignore)
-
-    def _conflicts(self, pair: Alignment, ignore: Collection[Kind]) -> tuple[Conflict, ...]:
-        return self.conventions.conflicts(pair, ignore) if self.rules else ()
+        examiner = self.conventions.examiner(ignore)
+        return examiner.conflicts(examiner.align(left, right)) if self.rules else ()
 
     def _judge(
         self, products: Sequence[tuple[Product, Product]], options: MatchOptions
     ) -> list[Verdict]:
-        pairs = [self.conventions.align(left, right, options.ignore) for left, right in products]
-        conflicts = [self._conflicts(pair, options.ignore) for pair in pairs]
+        examiner = self.conventions.examiner(options.ignore)
+        pairs = [examiner.align(left, right) for left, right in products]
+        conflicts = [examiner.conflicts(pair) if self.rules else () for pair in pairs]
         # A conflict settles the answer, so the network is spared the pair.
         unsettled = [pair for pair, found in zip(pairs, conflicts, strict=True) if not found]
         scores = iter(probability(self.scorer.log_odds(unsettled)).tolist())

@@ -33,6 +33,8 @@ def _ends(reading: Reading) -> tuple[tuple[Token, ...], tuple[Token, ...]]:
 
 def crossed_colours_conflict(pair: Alignment) -> Conflict | None:
     """A black dial with a white strap is not a white dial with a black strap."""
+    if _colour_count(pair.left.reading) < 2:
+        return None
     left = _coloured_parts(pair.left.reading)
     if len(left) != 2 or len(right := _coloured_parts(pair.right.reading)) != 2:
         return None
@@ -40,6 +42,10 @@ def crossed_colours_conflict(pair: Alignment) -> Conflict | None:
     if colour == other_colour or right != {part: other_colour, other_part: colour}:
         return None
     return Conflict("colour", f"{colour} {part}", f"{other_colour} {part}")
+
+
+def _colour_count(reading: Reading) -> int:
+    return sum(token.role == "colour" for token in reading.tokens)
 
 
 def _coloured_parts(reading: Reading) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from typing import Final
 
+from mypy_extensions import i64
 from stdnum import ean, isbn
 
 _SEPARATOR: Final = re.compile(r"[\s-]")
@@ -64,9 +65,9 @@ def _take_gtins(folded: str) -> tuple[str, list[str]]:
 
 def _has_enough_digits(folded: str) -> bool:
     """In a row, but for spaces and hyphens. Compiled, this takes a tenth of a pattern's time."""
-    run = 0
-    for at in range(len(folded)):
-        code = ord(folded[at])
+    run: i64 = 0
+    for at in range(i64(len(folded))):
+        code: i64 = ord(folded[at])
         if ord("0") <= code <= ord("9"):
             run += 1
             if run == _FEWEST_DIGITS:

@@ -1,19 +1,19 @@
 """The data files in `lexicons/`, loaded together: a name need not say what language it is in."""
 
 import re
+import sys
 import tomllib
 from collections.abc import Iterator
-from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from models.names.quantities import Quantity, Unit
 from models.names.text import fold
 from models.names.tokens import Token
 
-COUNT = (Unit("count"),)
+COUNT: Final = (Unit("count"),)
 
-_APOSTROPHE = re.compile(r"(?<=[^\W\d])'(?=[^\W\d])")
+_APOSTROPHE: Final = re.compile(r"(?<=[^\W\d])'(?=[^\W\d])")
 
 
 class Lexicon(NamedTuple):
@@ -23,8 +23,17 @@ class Lexicon(NamedTuple):
     units: dict[str, tuple[Unit, ...]]
 
 
-@cache
+_LOADED: Final[list[Lexicon]] = []
+
+
 def lexicon() -> Lexicon:
+    """Asked for at nearly every word, where `functools.cache` would leave compiled code."""
+    if not _LOADED:
+        _LOADED.append(_load())
+    return _LOADED[0]
+
+
+def _load() -> Lexicon:
     words: dict[str, Token] = {}
     units: dict[str, tuple[Unit, ...]] = {}
     for file, section, key, spelling in entries():
@@ -33,13 +42,13 @@ def lexicon() -> Lexicon:
             unit = Unit(section, float(factor), system)
             units[spelling] = tuple(dict.fromkeys((*units.get(spelling, ()), unit)))
         else:
-            words.setdefault(spelling, _token(spelling, section, key))
+            words.setdefault(spelling, _token(spelling, sys.intern(section), sys.intern(key)))
     return Lexicon(words, units)
 
 
 def entries() -> Iterator[tuple[str, str, str, str]]:
     """File, section, key and folded spelling. English comes first, and wins any clash."""
-    tables = [f for f in (files(__package__) / "lexicons").iterdir() if f.name.endswith(".toml")]
+    tables = [f for f in (files("models.names") / "lexicons").iterdir() if f.name.endswith(".toml")]
     for file in sorted(tables, key=lambda file: (file.name != "en.toml", file.name)):
         for section, meanings in tomllib.loads(file.read_text("utf-8")).items():
             for key, spellings in meanings.items():

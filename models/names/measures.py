@@ -16,6 +16,8 @@ MOST_TERMS: Final = 4
 _IS_FRACTION: Final = re.compile(FRACTION).fullmatch
 _ROLES: Final = {"count": "pack", "storage": "storage"}
 _JOINERS: Final = TIMES | {"by", "-"}
+_MOST_SINGLES: Final = 1 << 12
+_SINGLES: Final[dict[str, Token]] = {}
 _SUBDIVISIONS: Final = {
     Unit("mass", 453.59237, "imperial"): (16, Unit("mass", 28.349523, "imperial")),
     Unit("length", 304.8, "imperial"): (12, Unit("length", 25.4, "imperial")),
@@ -89,7 +91,11 @@ def _term(pieces: list[Token], at: int) -> _Term | None:
         return None
     end += bool(units)
     term = _Term(_joined(pieces[at:end]), amount, units, end)
-    return _with_remainder(term, pieces) if units and units[0] in _SUBDIVISIONS else term
+    return _with_remainder(term, pieces) if _has_subdivisions(units) else term
+
+
+def _has_subdivisions(units: tuple[Unit, ...]) -> bool:
+    return len(units) > 0 and units[0].system == "imperial" and units[0] in _SUBDIVISIONS
 
 
 def _with_remainder(term: _Term, pieces: list[Token]) -> _Term:
@@ -129,8 +135,7 @@ def _tokens(terms: list[_Term], pieces: list[Token]) -> list[Token]:
         return pieces
     head, last, text = terms[0], terms[-1], _joined(pieces)
     if len(terms) == 1:
-        single = measure_token(text, Quantity((head.amount,), head.units))
-        return [single if head.units else single.in_role("number")]
+        return [_single(text, head)]
     multiplied = len(terms) == 2 and " - " not in text
     if multiplied and (multipack := _multipack(head, last) or _multipack(last, head)):
         return multipack
@@ -139,6 +144,19 @@ def _tokens(terms: list[_Term], pieces: list[Token]) -> list[Token]:
         return [measure_token(term.text, Quantity((term.amount,), term.units)) for term in terms]
     dimensions = Quantity(tuple(term.amount for term in terms), next(iter(stated), ()))
     return [measure_token(text, dimensions)]
+
+
+def _single(text: str, term: _Term) -> Token:
+    """A few amounts fill most names, and a token that is used again keeps its look-ups."""
+    known = _SINGLES.get(text)
+    stated = known.quantity if known else None
+    if known and stated and stated.amounts[0] == term.amount and stated.units is term.units:
+        return known
+    if len(_SINGLES) >= _MOST_SINGLES:
+        _SINGLES.clear()
+    single = measure_token(text, Quantity((term.amount,), term.units))
+    _SINGLES[text] = single = single if term.units else single.in_role("number")
+    return single
 
 
 def _multipack(count: _Term, each: _Term) -> list[Token] | None:

@@ -30,12 +30,23 @@ def plain_notation(folded: str) -> str:
         folded = _TAG.sub(" ", folded)
     if "," in folded:
         folded = _STORAGE_AFTER_COMMA.sub(" ", folded)
-    if "w" in folded and _MAY_GIVE_A_WAIST(folded):
+    if _digit_soon_after("w", folded) and _MAY_GIVE_A_WAIST(folded):
         folded = _WAIST_AND_LEG.sub(r"\1\3x\2\4", folded)
-    if "x" in folded and _MAY_LABEL_SIDES(folded):
+    if _digit_soon_after("x", folded) and _MAY_LABEL_SIDES(folded):
         for notation in _LABELLED_SIDES:
             folded = notation.sub(_unlabelled, folded)
     return folded
+
+
+def _digit_soon_after(letter: str, folded: str) -> bool:
+    """Few names pass this, and compiled it takes a fraction of a pattern's time."""
+    found = folded.find(letter)
+    while found >= 0:
+        for at in range(found + 1, min(found + 5, len(folded))):
+            if ord("0") <= ord(folded[at]) <= ord("9"):
+                return True
+        found = folded.find(letter, found + 1)
+    return False
 
 
 def _unlabelled(sides: re.Match[str]) -> str:

@@ -15,9 +15,12 @@ def join_phrases(pieces: list[Token]) -> list[Token]:
     """In place."""
     phrases, at = _phrases(), 0
     while at + 1 < len(pieces):
-        sequels = phrases.get(pieces[at].text)
-        if sequels is not None and pieces[at + 1].text in sequels:
-            _join_longest(pieces, at, sequels[pieces[at + 1].text])
+        if pieces[at].may_open_a_phrase:
+            sequels = phrases.get(pieces[at].text)
+            if sequels is None:
+                pieces[at].may_open_a_phrase = False
+            elif pieces[at + 1].text in sequels:
+                _join_longest(pieces, at, sequels[pieces[at + 1].text])
         at += 1
     return pieces
 

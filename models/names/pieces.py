@@ -39,13 +39,18 @@ _LONE_NUMERALS: Final = {"i": 1.0, "v": 5.0, "x": 10.0}
 def cut(folded: str) -> list[Token]:
     pieces: list[Token] = []
     for chunk in folded.split():
-        for piece in _CHUNKS.of(chunk):
-            pieces.append(piece)
+        found = _CHUNKS.of(chunk)
+        if isinstance(found, Token):
+            pieces.append(found)
+        else:
+            pieces += found
     return pieces
 
 
-def _cut_chunk(chunk: str) -> tuple[Token, ...]:
-    return tuple([_token(text) for text in _texts(chunk)])
+def _cut_chunk(chunk: str) -> Token | tuple[Token, ...]:
+    """Most chunks are one token, and a tuple around it would be one more wait for memory."""
+    texts = _texts(chunk)
+    return _token(texts[0]) if len(texts) == 1 else tuple([_token(text) for text in texts])
 
 
 _CHUNKS: Final = Memo(_cut_chunk, capacity=1 << 16)

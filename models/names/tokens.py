@@ -30,6 +30,7 @@ class Token:
         self.family: Final = meaning.partition("/")[0] if "/" in meaning else meaning
         self.quantity: Final = quantity
         self.note: object = None
+        self.may_open_a_phrase = True  # Until a look-up finds otherwise.
 
     @property
     def kind(self) -> Kind | None:

@@ -1,0 +1,44 @@
+from random import Random
+from zlib import crc32
+
+import numpy as np
+from rapidfuzz.distance import LCSseq
+
+from models.equivalence.comparison import Comparison, Gauges
+from models.equivalence.layout import Layout
+from models.equivalence.letters import common_letters
+from models.equivalence.vocabulary import Vocabulary
+from models.matching.alignment import align
+from models.names.reader import read
+from models.product import Product
+
+NO_WORDS = Vocabulary((), np.ones(0), buckets=1000)
+
+
+def test_common_letters_agree_with_rapidfuzz_at_every_length():
+    random = Random(0)
+    words = ["".join(random.choices("abcя1", k=length)) for length in (*range(12), 31, 62, 63, 70)]
+
+    for left in words:
+        for right in words:
+            assert common_letters(left, right) == LCSseq.similarity(left, right)
+
+
+def test_a_triple_falls_in_the_bucket_of_its_checksum_in_any_script():
+    latin, cyrillic = NO_WORDS.grams(["a7b", "a7я"])[:, :3].tolist()
+
+    assert latin == [crc32(triple.encode()) % 1000 for triple in ("<a0", "a0b", "0b>")]
+    assert cyrillic == [crc32(triple.encode()) % 1000 for triple in ("<a0", "a0я", "0я>")]
+
+
+def test_a_version_is_shown_only_what_it_names_and_in_its_order():
+    layout = Layout(
+        signals=("abbreviates", "shared"), evidence=("shared_share", "nothing_unshared")
+    )
+    batch = Comparison(Gauges(layout, NO_WORDS), slots=3)
+
+    batch.add(0, align(read(Product("zorbit frbnct")), read(Product("zorbit frobnicate"))))
+
+    features = batch.features()
+    assert features.signals.tolist() == [[[[0, 1], [1, 0], [0, 0]], [[0, 1], [0, 0], [0, 0]]]]
+    assert features.evidence.tolist() == [[[0.5, 0], [0.5, 0]]]
