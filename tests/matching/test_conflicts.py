@@ -35,6 +35,7 @@ CONFLICTS = [
     ("colour", "Watch Black Dial White Strap", "Watch White Dial Black Strap"),
     ("form", "Lager 24 Bottles", "Lager 24 Cans"),
     ("quantity", "Digoxin 1.125 mg", "Digoxin 1.25 mg"),
+    ("attribute", "Brake Pads Front Left", "Brake Pads Front Right"),
     ("accessory", "Case for iPhone 5", "iPhone 5"),
     ("bundle", "EOS R6 Body Only", "EOS R6 Kit"),
     ("bundle", "Drill without Battery", "Drill with Battery"),
@@ -89,6 +90,7 @@ def test_an_ignored_kind_does_not_conflict(kind, left, right):
         ("Jeans 32/34", "32/34 Jeans"),
         ("Detergent Liquid", "Detergent Bottle"),
         ("Vitamin C 1.000 mg", "Vitamin C 1000 mg"),
+        ("Headlight Left", "Front Headlight"),
         ("Office 2007", "Office 12"),
     ],
 )

@@ -22,7 +22,7 @@ TRIPLETS = 64
 
 WEIGHT_DECAY = 0.05
 TABLE_CAUTION = 1e-6
-SYNONYM_COSINE, RIVAL_COSINE = 0.97, 0.1
+RIVAL_COSINE = 0.1
 SPELLING_WEIGHT = 0.3
 
 
@@ -65,9 +65,8 @@ def _spelling_loss(triplets: Tensor) -> Tensor:
     """Draws "blk" to "black", and parts it from "white", which ordinary vectors put beside it."""
     units = triplets / pt.sqrt((triplets**2).sum(axis=2, keepdims=True) + 1e-4)
     with_synonym, with_rival = ((units[0] * units[other]).sum(axis=1) for other in (1, 2))
-    too_far = pt.maximum(SYNONYM_COSINE - with_synonym, 0)
     too_near = pt.maximum(with_rival - RIVAL_COSINE, 0)
-    return (too_far + too_near).mean()
+    return (1 - with_synonym + too_near).mean()
 
 
 def _input(dtype: str, *shape: int) -> Tensor:

@@ -14,7 +14,7 @@ from training.synthetic.pairs import DOUBT, synthetic_pairs
 from training.synthetic.search_words import search_word_pairs
 
 TITLES = 60_000
-EDITED_PAIRS, EDITED_WEIGHT = 60_000, 0.4
+EDITED_PAIRS, EDITED_WEIGHT = 70_000, 0.45
 SEARCH_WORD_PAIRS, SEARCH_WORD_WEIGHT = 6_000, 0.5
 SIBLING_PAIRS, SIBLING_WEIGHT = 8_000, 0.3
 FOREIGN_SHARE, PART_NUMBER_SHARE = 0.2, 0.25

@@ -10,11 +10,11 @@ from training.synthetic.rewordings import REWORDINGS, describe, reorder, retell
 from training.synthetic.variants import DESPITE_PART_NUMBER, VARIANTS, Pair, bundled
 from training.synthetic.workshop import SURE_CODE_LENGTH, Name, Workshop, has_part_number, has_role
 
-MATCH_SHARE = 0.42
+MATCH_SHARE = 0.45
 # An edit made blindly sometimes does the opposite of what was meant.
 DOUBT = 0.03
 # A seller lists its variants in one wording, and each of them once.
-_ONE_SELLER = 0.25
+_ONE_SELLER = 0.4
 _LONGEST = 14
 _ENRICHMENTS = ("colour", "colour", "size", "flavour", "gender", "tier", "edition", "accessory")
 
@@ -57,7 +57,7 @@ def _same_item(name: Name, shop: Workshop) -> Pair:
     if shop.chance(0.06):
         extra = shop.value("accessory") if shop.chance(0.5) else shop.choice(shop.names)[-3:]
         return bundled(name, extra, shop), bundled(name, extra, shop)
-    if shop.chance(0.2) and len(name) > 3:
+    if len(name) > 3 and shop.chance(0.45 if has_role(name, "quantity", "pack") else 0.2):
         return _in_other_words(name, shop), describe(name, shop) if shop.chance(0.6) else name
     if shop.chance(0.2):
         return describe(name, shop), describe(name, shop) if shop.chance(0.6) else name
@@ -68,8 +68,10 @@ def _same_item(name: Name, shop: Workshop) -> Pair:
 
 def _in_other_words(name: Name, shop: Workshop) -> Name:
     """Another seller orders the name anew, and says what the thing is in words of its own."""
-    words = [token for _ in range(shop.randint(1, 3)) for token in shop.stray_word()]
-    return shop.inserted(reorder(name, shop), words)
+    name = reorder(name, shop)
+    for _ in range(shop.randint(1, 3)):
+        name = shop.inserted(name, shop.stray_word())
+    return name
 
 
 def _different_items(name: Name, shop: Workshop) -> Pair:
