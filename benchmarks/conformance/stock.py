@@ -12,7 +12,8 @@ from benchmarks.crashes.activations import bundle_of_matcher
 
 CATALOG = "/v1/catalogs/phones"
 _NAMES = ["Apple iPhone 5 Black", "iPhone Five Blk", "Apple iPhone 5 White", "Apple iPhone 5"]
-OFFERS = "\n".join(["id,name", *(f"p{id},{name}" for id, name in enumerate(_NAMES, 1))]).encode()
+_ROWS = [f"p{row + 1},{name},{row // 2}" for row, name in enumerate(_NAMES)]
+OFFERS = "\n".join(["id,name,cluster", *_ROWS]).encode()
 PAIRS = "\n".join(["left,right,label", *(f"Mug {n},Mug {n} l,{n % 2}" for n in range(40))]).encode()
 
 
