@@ -22,12 +22,14 @@ from app.access.policy import (
     route_path,
 )
 from app.api.problems import problem
+from app.reconcile.escapes import unescape
 from app.settings import Settings
 
 _HEADER = "Send it as `Authorization: Bearer ...`."
-_NEEDS_KEY = f"This route needs one of SAMESKU_API_KEYS. {_HEADER}"
+_NEEDS_KEY = f"This needs an API key, one of SAMESKU_API_KEYS. {_HEADER}"
 _NEEDS_KEY_IN_QUERY = f"Add ?{KEY_PARAMETER}=KEY to the address, with one of SAMESKU_API_KEYS."
 _NEEDS_ADMIN = f"This needs the admin token, which `samesku admin-token` prints. {_HEADER}"
+_UNKNOWN = "The key or token that was sent is not known here."
 _READ_ONLY = "This key is read-only, and the request would change something. Use another key."
 _CROSS_SITE = (
     "Another site's page can neither read nor change anything here without a key or the admin "
@@ -59,7 +61,7 @@ class Guard:
             Access.NONE if _asks_how_to_sign_in(scope, headers) else needed_access(method, path)
         )
         if needed > max(proven, self._keyring.anonymous):
-            return _denial(needed, proven, path)
+            return _denial(needed, proven, path, has_tried="authorization" in headers)
         if not proven and is_cross_site(headers) and not self._is_welcome(method, path, headers):
             return problem(403, "cross_site_request", _CROSS_SITE)
         return None
@@ -71,7 +73,7 @@ class Guard:
         key = QueryParams(scope["query_string"]).get(KEY_PARAMETER, "")
         # A `+` that was typed into an address arrives as a space, which no key holds.
         key = key.replace(" ", "+")
-        return key if self._keyring.is_api_key(key) else None
+        return next(filter(self._keyring.is_api_key, [key, unescape(key)]), None)
 
     def _is_welcome(self, method: str, path: str, headers: Headers) -> bool:
         """A frame's request has no `Origin`, so the preview's own policy says who may show it."""
@@ -86,12 +88,13 @@ def _asks_how_to_sign_in(scope: Scope, headers: Headers) -> bool:
     return is_bare and scope["method"] == "GET" and bool(is_manifest(route_path(scope)))
 
 
-def _denial(needed: Access, proven: Access, path: str) -> Response:
+def _denial(needed: Access, proven: Access, path: str, *, has_tried: bool) -> Response:
     is_admin = needed is Access.ADMIN
     if proven:
         return problem(403, "forbidden", _NEEDS_ADMIN if is_admin else _READ_ONLY)
     needs_key = _NEEDS_KEY_IN_QUERY if is_reconciliation(path) else _NEEDS_KEY
-    detail = _NEEDS_ADMIN if is_admin else needs_key
+    remedy = _NEEDS_ADMIN if is_admin else needs_key
+    detail = f"{_UNKNOWN} {remedy}" if has_tried else remedy
     return problem(401, "unauthorised", detail, {"WWW-Authenticate": "Bearer"})
 
 

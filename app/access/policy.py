@@ -38,9 +38,9 @@ _READING_POSTS = _any_of(
     "/v1/vectors/[^/]+/embed",
     "/v1/language/[^/]+/(score|next|impute)",
     "/v1/catalogs/[^/]+/search(/batch)?",
-    "/reconcile/[^/]+",
+    "/reconcile/[^/]+/?",
 )
-is_manifest = re.compile("/reconcile/[^/]+").fullmatch
+is_manifest = re.compile("/reconcile/[^/]+/?").fullmatch
 is_preview = re.compile("/reconcile/[^/]+/preview").fullmatch
 
 

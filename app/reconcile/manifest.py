@@ -5,6 +5,7 @@ from urllib.parse import quote, urlencode
 
 from app.access.keys import KEY_PARAMETER
 from app.reconcile.entities import PRODUCT_TYPE
+from app.reconcile.escapes import escape
 from app.reconcile.preview import HEIGHT, WIDTH
 from app.release import release
 from app.settings import Settings
@@ -16,7 +17,8 @@ def manifest(settings: Settings, root: str, catalog: str, key: str | None) -> di
     """OpenRefine sends no header, so each address carries the `key` that the caller's had."""
     service = f"{root}/reconcile/{quote(catalog, safe='')}"
     query = urlencode({KEY_PARAMETER: key}) if key else ""
-    page = f"{service}/preview?{query}{query and '&'}id={{{{id}}}}"
+    signed = f"{KEY_PARAMETER}={escape(key)}&" if key else ""
+    page = f"{root}/reconcile/{escape(catalog)}/preview?{signed}id={{{{id}}}}"
     described = {
         "versions": ["0.2"],
         "name": f"Samesku: {catalog}",

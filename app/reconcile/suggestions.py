@@ -2,7 +2,7 @@
 
 import re
 
-from app.reconcile.entities import product_id
+from app.reconcile.escapes import unescape
 from models.listing import Listing
 from models.names.text import fold
 from models.product import Product
@@ -20,7 +20,7 @@ def suggest_listings(prefix: str, shelf: Shelf) -> list[Listing]:
     completions = shelf.snapshot.completions(typed[-1], COMPLETIONS) if typed else []
     [near] = shelf.candidates([Product(" ".join([prefix, *completions]))], MAX_SUGGESTIONS)
     near.sort(key=lambda listing: _misses(typed, listing))
-    by_id = shelf.fetch({prefix, product_id(prefix)}).values()
+    by_id = shelf.fetch({prefix, unescape(prefix)}).values()
     return list({listing.id: listing for listing in [*by_id, *near]}.values())[:MAX_SUGGESTIONS]
 
 

@@ -95,6 +95,8 @@ def test_a_refusal_says_what_to_send(keyed):
     unknown = keyed.get("/v1/models", headers={"Authorization": b"Bearer \xff"})
     assert (unknown.status_code, unknown.headers["www-authenticate"]) == (401, "Bearer")
     assert unknown.headers["content-type"] == "application/problem+json"
+    assert "not known here" in unknown.json()["detail"]
+    assert "not known here" not in keyed.get("/v1/models").json()["detail"]
     read_only = keyed.post("/v1/feedback", headers=bearer("reader"))
     assert (read_only.status_code, read_only.json()["code"]) == (403, "forbidden")
     assert "read-only" in read_only.json()["detail"]

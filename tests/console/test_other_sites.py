@@ -7,14 +7,14 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from tests.reconcile.refine import MARKUP, SERVICE, Refine
+from tests.reconcile.refine import MARKUP, SERVICE, Refine, page_address
 
 READ = "url => fetch(url).then(answer => answer.json()).catch(() => 'hidden')"
 POST_BLINDLY = (
     "async url => { await fetch(url, {method: 'POST', mode: 'no-cors'}).catch(() => {}) }"
 )
-FRAME = """url => new Promise(onload => document.body.append(
-    Object.assign(document.createElement('iframe'), {src: url, onload: () => onload()})))"""
+FRAME = """url => new Promise(onload => document.body.append(Object.assign(
+    document.createElement('iframe'), {sandbox: '', src: url, onload: () => onload()})))"""
 
 
 class BlankPage(BaseHTTPRequestHandler):
@@ -49,7 +49,7 @@ def service(start_service, openrefine):
 def test_openrefine_reads_the_manifest_and_frames_a_preview_as_text(page, service, openrefine):
     page.goto(openrefine)
     manifest = page.evaluate(READ, service.url + SERVICE)
-    page.evaluate(FRAME, manifest["preview"]["url"].replace("{{id}}", "<b>"))
+    page.evaluate(FRAME, page_address(manifest["preview"]["url"], "<b>"))
     heading = page.frame_locator("iframe").get_by_role("heading")
     expect(heading).to_have_text(MARKUP)
     expect(heading).to_have_css("font-size", "15px")

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from urllib.parse import quote
 
 from fastapi.testclient import TestClient
 
@@ -25,6 +26,11 @@ PRODUCTS = [
     *({"id": id, "name": f"Oddment {number}"} for number, id in enumerate(ODD_IDS)),
     *({"id": f"lamp{watts}", "name": f"Desk lamp {watts} W"} for watts in range(10, 40)),
 ]
+
+
+def page_address(template, id):
+    """OpenRefine's `encodeURI(template.replace("{{id}}", id))`."""
+    return quote(template.replace("{{id}}", id), safe=";/?:@&=+$,!*'()#")
 
 
 class Refine:

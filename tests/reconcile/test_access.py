@@ -4,7 +4,7 @@ from app.access.origins import allowed_origins
 from app.access.startup import prepare_access
 from app.settings import Settings
 from models.errors import InvalidInputError
-from tests.reconcile.refine import SERVICE, serving
+from tests.reconcile.refine import SERVICE, page_address, serving
 from tests.support.admin import TOKEN, bearer
 
 OPENREFINE, STRANGER = "http://127.0.0.1:3333", "http://127.0.0.1:4444"
@@ -61,7 +61,7 @@ def test_what_is_no_origin_stops_the_start(origins):
 def test_a_key_in_the_address_opens_every_address_of_the_manifest(keyed, key):
     address = f"{SERVICE}?api_key={key}"
     manifest = keyed.get(address).json()
-    pages = [manifest[what]["url"].replace("{{id}}", "black") for what in ("view", "preview")]
+    pages = [page_address(manifest[what]["url"], "black") for what in ("view", "preview")]
     for each in manifest["suggest"].values():
         pages.append(f"{each['service_url']}{each['service_path']}&prefix=p")
     assert {keyed.get(page).status_code for page in pages} == {200}
@@ -75,6 +75,10 @@ def test_a_wrong_key_or_the_admin_token_in_the_address_is_refused(keyed, query):
     for answer in (keyed.get(f"{SERVICE}?{query}"), keyed.post(f"{SERVICE}?{query}", data=BATCH)):
         assert answer.status_code == 401
         assert "?api_key=KEY" in answer.json()["detail"]
+
+
+def test_a_read_only_key_may_end_the_address_with_a_slash(keyed):
+    assert keyed.post(f"{SERVICE}/?api_key=a+b/c=", data=BATCH).json()["q0"]["result"]
 
 
 def test_a_key_in_the_address_is_worth_nothing_elsewhere(keyed):

@@ -123,3 +123,12 @@ def test_a_catalogues_settings_and_feedback_hold(client):
     assert refine.accepted("Sok jabłkowy Tymbark 2 l") is None
     client.patch("/v1/catalogs/shop", json={"ignore": ["quantity"]}).raise_for_status()
     assert refine.accepted("Sok jabłkowy Tymbark 2 l") == "juice"
+
+
+def test_a_label_does_not_turn_an_exact_name_to_another_product(client):
+    refine = Refine(client)
+    refine.stock()
+    label = {"catalog": "shop", "left": "black", "right": "white", "match": True}
+    client.post("/v1/feedback", json=label).raise_for_status()
+    assert refine.accepted("Apple iPhone 5 Black") == "black"
+    assert refine.accepted("Apple iPhone 5 White") == "white"

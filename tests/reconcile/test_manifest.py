@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.reconcile.refine import MARKUP, ODD_IDS, SERVICE, serving
+from tests.reconcile.refine import MARKUP, ODD_IDS, SERVICE, page_address, serving
 
 
 def test_the_manifest_has_what_the_protocol_asks(refine):
@@ -32,8 +32,19 @@ def test_addresses_start_with_the_public_one_and_escape_the_catalogue(folder):
         manifest = refine.http.get(f"/reconcile/{name}", headers={"Host": "match.example"}).json()
     service = f"https://match.example/sku/reconcile/{name}"
     assert manifest["suggest"]["entity"]["service_url"] == service
-    assert manifest["preview"]["url"] == service + "/preview?id={{id}}"
+    assert manifest["preview"]["url"].startswith(
+        "https://match.example/sku/reconcile/a~20b~3F~23ż/"
+    )
     assert manifest["batchSize"] == 7
+
+
+@pytest.mark.parametrize("name", ["spring sale", "żółw", "50% & #1?", "~41 {{id}}"])
+def test_previews_open_whatever_the_catalogue_is_called(refine, name):
+    products = {"products": [{"id": "my shop/ż 1", "name": "Mug"}]}
+    refine.http.put(f"/v1/catalogs/{quote(name)}/products", json=products).raise_for_status()
+    manifest = refine.http.get(f"/reconcile/{quote(name)}").json()
+    for template in (manifest["view"]["url"], manifest["preview"]["url"]):
+        assert ">Mug</h1>" in refine.http.get(page_address(template, "my shop/ż 1")).text
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
+from pydantic import BeforeValidator
 from typing_extensions import TypedDict
 
 from app.access.origins import allowed_origins
@@ -19,7 +20,8 @@ from app.catalog.options import CatalogOptions
 from app.catalog.products import find_products
 from app.reconcile import forms
 from app.reconcile.candidates import Candidate, find_candidates
-from app.reconcile.entities import PRODUCT_TYPE, Entity, Named, entity, product_id
+from app.reconcile.entities import PRODUCT_TYPE, Entity, Named, entity
+from app.reconcile.escapes import unescape
 from app.reconcile.manifest import manifest
 from app.reconcile.preview import preview
 from app.reconcile.properties import suggest_properties
@@ -34,6 +36,7 @@ _PAGE_OR_PROBLEM = {
     "description": "A page for an unknown product, or a problem for an unknown catalogue.",
     "content": {"text/html": {}, **FAILURE["content"]},
 }
+EscapedName = Annotated[CatalogName, BeforeValidator(unescape)]
 Cursor = Annotated[int, Query(ge=0, description="How many suggestions to skip.")]
 
 
@@ -98,9 +101,9 @@ def suggest_type(catalog: CatalogName, prefix: Text = "", cursor: Cursor = 0) ->
 
 
 @router.get("/preview", response_class=HTMLResponse, responses={404: _PAGE_OR_PROBLEM})
-def preview_entity(services: ServicesDep, catalog: CatalogName, id: str) -> Response:
+def preview_entity(services: ServicesDep, catalog: EscapedName, id: str) -> Response:
     """A small page about one product."""
-    wanted = product_id(id)
+    wanted = unescape(id)
     with services.database.read() as connection:
         found = find_products(connection, find_catalog(connection, catalog), [wanted])
     return preview(found.get(wanted), allowed_origins(services.settings))
