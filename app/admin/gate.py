@@ -9,10 +9,11 @@ from models.matching.evaluation import evaluate
 from models.product import LabelledPair
 
 FEWEST_HELD_OUT = 5
+_IN_WORDS = {"f1": "F1", "log_loss": "log loss"}
 _TOO_FEW = (
     "The versions cannot be compared, as there are too few labels to hold any out. That takes "
     "about 10 matches and 10 non-matches, of different products. Add labels, or activate the new "
-    "version yourself with POST /v1/admin/models/{name}/activate."
+    "version yourself."
 )
 
 
@@ -45,11 +46,7 @@ class MatcherGate:
             return Ruling(False, _TOO_FEW)
         measure = "log_loss" if new["f1"] == active["f1"] else "f1"
         is_better = (new["f1"], -new["log_loss"]) > (active["f1"], -active["log_loss"])
-        return Ruling(
-            is_better,
-            f"The new version is {'better' if is_better else 'no better'}: its held-out {measure} "
-            f"is {new[measure]}, and the active version's is {active[measure]}.",
-        )
+        return _ruling(is_better, measure, new, active)
 
 
 def higher_wins(measure: str, new: Json | None, active: Json | None, too_few: str) -> Ruling:
@@ -60,12 +57,14 @@ def higher_wins(measure: str, new: Json | None, active: Json | None, too_few: st
             f"The versions cannot be compared on {too_few}. Add data, or activate the version "
             "yourself.",
         )
-    is_better = new[measure] > active[measure]
-    return Ruling(
-        is_better,
-        f"The new version is {'better' if is_better else 'no better'}: its held-out {measure} is "
-        f"{new[measure]}, and the active version's is {active[measure]}.",
-    )
+    return _ruling(new[measure] > active[measure], measure, new, active)
+
+
+def _ruling(is_better: bool, measure: str, new: Json, old: Json) -> Ruling:
+    """People read it later, when either version may be the active one."""
+    verdict, name = "better" if is_better else "no better", _IN_WORDS.get(measure, measure)
+    figures = f"its held-out {name} is {new[measure]}, against the old one's {old[measure]}"
+    return Ruling(is_better, f"The new version is {verdict}: {figures}.")
 
 
 def can_compare(held_out: Sequence[LabelledPair]) -> bool:
