@@ -36,7 +36,7 @@ def run(job: RunningJob) -> Json:
     with csv_result(job, "clusters.csv", COLUMNS) as writer:
         writer.write_all([each.id, each.product.name, ids[each.id]] for each in listings)
     result = {"products": len(listings), "clusters": len(groups), "changed": len(changed)}
-    return _save(job, catalog, options, changed, result)
+    return _save(job, catalog, options, changed, result | {"revision": catalog.revision})
 
 
 def _outwait_joins(job: RunningJob) -> Catalog:

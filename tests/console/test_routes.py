@@ -94,6 +94,8 @@ def test_tokens_are_aligned_by_meaning_spacing_and_measure(shared_client):
 def test_an_ignored_kind_is_not_aligned(shared_client):
     rows = aligned(shared_client, "jug black", "jug white", ignore=["colour"])
     assert rows == [("jug", "jug", "same")]
+    pair = {"left": "jug black", "right": "jug", "ignore": ["colour"]}
+    assert shared_client.post("/v1/align", json=pair).json()["ignored"] == ["colour"]
 
 
 def test_a_map_puts_words_among_their_neighbours(shared_client):

@@ -8,6 +8,7 @@ from app.api.routing import make_router
 from app.api.schemas.products import ProductInput
 from app.api.schemas.verdicts import ModelReference, VerdictOptions, model_reference
 from models.matching.side_by_side import AlignedTokens, side_by_side
+from models.names.kinds import Kind
 
 router = make_router("/v1", tag="Matching")
 
@@ -25,6 +26,8 @@ class AlignAnswer(TypedDict):
     """Informative: what is read may improve between releases."""
 
     tokens: list[AlignedTokens]
+    ignored: list[Kind]
+    """Tokens of these kinds are left out, as the request asks or as the model has learnt."""
     model: ModelReference
 
 
@@ -32,5 +35,7 @@ class AlignAnswer(TypedDict):
 def align_pair(request: AlignRequest, services: ServicesDep) -> AlignAnswer:
     """Set each token of one name beside its counterpart in the other, as the matcher sees them."""
     judge = request.judge(services)
-    pair = judge.matcher.conventions.align(request.left, request.right, judge.options.ignore)
-    return {"tokens": side_by_side(pair), "model": model_reference(judge)}
+    conventions = judge.matcher.conventions
+    ignored = sorted({*judge.options.ignore, *conventions.ignored})
+    pair = conventions.align(request.left, request.right, ignored)
+    return {"tokens": side_by_side(pair), "ignored": ignored, "model": model_reference(judge)}

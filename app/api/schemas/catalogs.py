@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from app.api.schemas.fields import Name, RequestModel
 from app.catalog.catalogs import Catalog
+from app.jobs.records import Json
 from models.names.kinds import Kind
 
 _CATALOG_NAME = re.compile(r"(?!\.\.?$)[^/\\\x00-\x1f\x7f]{1,100}")
@@ -32,6 +33,13 @@ class CatalogSettings(RequestModel):
     """The kinds of difference that do not count when a request lists none."""
 
 
+class DedupeSettings(TypedDict):
+    """The options of the last full run, under which new products join their clusters."""
+
+    one_per_source: bool
+    ignore: list[Kind] | None
+
+
 class CatalogBody(TypedDict):
     """`revision` counts the writes. `products` is given only for a single catalogue."""
 
@@ -39,6 +47,7 @@ class CatalogBody(TypedDict):
     model: str | None
     ignore: list[Kind]
     revision: int
+    dedupe: DedupeSettings | None
     products: NotRequired[int]
 
 
@@ -53,4 +62,9 @@ def catalog_body(catalog: Catalog) -> CatalogBody:
         "model": catalog.model,
         "ignore": catalog.ignore,
         "revision": catalog.revision,
+        "dedupe": _dedupe_settings(catalog.dedupe) if catalog.dedupe else None,
     }
+
+
+def _dedupe_settings(options: Json) -> DedupeSettings:
+    return {"one_per_source": options["one_per_source"], "ignore": options["ignore"]}
