@@ -35,3 +35,19 @@ def stock(service, catalogue, names):
     products = [{"id": str(id), "name": name} for id, name in enumerate(names)]
     address = f"/v1/catalogs/{catalogue}/products"
     service.http.put(address, json={"products": products}).raise_for_status()
+
+
+def csv_file(name, text):
+    return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+
+
+def drop(page, name, text):
+    dragged = page.evaluate_handle(
+        """([name, text]) => {
+            const dragged = new DataTransfer();
+            dragged.items.add(new File([text], name));
+            return dragged;
+        }""",
+        [name, text],
+    )
+    page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": dragged})

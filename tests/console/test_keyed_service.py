@@ -42,6 +42,15 @@ def test_a_key_is_asked_for_kept_and_forgotten(page, complaints):
     complaints.clear()
 
 
+def test_a_mistyped_secret_is_called_so(page, complaints):
+    page.goto("/#/catalogues")
+    button(page.get_by_role("main"), "Sign in").click()
+    sign_in(page, "writer")
+    expect(page.get_by_role("main")).to_contain_text("not known here")
+    assert complaints == [401, 401]
+    complaints.clear()
+
+
 def test_a_read_only_key_is_told_what_it_lacks(page, complaints):
     open_as(page, "reader", "/#/catalogues")
     page.get_by_label("Drop a file here").set_input_files(exports()[0])

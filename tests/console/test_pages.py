@@ -6,7 +6,16 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from tests.console.shops import MARKUP
-from tests.console.steps import assert_fits_a_phone, button, card, settle, stock
+from tests.console.steps import (
+    PHONE,
+    assert_fits_a_phone,
+    button,
+    card,
+    csv_file,
+    drop,
+    settle,
+    stock,
+)
 
 MUGS = [f"Fenwold {line} mug" for line in ("tall", "tall glazed", "short", "short plain", "wide")]
 
@@ -53,7 +62,7 @@ def test_a_page_tells_of_an_outage_and_recovers(page, name):
 
 def test_the_apis_errors_are_shown_in_words(page, complaints):
     page.goto("/#/catalogues")
-    page.get_by_label("Drop a file here").set_input_files(_file("empty.csv", ""))
+    page.get_by_label("Drop a file here").set_input_files(csv_file("empty.csv", ""))
     expect(page.get_by_role("alert")).to_contain_text("empty.csv: The file is empty")
     expect(button(page, "Import")).to_be_disabled()
     page.goto("/#/catalogues?name=absent")
@@ -65,7 +74,7 @@ def test_the_apis_errors_are_shown_in_words(page, complaints):
 def test_a_failed_import_says_why_and_can_skip_the_row(page, complaints):
     page.goto("/#/catalogues")
     for skips, outcome in [(False, "row 3"), (True, "1 added, 1 skipped")]:
-        _drop(page, "shop.csv", "id,name\n1,Kettle\n2,\n")
+        drop(page, "shop.csv", "id,name\n1,Kettle\n2,\n")
         expect(page.get_by_text("Row 3, name")).to_be_visible()
         page.get_by_label("Skip rows").set_checked(skips)
         button(page, "Import").click()
@@ -95,6 +104,23 @@ def test_review_has_one_key_for_each_answer(page, service):
     expect(page.get_by_text("No pairs are left")).to_be_visible()
 
 
+def test_long_names_leave_the_answers_on_a_phones_screen(page, service):
+    stock(service, "wordy", [f"{'Fenwold glazed mug ' * 20}{end}" for end in ("tall", "wide")])
+    page.set_viewport_size(PHONE)
+    page.goto("/#/review?name=wordy")
+    expect(page.locator(".pair")).to_be_visible()
+    expect(page.locator(".answers")).to_be_in_viewport(ratio=0.99)
+
+
+def test_compare_says_which_words_a_version_ignores(page):
+    def ignoring(route):
+        route.continue_(post_data=route.request.post_data_json | {"ignore": ["colour"]})
+
+    page.route("**/v1/align", ignoring)
+    page.goto("/")
+    expect(card(page, "Word by word")).to_contain_text("learnt to ignore: colour")
+
+
 def test_every_model_can_be_explored(page, service):
     for model in service.http.get("/v1/models").json()["models"]:
         page.goto(f"/#/explore?name={model['name']}")
@@ -121,7 +147,7 @@ def test_markup_in_a_name_stays_text(page):
 
     quoted = MARKUP.replace('"', '""')
     page.goto("/#/catalogues")
-    _drop(page, "<i>.csv", f'id,name\n1,"{quoted}"\n2,"{quoted}"\n3,"{quoted} XL"\n')
+    drop(page, "<i>.csv", f'id,name\n1,"{quoted}"\n2,"{quoted}"\n3,"{quoted} XL"\n')
     assert_is_text(page.get_by_role("table"))
     page.get_by_label("Catalogue", exact=True).fill("<i> 100%?#&")
     button(page, "Import").click()
@@ -152,19 +178,3 @@ def test_try_it_out_works_in_the_docs(page):
     answer = operation.locator(".live-responses-table .response")
     expect(answer).to_contain_text("200")
     expect(answer).to_contain_text('"match": true')
-
-
-def _file(name, text):
-    return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-
-
-def _drop(page, name, text):
-    dragged = page.evaluate_handle(
-        """([name, text]) => {
-            const dragged = new DataTransfer();
-            dragged.items.add(new File([text], name));
-            return dragged;
-        }""",
-        [name, text],
-    )
-    page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": dragged})

@@ -19,3 +19,6 @@ export function go(page, query) {
 export function remember(page, query) {
   history.replaceState(null, "", href(page, query));
 }
+
+/** What the visitor last had open, for a page whose address names nothing. */
+export const recent = { catalogue: undefined };

@@ -74,14 +74,14 @@ async function comparison(left, right) {
   if (!left.trim() || !right.trim()) {
     return card(null, empty("Type two product names", "Or pick one of the examples above."));
   }
-  const [verdict, { tokens }] = await Promise.all([
+  const [verdict, alignment] = await Promise.all([
     post("match", { left, right, explain: true }),
     post("align", { left, right }),
   ]);
   return page(
     verdictBanner(verdict),
     columns(
-      card("Word by word", alignmentTable(tokens)),
+      card("Word by word", alignmentTable(alignment)),
       card("Evidence", evidenceChart(verdict.evidence)),
     ),
     hint(`Judged by ${verdict.model.name}, version ${verdict.model.version}.`),

@@ -2,6 +2,7 @@
 
 import { html } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
+import { hint } from "./layout.js";
 import { empty } from "./states.js";
 
 const { bdi, span, table, tbody, td, th, thead, tr } = html;
@@ -12,11 +13,14 @@ const RELATIONS = {
   one_sided: { sign: "·", words: "on one side only", tone: "" },
 };
 
-export function alignmentTable(tokens) {
+export function alignmentTable({ tokens, ignored }) {
   if (!tokens.length) return empty("No words to align", "Neither name holds a word or a number.");
   const headings = ["Left", span({ class: "unseen" }, "Relation"), "Right", "Read as"];
   const head = tr(headings.map((heading) => th({ scope: "col" }, heading)));
-  return table({ class: "alignment" }, thead(head), tbody(tokens.map(alignedRow)));
+  return [
+    table({ class: "alignment" }, thead(head), tbody(tokens.map(alignedRow))),
+    ignored.length > 0 && hint(`This version has learnt to ignore: ${ignored.join(", ")}.`),
+  ];
 }
 
 function alignedRow({ left, right, kind, relation }) {

@@ -4,9 +4,12 @@ import { html } from "../lib/dom.js";
 
 const { bdi, div, li, span, ul } = html;
 
-/** A bar has a `label`, a `value`, its `text` and maybe a `detail`. `diverging` centres zero. */
-export function barChart(bars, { diverging = false, longest } = {}) {
-  const full = longest ?? (Math.max(...bars.map(({ value }) => Math.abs(value))) || 1);
+/**
+ * A bar has a `label`, a `value`, its `text` and maybe a `detail`. `diverging` centres zero, and
+ * the track spans `longest` at least.
+ */
+export function barChart(bars, { diverging = false, longest = 0 } = {}) {
+  const full = Math.max(longest, ...bars.map(({ value }) => Math.abs(value))) || 1;
   const item = ({ label, detail, value, text }) =>
     li(
       div(bdi(label), detail && div({ class: "muted small" }, detail)),

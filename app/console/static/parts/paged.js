@@ -8,20 +8,19 @@ import { Region } from "./states.js";
 
 const PAGE_SIZE = 12;
 
-/** `render` is given all the items so far, each time that more arrive. */
-export async function paged(address, key, query, render) {
-  const [items, list, outlet] = [[], new Region(), new Region()];
+/** Each `item` is added to the element `list`, so those already shown stay as they are. */
+export async function paged(address, key, { query, list, item, ifNone }) {
+  const outlet = new Region();
   const more = row(actionButton("Show more", outlet, addPage));
   let cursor = null;
 
   async function addPage() {
     const page = await get(address, { ...query, limit: PAGE_SIZE, cursor });
-    items.push(...page[key]);
-    list.set(render(items));
+    for (const each of page[key]) list.append(item(each, list.childElementCount));
     cursor = page.next;
     more.hidden = !cursor;
   }
 
   await addPage();
-  return html.div({ class: "stack" }, list, outlet, more);
+  return list.hasChildNodes() ? html.div({ class: "stack" }, list, outlet, more) : ifNone;
 }

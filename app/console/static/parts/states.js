@@ -22,7 +22,16 @@ export class Region extends HTMLElement {
   set(...content) {
     this.#latest = null;
     this.removeAttribute("aria-busy");
+    const focused = this.contains(document.activeElement) && document.activeElement;
     fill(this, content);
+    if (focused && !focused.isConnected) this.takeFocus(focused.name);
+  }
+
+  /** The keyboard stays here: on the control of this `name`, or else on the whole. */
+  takeFocus(name) {
+    this.tabIndex = -1;
+    const control = name && this.querySelector(`[name="${CSS.escape(name)}"]`);
+    (control || this).focus({ preventScroll: true });
   }
 }
 customElements.define("page-region", Region);

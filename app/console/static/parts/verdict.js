@@ -10,6 +10,7 @@ const { bdi, div, li, p, span, strong, ul } = html;
 
 const DECISIONS = { match: "Same item", review: "Needs review", no_match: "Different items" };
 const SIGNS = { match: "=", review: "?", no_match: "≠" };
+const STRONG_EVIDENCE = 2; // In log-odds. A weaker pair's bars are not stretched to look decisive.
 const REASONS = {
   feedback: "Someone has labelled this pair, and a label outranks the model.",
   gtin: "The barcodes decide.",
@@ -49,8 +50,8 @@ export function evidenceChart(evidence) {
     text: signed(weight),
   }));
   return [
-    barChart(bars, { diverging: true }),
-    hint("A bar to the right speaks for a match, and one to the left against. In log-odds."),
+    barChart(bars, { diverging: true, longest: STRONG_EVIDENCE }),
+    hint("Bars to the right speak for a match, and to the left against. Figures are log-odds."),
   ];
 }
 

@@ -4,7 +4,7 @@ import { get, path } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
 import { counted, number } from "../../lib/format.js";
 import { isUnfinished, latestJob } from "../../lib/jobs.js";
-import { href } from "../../lib/route.js";
+import { href, recent } from "../../lib/route.js";
 import { jobWatcher } from "../../parts/job.js";
 import { card, columns, page, pageHeader } from "../../parts/layout.js";
 import { empty, notice, Region } from "../../parts/states.js";
@@ -44,6 +44,7 @@ export function cataloguePage(name, signal) {
     return showContents();
   });
 
+  recent.catalogue = name;
   const review = a({ class: "button", href: href("review", { name }) }, "Review pairs");
   return page(pageHeader(name, size, review), lastImport, contents);
 }

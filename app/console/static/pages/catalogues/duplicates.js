@@ -14,19 +14,25 @@ import { empty, notice, Region } from "../../parts/states.js";
 const { bdi, details, div, input, li, summary, ul } = html;
 
 const OPEN_CLUSTERS = 3;
+const OUTDATED =
+  "Products have changed since these figures and their download were made. Find duplicates " +
+  "again to renew them.";
 
-export function duplicates({ name, ignore }, signal) {
+/** The options open as the last run had them, so that pressing the button repeats it. */
+export function duplicates({ name, ignore, revision, dedupe: last }, signal) {
   const [region, outlet] = [new Region(), new Region()];
-  const [onePerShop, anyColour] = [input(), input({ checked: ignore.includes("colour") })];
+  const onePerShop = input({ checked: last?.one_per_source });
+  const anyColour = input({ checked: (last?.ignore ?? ignore).includes("colour") });
   const start = actionButton("Find duplicates", outlet, dedupe, { class: "primary" });
 
   async function dedupe() {
-    const kinds = [
-      ...ignore.filter((kind) => kind !== "colour"),
-      ...(anyColour.checked ? ["colour"] : []),
-    ];
-    const options = { one_per_source: onePerShop.checked, ignore: kinds };
+    const others = ignore.filter((kind) => kind !== "colour");
+    const options = {
+      one_per_source: onePerShop.checked,
+      ignore: anyColour.checked ? [...others, "colour"] : others,
+    };
     region.set(watch(await post(path`catalogs/${name}/dedupe`, options)));
+    region.takeFocus(); // From the button, which is disabled now.
   }
 
   function watch(job) {
@@ -41,7 +47,10 @@ export function duplicates({ name, ignore }, signal) {
 
   region.show(async () => {
     const job = await latestJob({ kind: "dedupe", subject: `catalog:${name}` });
-    return job && isUnfinished(job) ? watch(job) : results(name, job);
+    if (job && isUnfinished(job)) return watch(job);
+    if (job?.result && !last) return results(name); // It was of a deleted catalogue of this name.
+    const isOutdated = job?.result?.revision < revision;
+    return [isOutdated && notice("review", OUTDATED), await results(name, job)];
   });
   const options = div(
     checkbox("One product from each shop", onePerShop),
@@ -52,13 +61,12 @@ export function duplicates({ name, ignore }, signal) {
 
 /** A job is kept for some days only, and the clusters outlive it. */
 async function results(name, job) {
-  const render = (clusters) => (clusters.length ? clusters.map(cluster) : noClusters(job));
+  const clusters = { query: { min_size: 2 }, list: div(), item: cluster, ifNone: noClusters(job) };
   return [
     job?.error && notice("no_match", job.error.detail),
+    job?.state === "cancelled" && notice("review", "The last search for duplicates was cancelled."),
     job?.result && runSummary(name, job),
-    await paged(path`catalogs/${name}/clusters`, "clusters", { min_size: 2 }, (all) =>
-      div(render(all)),
-    ),
+    await paged(path`catalogs/${name}/clusters`, "clusters", clusters),
   ];
 }
 

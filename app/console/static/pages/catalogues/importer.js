@@ -6,11 +6,12 @@ import { go } from "../../lib/route.js";
 import { actionButton, checkbox, field, textBox } from "../../parts/forms.js";
 import { hint, row } from "../../parts/layout.js";
 import { Region } from "../../parts/states.js";
+import { overlapWarning } from "./overlap.js";
 import { filePreview } from "./preview.js";
 
 const { bdi, button, div, input, label, span, strong } = html;
 
-const NAME_PATTERN = String.raw`(?=.*\S)[^\/\\]+`;
+const NAME_PATTERN = String.raw`(?=.*[^\s.])[^\/\\]+`;
 const SHOP_ADVICE =
   "Give each shop a name of its own, and the same one next time. It goes before each id, so " +
   "that two shops can number their products alike.";
@@ -60,17 +61,23 @@ function confirmation(file, catalogue, cancel) {
   });
   const shop = textBox({ value: file.name.replace(/\..*/, "") });
   const [skip, replace, outlet] = [input(), input(), new Region()];
+  const destination = () => ({
+    catalogue: catalogue ?? name.value.trim(),
+    source: shop.value.trim(),
+  });
+  const overlap = overlapWarning(destination);
   const start = actionButton("Import", outlet, startImport, { class: "primary" });
   const preview = filePreview(file, (answer) => {
     start.disabled = !answer || Boolean(answer.unsettled);
     // A file that names each row's shop keeps those names, unless the visitor has typed one.
     if (answer?.columns.source)
       Object.assign(shop, { defaultValue: "", placeholder: "As in the file" });
+    if (answer) overlap.check();
   });
 
   async function startImport() {
     if (!name.reportValidity()) return;
-    const [target, source] = [catalogue ?? name.value.trim(), shop.value.trim()];
+    const { catalogue: target, source } = destination();
     const options = { source, id_prefix: source && `${source}/`, skip_bad_rows: skip.checked };
     const mode = replace.checked ? "replace" : "merge";
     await post(
@@ -83,8 +90,13 @@ function confirmation(file, catalogue, cancel) {
   return div(
     { class: "stack" },
     strong(bdi(file.name)),
-    div({ class: "fields wide" }, !catalogue && field("Catalogue", name), field("Shop", shop)),
+    div(
+      { class: "fields wide", oninput: overlap.check },
+      !catalogue && field("Catalogue", name),
+      field("Shop", shop),
+    ),
     hint(SHOP_ADVICE),
+    overlap.view,
     preview.view,
     div(
       checkbox("Skip rows that cannot be read", skip),

@@ -17,16 +17,13 @@ export function cataloguesPage(query, signal) {
   return page(
     pageHeader("Catalogues", "Import your shops’ products, search them and find the duplicates."),
     card("Import a file", importer()),
-    card(
-      "Your catalogues",
-      loaded(() => paged("catalogs", "catalogs", {}, tiles)),
-    ),
+    card("Your catalogues", loaded(tiles)),
   );
 }
 
-function tiles(catalogues) {
-  if (!catalogues.length) return empty("No catalogues yet", "Import a file to make the first.");
-  return ul({ class: "tiles" }, catalogues.map(tile));
+function tiles() {
+  const ifNone = empty("No catalogues yet", "Import a file to make the first.");
+  return paged("catalogs", "catalogs", { list: ul({ class: "tiles" }), item: tile, ifNone });
 }
 
 function tile({ name }) {

@@ -37,10 +37,9 @@ export function filePreview(file, onChange) {
     return [h3("Check the columns"), columnChoices(preview, chosen, choose), outcome(preview)];
   }
 
-  async function choose(name, heading) {
+  function choose(name, heading) {
     chosen.set(name, heading);
-    await region.show(render);
-    region.querySelector(`select[name="${name}"]`)?.focus();
+    region.show(render);
   }
 
   function reread(option, value) {

@@ -35,14 +35,11 @@ export function productFinder(catalogue) {
 }
 
 function browse(catalogue) {
-  const render = (products) =>
-    products.length
-      ? ul(
-          { class: "list" },
-          products.map((product) => li(productLine(product))),
-        )
-      : empty("No products yet", "Import a file to add some.");
-  return paged(path`catalogs/${catalogue}/products`, "products", {}, render);
+  return paged(path`catalogs/${catalogue}/products`, "products", {
+    list: ul({ class: "list" }),
+    item: (product) => li(productLine(product)),
+    ifNone: empty("No products yet", "Import a file to add some."),
+  });
 }
 
 async function search(catalogue, product) {

@@ -6,10 +6,13 @@ import { drawing, scale } from "../../parts/drawing.js";
 const { circle, g, line, text } = svg;
 
 const [HEIGHT, MARGIN] = [420, 28];
-const [LINE, LETTER, GAP] = [15, 7.5, 9]; // A label, a letter, and the space before them.
+const [LINE, GAP] = [15, 9]; // A label's height, and the space before it.
 const COLOURS = 4;
 
-export function wordMap(points, centres, choose) {
+const ruler = document.createElement("canvas").getContext("2d");
+
+export function wordMap(points, choose) {
+  const centres = [...new Set(points.map(({ near }) => near).filter(Boolean))];
   function mark({ word, near, x, y, label }) {
     const style = `word group-${centres.indexOf(near) % COLOURS} ${word === near ? "centre" : ""}`;
     return g(
@@ -53,8 +56,9 @@ function overlaps(place, box) {
 }
 
 /** Right and left of the point, and then ever further above and below. */
-function places({ word, x, y }) {
-  const length = word.length * LETTER;
+function places({ word, near, x, y }) {
+  ruler.font = `${word === near ? 700 : 400} 13px Inter, system-ui, sans-serif`;
+  const length = ruler.measureText(word).width + 2;
   const sides = [
     { anchor: "start", x: x + GAP, left: x + GAP, right: x + GAP + length },
     { anchor: "end", x: x - GAP, left: x - GAP - length, right: x - GAP },

@@ -5,7 +5,7 @@ import { html } from "../../lib/dom.js";
 import { counted, number } from "../../lib/format.js";
 import { field, inlineForm, textBox } from "../../parts/forms.js";
 import { card, hint } from "../../parts/layout.js";
-import { empty, Region } from "../../parts/states.js";
+import { Region } from "../../parts/states.js";
 import { similarityChart } from "./language.js";
 import { wordMap } from "./word-map.js";
 
@@ -16,9 +16,7 @@ const MAPPED = { alone: 20, each: 6 };
 const OPENING = { skipgram: "black, laptop, camera" };
 
 export function wordsPanel({ name, origin, words, dimensions }) {
-  if (!words || !dimensions) {
-    return card("Words", empty("No word vectors", "This model has none to map."));
-  }
+  if (!words || !dimensions) return hint("This model has no word vectors to map.");
   const region = new Region();
   const box = textBox({
     value: origin === "starter" && OPENING[name],
@@ -29,11 +27,9 @@ export function wordsPanel({ name, origin, words, dimensions }) {
 
   function choose(word) {
     box.value = word;
-    region.focus({ preventScroll: true }); // The button that had the focus is about to go.
     showWords([word]);
   }
 
-  region.tabIndex = -1;
   show();
   const size = `${counted(words, "word")} in ${number(dimensions)} dimensions`;
   return card(
@@ -60,7 +56,7 @@ async function surroundings(model, words, choose) {
   const k = words.length > 1 ? MAPPED.each : MAPPED.alone;
   const { points } = await get(path`vectors/${model}/map`, { word: words, k });
   const nearest = await neighbours(model, points[0].word, choose);
-  return div({ class: "columns uneven" }, wordMap(points, words, choose), nearest);
+  return div({ class: "columns uneven" }, wordMap(points, choose), nearest);
 }
 
 async function neighbours(model, word, choose) {

@@ -48,16 +48,30 @@ function sidesOf({ version, metrics: { held_out, compared_with } }, versions) {
 
 function comparison(sides) {
   const { scores } = sides.at(-1);
-  if (!scores.curve)
-    return scoreTable(
-      sides,
-      Object.keys(scores).filter((name) => Number.isFinite(scores[name])),
-    );
+  if (!scores.curve) return otherScores(sides);
   return [
     scoreTable(sides, [...Object.keys(SHARES), "log_loss"]),
     columns(curves(sides, "precision"), curves(sides, "recall")),
     hint(`Measured on ${counted(scores.pairs, "labelled pair")} held out of training. ${KEY}`),
   ];
+}
+
+/** Each family of models has measures of its own. */
+function otherScores(sides) {
+  const flat = sides.map((side) => ({ ...side, scores: Object.fromEntries(numbers(side.scores)) }));
+  const measures = Object.keys(flat.at(-1).scores);
+  const decisive = sentence(measures.includes("merit") ? "merit" : "score");
+  return [
+    scoreTable(flat, measures),
+    hint(`Measured on data held out of training. “${decisive}” decides, and higher is better.`),
+  ];
+}
+
+/** A tagger's are nested under `tasks`, by task. */
+function numbers({ tasks = {}, ...own }) {
+  const ofTask = ([task, scores]) => numbers(scores).map(([name, n]) => [`${task}: ${name}`, n]);
+  const plain = Object.entries(own).filter(([, value]) => Number.isFinite(value));
+  return [...plain, ...Object.entries(tasks).flatMap(ofTask)];
 }
 
 function scoreTable(sides, measures) {

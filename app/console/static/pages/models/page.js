@@ -12,7 +12,7 @@ export function modelsPage(query, signal) {
     usual: "equivalence",
     render(model) {
       const { list, comparison, reload } = versionsPanel(model.name);
-      return page(list, card("Training", trainingPanel(model.name, signal, reload)), comparison);
+      return page(list, card("Training", trainingPanel(model, signal, reload)), comparison);
     },
   });
 }

@@ -1,37 +1,25 @@
-// Starting a training job, and its loss curve as it runs.
+// A model's latest training job, and its loss curve as it runs.
 
-import { get, post } from "../../lib/api.js";
 import { number, when } from "../../lib/format.js";
 import { isUnfinished, latestJob } from "../../lib/jobs.js";
-import { go } from "../../lib/route.js";
-import { actionButton } from "../../parts/forms.js";
 import { jobWatcher } from "../../parts/job.js";
-import { hint, row } from "../../parts/layout.js";
+import { hint } from "../../parts/layout.js";
 import { lineChart, roundTicks } from "../../parts/line-chart.js";
-import { empty, notice, Region } from "../../parts/states.js";
-
-export function retrainButton(name, outlet) {
-  async function retrain() {
-    const { models } = await get("models");
-    const kind = models.find((model) => model.name === name)?.kind ?? name;
-    await post("admin/training-jobs", { kind, name });
-    go("models", { name });
-  }
-  return actionButton("Retrain", outlet, retrain, { class: "primary" });
-}
+import { notice, Region } from "../../parts/states.js";
+import { retrainForm } from "./retrain.js";
 
 /** `onTrained` is called when a job that was running has ended. */
-export function trainingPanel(name, signal, onTrained) {
+export function trainingPanel(model, signal, onTrained) {
   const region = new Region();
 
   function onEnd(job) {
-    region.set(finished(name, job));
+    region.show(() => finished(model, job));
     onTrained();
   }
 
   region.show(async () => {
-    const job = await latestJob({ kind: "training", subject: `model:${name}` });
-    if (!job || !isUnfinished(job)) return finished(name, job);
+    const job = await latestJob({ kind: "training", subject: `model:${model.name}` });
+    if (!job || !isUnfinished(job)) return finished(model, job);
     const chart = new Region();
     const onProgress = ({ progress }) => chart.set(lossChart(progress.epochs, progress.total));
     return [jobWatcher(job, signal, { onProgress, onEnd }), chart];
@@ -39,24 +27,11 @@ export function trainingPanel(name, signal, onTrained) {
   return region;
 }
 
-function finished(name, job) {
-  const outlet = new Region();
-  const retrain = retrainButton(name, outlet);
-  if (!job)
-    return [
-      empty(
-        "Not trained lately",
-        "Retraining learns from your labels and uploaded datasets.",
-        retrain,
-      ),
-      outlet,
-    ];
-  return [
-    outcome(job),
-    lossChart(job.progress.epochs),
-    row(retrain, hint(`Last run ${when(job.finished_at)}`)),
-    outlet,
-  ];
+async function finished(model, job) {
+  const lastRun = job
+    ? [hint(`Last run ${when(job.finished_at)}`), outcome(job), lossChart(job.progress.epochs)]
+    : hint("Not trained lately.");
+  return [lastRun, await retrainForm(model)];
 }
 
 function outcome({ result, error }) {
@@ -65,7 +40,7 @@ function outcome({ result, error }) {
   const fate = result.activated ? "went live" : "was stored, but did not go live";
   return notice(
     result.activated ? "match" : "review",
-    `Version ${result.model.version} ${fate}. ${result.gate.reason.replaceAll("_", " ")}`,
+    `Version ${result.model.version} ${fate}. ${result.gate.reason}`,
   );
 }
 

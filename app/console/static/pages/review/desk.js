@@ -1,14 +1,14 @@
 // The pair on view, and the four keys that answer it.
 
 import { post } from "../../lib/api.js";
-import { html } from "../../lib/dom.js";
+import { fill, html } from "../../lib/dom.js";
 import { alignmentTable } from "../../parts/alignment.js";
 import { card, columns, hint, page, row } from "../../parts/layout.js";
 import { forMatching, productLine } from "../../parts/product.js";
 import { act, empty, Region } from "../../parts/states.js";
 import { conflictList, verdictBadge } from "../../parts/verdict.js";
 
-const { button, div, kbd } = html;
+const { bdi, button, div, kbd } = html;
 
 const ANSWERS = [
   { key: "s", text: "Same", tone: "match", needs: "pair", run: (session) => session.label(true) },
@@ -43,7 +43,7 @@ export function desk(session, aside, onChange, signal) {
     await question.show(async () => {
       if (!session.pair && session.last) await session.refill();
       buttons.forEach((each, n) => (each.disabled = !session[ANSWERS[n].needs]));
-      lastAnswer.textContent = describe(session.last);
+      fill(lastAnswer, describe(session.last));
       opinion.show(() => modelView(session));
       return pairView(session.pair);
     });
@@ -76,11 +76,16 @@ function answerButton(answer, give) {
 
 function listen(give, signal) {
   function onKey(event) {
-    const answer = ANSWERS.find(({ key }) => key === event.key?.toLowerCase());
+    const answer = ANSWERS.find(({ key }) => key === letterOf(event));
     const isOtherwiseMeant = event.ctrlKey || event.metaKey || event.altKey || event.repeat;
     if (answer && !isOtherwiseMeant && !event.target.closest("dialog, input, select")) give(answer);
   }
   document.addEventListener("keydown", onKey, { signal });
+}
+
+/** A Greek or Cyrillic layout has no Latin letters, so there the key's place counts. */
+function letterOf({ key = "", code = "" }) {
+  return (/^(?!\p{Script=Latin})\p{Letter}$/u.test(key) ? code.replace("Key", "") : key).toLowerCase();
 }
 
 function pairView(pair) {
@@ -90,16 +95,17 @@ function pairView(pair) {
 
 async function modelView({ pair, model }) {
   if (!pair) return hint("Its verdict on each pair shows here.");
-  const { tokens } = await post("align", {
+  const alignment = await post("align", {
     left: forMatching(pair.left),
     right: forMatching(pair.right),
     model,
   });
-  return [row(verdictBadge(pair), conflictList(pair.conflicts)), alignmentTable(tokens)];
+  return [row(verdictBadge(pair), conflictList(pair.conflicts)), alignmentTable(alignment)];
 }
 
 function describe(last) {
   if (!last) return "Answer with the keys shown, or with the buttons.";
   const answer = last.label ? `Marked ${last.label.match ? "the same" : "different"}` : "Skipped";
-  return `${answer}: “${last.pair.left.name}” and “${last.pair.right.name}”.`;
+  const { left, right } = last.pair;
+  return [`${answer}: “`, bdi(left.name), "” and “", bdi(right.name), "”."];
 }

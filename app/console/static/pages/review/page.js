@@ -3,18 +3,18 @@
 import { download, getAll } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
-import { href } from "../../lib/route.js";
+import { href, recent } from "../../lib/route.js";
 import { choosingPage } from "../../parts/choosing-page.js";
 import { actionButton } from "../../parts/forms.js";
 import { card, figures, hint, row } from "../../parts/layout.js";
 import { empty, Region } from "../../parts/states.js";
-import { retrainButton } from "../models/training.js";
+import { retrainButton } from "../models/retrain.js";
 import { desk } from "./desk.js";
 import { Session } from "./session.js";
 
 const ADVICE =
-  "Each holds at once in this catalogue. With about ten of each, a retrained model can be " +
-  "tested, and it goes live if it is better.";
+  "Your answers apply to this catalogue at once. With about ten of each, a retrained model can " +
+  "be tested, and it goes live if it is better.";
 
 export function reviewPage(query, signal) {
   const link = html.a({ class: "button primary", href: href("catalogues") }, "Import a file");
@@ -23,12 +23,14 @@ export function reviewPage(query, signal) {
     purpose: "These are the pairs whose answers teach Samesku the most.",
     noun: "Catalogue",
     list: () => getAll("catalogs", "catalogs"),
+    usual: recent.catalogue,
     ifNone: empty("Nothing to review yet", "Pairs are drawn from a catalogue.", link),
     render: async ({ name }) => review(await Session.open(name), signal),
   });
 }
 
 function review(session, signal) {
+  recent.catalogue = session.catalogue;
   const tally = new Region();
   const count = (match) => number(session.count(match));
   const recount = () => tally.set(figures({ Same: count(true), Different: count(false) }));
