@@ -85,7 +85,8 @@ function listen(give, signal) {
 
 /** A Greek or Cyrillic layout has no Latin letters, so there the key's place counts. */
 function letterOf({ key = "", code = "" }) {
-  return (/^(?!\p{Script=Latin})\p{Letter}$/u.test(key) ? code.replace("Key", "") : key).toLowerCase();
+  const isOtherAlphabet = /^(?!\p{Script=Latin})\p{Letter}$/u.test(key);
+  return (isOtherAlphabet ? code.replace("Key", "") : key).toLowerCase();
 }
 
 function pairView(pair) {
