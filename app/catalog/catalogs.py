@@ -49,8 +49,7 @@ def find_catalog(connection: Connection, name: str) -> Catalog:
 
 
 def look_up(database: Database, name: str) -> Catalog:
-    with database.read() as connection:
-        return find_catalog(connection, name)
+    return database.glance(lambda connection: find_catalog(connection, name))
 
 
 def list_catalogs(connection: Connection, limit: int, after: str | None = None) -> list[Catalog]:

@@ -1,6 +1,5 @@
 """Indexes that catch up with the database before they answer."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,9 +11,8 @@ from app.catalog.catalogs import Catalog
 from app.catalog.catching_up import catch_up, few_changes, mark, revision_reached
 from app.catalog.index_folder import IndexFolder
 from app.catalog.postponed import Postponed
-from app.catalog.products import find_products
+from app.catalog.products import fetch_products
 from models.errors import SameskuError, UnavailableError
-from models.listing import Listing
 from models.search.index import ProductIndex
 from models.search.integrity import FileState, file_states
 from models.search.overlay import Overlay
@@ -25,7 +23,8 @@ MAX_OPEN_INDEXES = 256
 # Every search looks at each change in an overlay, and the index's statistics leave them out.
 MAX_OVERLAID = 200
 MAX_OVERLAID_SHARE = 0.1
-STORED_WITHIN_SECONDS = 10
+# A commit costs as much as ten searches. An overlay that is half full is stored at once.
+STORED_WITHIN_SECONDS = 60
 
 
 class _View(NamedTuple):
@@ -56,12 +55,7 @@ class Indexes:
         if view and view.mark != mark(catalog):
             view = self._overlaid(view, catalog)
         view = view or self._stored(catalog, -1 if patient else self._timeout)
-
-        def fetch(ids: Collection[str]) -> dict[str, Listing]:
-            with self._database.read() as connection:
-                return find_products(connection, catalog, ids)
-
-        return Shelf(view.overlay, fetch)
+        return Shelf(view.overlay, partial(fetch_products, self._database, catalog))
 
     def lag(self, connection: Connection, catalog: Catalog) -> int:
         """How many of the catalogue's writes are not in this host's files."""

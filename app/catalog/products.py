@@ -16,9 +16,11 @@ from models.files.problems import quoted
 from models.listing import Listing
 from models.search.batches import batched
 from models.search.index import Change
+from models.store.database import Database
 
 # Both databases limit the number of parameters in a statement.
 IDS_AT_ONCE = 1000
+IDS_AT_A_GLANCE = 100
 
 LISTING_COLUMNS = products.c[("id", *CONTENT)]
 _CURRENT = select(*LISTING_COLUMNS).where(IS_CURRENT)
@@ -43,6 +45,16 @@ def find_products(
         for some in batched(ids, IDS_AT_ONCE)
         for row in connection.execute(_BY_ID, {"catalog": catalog.id, "ids": some})
     }
+
+
+def fetch_products(
+    database: Database, catalog: Catalog, ids: Collection[str]
+) -> dict[str, Listing]:
+    """For one search's candidates, a transaction would cost as much again as the query."""
+    if len(ids) <= IDS_AT_A_GLANCE:
+        return database.glance(lambda connection: find_products(connection, catalog, ids))
+    with database.read() as connection:
+        return find_products(connection, catalog, ids)
 
 
 def find_product(connection: Connection, catalog: Catalog, product_id: str) -> Listing:

@@ -20,14 +20,14 @@ class Statistics(NamedTuple):
     mean_length: float
 
     @classmethod
-    def of(cls, searcher: Searcher, terms: Iterable[str]) -> "Statistics":
-        """Tantivy tells them only in explaining a hit. Without one, no score needs to agree."""
+    def of(cls, searcher: Searcher, terms: Iterable[str]) -> "Statistics | None":
+        """Tantivy tells them only in explaining a hit, so one of the terms must have one."""
         for term in terms:
             query = Query.term_query(SCHEMA, "terms", term, index_option="freq")
             for _, address in searcher.search(query, 1, count=False).hits:
                 values = dict(_named_values(json.loads(query.explain(searcher, address).to_json())))
                 return cls(values["N"], values["avgdl"])
-        return cls(searcher.num_docs, TYPICAL_LENGTH)
+        return None
 
 
 def idf(having: int, listings: float) -> float:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from heapq import nlargest
 from typing import NamedTuple
 
-from models.search.bm25 import Statistics, idf, length_norm
+from models.search.bm25 import TYPICAL_LENGTH, Statistics, idf, length_norm
 from models.search.index import Change
 from models.search.snapshot import KEY_SCORE, Scope, Snapshot, Term
 from models.search.terms import filed_keys, weighted_terms
@@ -31,6 +31,7 @@ class Overlay(Snapshot):
         super().__init__(base._searcher)
         self._entries = entries
         self._hidden = hidden
+        self._statistics: Statistics | None = None
 
     @classmethod
     def over(cls, base: Snapshot) -> "Overlay":
@@ -46,7 +47,9 @@ class Overlay(Snapshot):
             if listing:
                 terms, keys = weighted_terms(listing.product), filed_keys(listing.product)
                 entries[id] = _Entry(frozenset(terms), frozenset(keys), listing.source)
-        return Overlay(self, entries, frozenset(hidden))
+        later = Overlay(self, entries, frozenset(hidden))
+        later._statistics = self._statistics
+        return later
 
     @property
     def changes(self) -> int:
@@ -80,8 +83,7 @@ class Overlay(Snapshot):
     def _recent(
         self, terms: list[Term], keys: list[str], scope: Scope
     ) -> Iterator[tuple[str, float]]:
-        known = [term.text for term in terms if term.listings]
-        listings, mean_length = Statistics.of(self._searcher, known)
+        listings, mean_length = self._statistics_by(term.text for term in terms if term.listings)
         worth = {term.text: term.weight * idf(term.listings, listings) for term in terms}
         wanted, excluded = frozenset(worth), frozenset(scope.exclude_ids)
         for id, entry in self._entries.items():
@@ -90,3 +92,8 @@ class Overlay(Snapshot):
             if (shared or has_key) and is_in_scope and id not in excluded:
                 score = math.fsum(map(worth.__getitem__, shared))
                 yield id, score * length_norm(len(entry.terms), mean_length) + has_key * KEY_SCORE
+
+    def _statistics_by(self, known_terms: Iterable[str]) -> Statistics:
+        """Any hit in the base tells them for good. Without one, no score needs to agree."""
+        self._statistics = self._statistics or Statistics.of(self._searcher, known_terms)
+        return self._statistics or Statistics(self._searcher.num_docs, TYPICAL_LENGTH)

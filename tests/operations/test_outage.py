@@ -40,6 +40,7 @@ def test_pairs_are_matched_writes_are_refused_and_all_recovers(relay, make_clien
         batch = client.post("/v1/match/batch", json={"pairs": [LABELLED]}).json()
         assert batch["results"][0]["reason"] == "feedback"
         assert client.post("/v1/match", json={**PAIR, "version": 7}).status_code == 503
+        assert client.post("/v1/catalogs/shop/search", json={"product": "pen"}).status_code == 503
         assert client.get("/readyz").status_code == 503
         assert client.get("/readyz?database=optional").status_code == 200
         assert scrape(client)("database_up") == 0
