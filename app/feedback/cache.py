@@ -3,7 +3,7 @@
 from threading import Lock
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from app.feedback.corrections import Corrections
 from app.feedback.labels import find_labels
@@ -18,6 +18,11 @@ _REVISION = select(feedback_revision.c.revision)
 class _Held(NamedTuple):
     revision: int | None
     corrections: Corrections
+    labels: int
+    last_id: int
+
+
+_NOTHING = _Held(None, Corrections(), 0, 0)
 
 
 class CorrectionCache:
@@ -46,14 +51,18 @@ class CorrectionCache:
         with self._lock:  # Requests that arrive together share one load.
             held = self._held.get(catalog)
             if not held or held.revision != revision:
-                held = self._held[catalog] = _Held(revision, self._load(catalog))
+                held = self._held[catalog] = self._load(catalog, revision, held or _NOTHING)
             if len(self._held) > MAX_CATALOGS:
                 del self._held[next(filter(None, self._held))]
             return held
 
-    def _load(self, catalog: str | None) -> Corrections:
-        """A catalogue's own label outranks a general one, and then a newer one an older."""
-        scope = feedback_labels.c.catalog
+    def _load(self, catalog: str | None, revision: int | None, held: _Held) -> _Held:
+        """Ids only rise, so unless a label has been withdrawn, the new ones are all it takes."""
+        in_scope = feedback_labels.c.catalog.is_(None) | (feedback_labels.c.catalog == catalog)
+        is_known = feedback_labels.c.id <= held.last_id
         with self._database.read() as connection:
-            labels = find_labels(connection, scope.is_(None) | (scope == catalog))
-        return Corrections(sorted(labels, key=lambda label: (label.catalog is None, -label.id)))
+            if connection.scalar(select(func.count()).where(in_scope, is_known)) != held.labels:
+                held = _NOTHING
+            new = find_labels(connection, in_scope & (feedback_labels.c.id > held.last_id))
+        last_id = new[-1].id if new else held.last_id
+        return _Held(revision, held.corrections.extended(new), held.labels + len(new), last_id)

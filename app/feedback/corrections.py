@@ -24,6 +24,16 @@ class Corrections:
                 others = self._by_names.setdefault(plain(one.name), {})
                 others.setdefault(plain(other.name), []).append((one, other, label))
 
+    def extended(self, labels: Iterable[Label]) -> "Corrections":
+        """A copy with more labels, in order of rank. Requests that hold this one never see it."""
+        later = Corrections(sorted(labels, key=_rank))
+        for name, others in later._by_names.items():
+            for other, sides in self._by_names.get(name, {}).items():
+                both = [*sides, *others.get(other, ())]
+                others[other] = sorted(both, key=lambda each: _rank(each[-1]))
+        later._by_names = self._by_names | later._by_names
+        return later
+
     def label_of(self, left: Product, right: Product) -> Label | None:
         if self._by_names and (others := self._by_names.get(plain(left.name))):
             for one, other, label in others.get(plain(right.name), ()):
@@ -51,6 +61,11 @@ class Corrections:
             _corrected(verdict, label) if (label := self.label_of(*pair)) else verdict
             for pair, verdict in zip(pairs, verdicts, strict=True)
         ]
+
+
+def _rank(label: Label) -> tuple[bool, int]:
+    """A catalogue's own label outranks a general one, and then a newer one an older."""
+    return label.catalog is None, -label.id
 
 
 def _covers(labelled: Product, product: Product) -> bool:

@@ -1,0 +1,62 @@
+import pytest
+
+from app.feedback import cache
+from app.feedback.labels import find_labels, record, withdraw
+from models.product import LabelledPair, Product
+
+pytestmark = pytest.mark.both_databases
+
+TABLE, DESK, PEN = Product("Oak table"), Product("Oak desk"), Product("Bic pen")
+
+
+@pytest.fixture
+def held(client):
+    return client.app.state.services.corrections
+
+
+@pytest.fixture
+def label(held, database):
+    def add(left, right, match, catalog=None):
+        with database.write() as connection:
+            return record(connection, LabelledPair(left, right, match), catalog)
+
+    return add
+
+
+def test_a_new_label_is_all_that_is_read_and_earlier_copies_stay(held, label, monkeypatch):
+    first, before, read = label(TABLE, DESK, True), held.get(), []
+
+    def find_and_note(*arguments):
+        read.extend(found := find_labels(*arguments))
+        return found
+
+    monkeypatch.setattr(cache, "find_labels", find_and_note)
+    second, _ = label(TABLE, PEN, False), label(DESK, PEN, True, "shop")
+    after = held.get()
+    assert read == [second]
+    assert [after.label_of(TABLE, DESK), after.label_of(PEN, TABLE)] == [first, second]
+    assert before.label_of(PEN, TABLE) is None
+
+
+def test_a_label_that_is_withdrawn_as_another_is_added_is_forgotten(held, label, database):
+    first = label(TABLE, DESK, True)
+    assert held.get().label_of(TABLE, DESK) == first
+    with database.write() as connection:
+        withdraw(connection, first.id)
+    second = label(TABLE, PEN, False)
+    assert [held.get().label_of(TABLE, other) for other in (DESK, PEN)] == [None, second]
+
+
+def test_labels_that_arrive_one_by_one_keep_their_ranks(held, label):
+    branded = TABLE._replace(brand="Acme")
+    for left, match, catalog, decides in [
+        (TABLE, True, None, True),
+        (branded, False, None, False),
+        (TABLE, True, "shop", True),
+        (TABLE, False, None, True),
+        (TABLE, False, "shop", False),
+    ]:
+        label(left, DESK, match, catalog)
+        assert held.get("shop").label_of(branded, DESK).pair.match is decides
+    label(branded, DESK, True)
+    assert held.get("shop").label_of(branded, DESK).catalog == "shop"
