@@ -39,6 +39,17 @@ def test_past_a_full_queue_a_batch_is_refused_and_other_requests_go_on(make_clie
     assert (total("queued_requests"), total("shed_requests_total", lane="batch")) == (0, 1)
 
 
+def test_batches_of_searches_are_large_sooner_and_leave_single_searches_room(client, pool, gate):
+    shop = Shop(client)
+    shop.put(held="Held", pen="Bic pen")
+    body = {"products": ["Held"] * 200}
+    sent = [pool.submit(client.post, "/v1/catalogs/shop/search/batch", json=body) for _ in range(3)]
+    wait_for(lambda: scrape(client)("queued_requests", lane="batch") == 1)
+    assert shop.found("pen") == ["pen"]
+    gate.opened.set()
+    assert all(each.result().is_success for each in sent)
+
+
 def test_a_wait_is_bounded_and_leaves_the_lane_sound(make_client, pool, gate):
     client = make_client(queue_timeout=0.05)
     sent = [pool.submit(client.post, "/v1/match/batch", json=LARGE) for _ in range(2)]

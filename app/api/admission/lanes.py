@@ -7,6 +7,8 @@ from app.settings import Settings
 
 # About a hundred pairs of ordinary names. A body's size is known before any work is spent on it.
 LARGE_BODY_BYTES = 16_384
+# A search sends one name where a pair sends two, and costs ten verdicts.
+LARGE_SEARCH_BATCH_BYTES = 1024
 
 # How many work at once. Python runs one thread at a time, so more would only be a longer queue
 # for the interpreter. Pairs share their threads, and the others leave ten of AnyIO's 40 free.
@@ -28,7 +30,8 @@ class Lanes:
 
     def choose(self, method: str, path: str, size: int) -> Lane:
         """For anything but an upload. `size` is that of the body."""
-        is_large = size > LARGE_BODY_BYTES
+        is_search_batch = path.endswith("/search/batch")
+        is_large = size > (LARGE_SEARCH_BATCH_BYTES if is_search_batch else LARGE_BODY_BYTES)
         if path == "/v1/match" and not is_large:
             return self["pair"]
         if method not in ("GET", "HEAD") and needed_access(method, path) > Access.READ:
