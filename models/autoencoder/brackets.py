@@ -1,7 +1,7 @@
 """Reading a bracketed tree, with Penn Treebank labels or without, and making it binary."""
 
 import re
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from models.autoencoder.trees import MAX_WORDS, Tree, check_length
 from models.errors import InvalidInputError
@@ -14,7 +14,8 @@ MAX_TREE_LENGTH = 50_000
 
 _TOKEN = re.compile(r"[()]|[^\s()]+")
 # Such as NP, NP-SBJ=2, PRP$ and -LRB-, or a mark of punctuation that is its own label.
-_LABEL = re.compile(r"-?[A-Z][A-Z$]*(?:[-=+|_]\S*)?|[.,:#$`']+")
+_LABEL = re.compile(r"-?[A-Z][A-Z$]*\d?(?:[-=+|_]\S*)?|[.,:#$`']+")
+_PHRASE_LABEL = re.compile(r"(ROOT|TOP|FRAG|S(1|Q|INV|BARQ?)?|(WH)?([NVP]|AD[JV])P)([-=]\S+)?")
 _ESCAPED_BRACKET = re.compile(r"-[LR][RSC]B-")
 _TRACE = "-NONE-"
 
@@ -49,14 +50,25 @@ def _check_brackets(text: str) -> None:
 
 
 def _is_labelled(tokens: list[str]) -> bool:
-    """Whether every bracket starts with a label. Treebanks wrap a tree in one more, with none."""
-    depths = list(accumulate((token == "(") - (token == ")") for token in tokens))
-    is_wrapped = 1 not in depths[1:-2] and tokens[1:2] == ["("]
-    openings = [at for at, token in enumerate(tokens) if token == "("][is_wrapped:]
-    return all(_LABEL.fullmatch(tokens[at + 1]) and tokens[at + 2] != ")" for at in openings)
+    """Capitals alone prove nothing, as `(USB cable)` shows. A treebank also names its phrases."""
+    firsts = [first for first, _ in _bracket_starts(tokens)]
+    labels = [first for first in firsts if _LABEL.fullmatch(first)]
+    return 2 * len(labels) > len(firsts) and any(map(_PHRASE_LABEL.fullmatch, labels))
+
+
+def _bracket_starts(tokens: list[str]) -> list[tuple[str, str]]:
+    """The first two tokens in each bracket that starts with a word or a label."""
+    threes = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    return [(b, c) for a, b, c in threes if a == "(" and b not in ("(", ")")]
 
 
 def _without_labels(tokens: list[str]) -> list[str]:
+    for first, second in _bracket_starts(tokens):
+        if second == ")" or not _LABEL.fullmatch(first):
+            raise _malformed(
+                f"The tree has labels, but not as (LABEL word) at {quoted(first)}. Give each "
+                "bracket a label in capitals, and something after it."
+            )
     return [
         token
         for before, token in pairwise(["", *tokens])
