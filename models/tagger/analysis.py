@@ -3,10 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from models.errors import InvalidInputError
 from models.tagger.model import Tagger
 from models.tagger.spans import Span, find_spans, marks_spans
 from models.tagger.tasks import OUTSIDE, PREDICATE_LABEL, PREDICATES, ROLES, Sentence
-from models.tagger.tokens import Token, sentence_slices
+from models.tagger.tokens import LONGEST_SENTENCE, Token, sentence_slices
+
+# Roles read a sentence once for each predicate. Prose needs a few readings of each token.
+MOST_READINGS = 20
+# Enough for a full sentence in which every other token is a predicate.
+_ALWAYS_READ = LONGEST_SENTENCE**2 // 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +60,18 @@ class Analysis:
             for part in self._sentences
             if part.start <= at < part.stop
         ]
+        self._check_effort([part for part, _ in asked])
         tagged = self._tagger.tag(ROLES, (self._sentence(p, at - p.start) for p, at in asked))
         return [self._frame(*place, tags) for place, tags in zip(asked, tagged, strict=True)]
+
+    def _check_effort(self, readings: Sequence[slice]) -> None:
+        most = max(MOST_READINGS * len(self._tokens), _ALWAYS_READ)
+        if (needed := sum(part.stop - part.start for part in readings)) > most:
+            raise InvalidInputError(
+                f"Roles for {len(readings):,} predicates would read {needed:,} tokens, and the "
+                f"limit is {most:,}. End the sentences sooner, or leave `roles` out of `tasks`.",
+                code="too_long",
+            )
 
     def _sentence(self, part: slice, predicate: int = 0) -> Sentence:
         return Sentence(tuple(token.text for token in self._tokens[part]), (), predicate)

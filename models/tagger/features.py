@@ -16,12 +16,14 @@ FEATURES_PER_TOKEN = len(LONG_AFFIXES)
 
 _DIGIT = re.compile(r"\d")
 _LONG_RUN = re.compile(r"(.)\1{2,}")
+_INVISIBLE = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def word_of(token: str) -> str:
     """Case is a feature of its own, and one number is as good as another of its length."""
-    return _DIGIT.sub("0", unicodedata.normalize("NFKC", token).lower().translate(_PLAIN_QUOTES))
+    folded = unicodedata.normalize("NFKC", _as_seen(token)).lower()
+    return _DIGIT.sub("0", folded.translate(_PLAIN_QUOTES))
 
 
 def feature_rows(tokens: Sequence[str], buckets: int) -> Integers:
@@ -36,8 +38,13 @@ def shape_of(token: str) -> str:
     return _LONG_RUN.sub(r"\1\1", "".join(kinds))[:8]
 
 
+def _as_seen(token: str) -> str:
+    """Tokens that look alike are read alike."""
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", token).strip()) or token
+
+
 @lru_cache(50_000)
 def _hashes(token: str) -> tuple[int, ...]:
-    word = word_of(token)
+    token, word = _as_seen(token), word_of(token)
     features = (shape_of(token), token[0], word[:3], word[-1:], word[-2:], word[-3:], word[-4:])
     return tuple(zlib.crc32(f"{kind} {value}".encode()) for kind, value in enumerate(features))

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from models.files.problems import BadFileError, quoted
-from models.tagger.spans import SPAN_TAG
 from models.tagger.tasks import CHUNKS, ENTITIES, OUTSIDE, POS, PREDICATES, ROLES
 
 # The task of a column whose tags belong to no known set, when the file has no better one.
@@ -13,6 +12,8 @@ PLAIN_TASK = "tags"
 _TASK_NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 _UPOS = re.compile("ADJ|ADP|ADV|AUX|CCONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SCONJ|SYM|VERB|X")
 _CHUNK_TAG = re.compile(r".-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP)")
+# Misspelt ones too, such as b_brand, so that they are refused and not learnt as labels.
+_MEANT_AS_SPAN = re.compile(r"[ELSU]-.+|[BIbi][-_].+")
 _ROW_NUMBER = re.compile(r"\d+([-.]\d+)?")
 _FLAG = re.compile("[01]")
 _FILLER = re.compile(r"[\d_-]*")
@@ -39,6 +40,11 @@ def find_layout(columns: Sequence[Column], chosen: Mapping[str, str]) -> Layout:
     others = {at: column for at, column in enumerate(columns) if at > token}
     flags = (at for at, column in others.items() if "1" in column and _mostly(_FLAG, column, 0.9))
     predicate = tasks.pop("predicate", next(flags, None))
+    if "token" not in chosen and _is_prefixed(columns[token]):
+        raise BadFileError(
+            f"Column {token + 1} holds tags. Put the tokens first, or name the columns, as in "
+            "token=2 and entities=1."
+        )
     tasks = tasks or _guess_tasks(others, predicate)
     if ROLES in tasks and predicate is None:
         raise BadFileError("Roles need a column that is 1 on the predicate, and 0 elsewhere.")
@@ -61,7 +67,7 @@ def _position(name: str, number: str, width: int) -> int:
 
 
 def _guess_tasks(columns: Mapping[int, Column], predicate: int | None) -> dict[str, int]:
-    filled = {at: column for at, column in columns.items() if not _mostly(_FILLER, column)}
+    filled = {at: c for at, c in columns.items() if _is_prefixed(c) or not _mostly(_FILLER, c)}
     if not filled:
         raise BadFileError("It has no column of tags. Put a tab and a tag after each token.")
     tasks: dict[str, int] = {}
@@ -87,7 +93,8 @@ def _guess_task(column: Column, follows_flag: bool) -> str | None:
 
 
 def _is_prefixed(column: Column) -> bool:
-    return _mostly(SPAN_TAG, [tag for tag in column if tag != OUTSIDE])
+    tags = [tag for tag in column if tag != OUTSIDE and not _FILLER.fullmatch(tag)]
+    return _mostly(_MEANT_AS_SPAN, tags)
 
 
 def _is_bare(task: str, column: Column) -> bool:

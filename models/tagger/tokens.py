@@ -1,6 +1,7 @@
 """Cutting a text into sentences of tokens as the English Web Treebank does, with their places."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -10,8 +11,12 @@ from models.names.text import IDEOGRAPHS
 # Each predicate reads its whole sentence, so a longer run of tokens is tagged in pieces.
 LONGEST_SENTENCE = 200
 
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff\u3099\u309a"
-_LETTER = rf"(?:[^\W_{IDEOGRAPHS}]|[{_MARKS}])"
+# `re` has no class for the characters that belong to the one before, so two letters stand in.
+_MARK, _JOINER = "\u02b0", "\u02b2"
+# Beside the combining marks: the soft hyphen, non-joiner and word joiner, skin tones, flags' tags.
+_ALSO_MARKS = re.compile("[\xad\u200c\u2060\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
+_LETTER = rf"[^\W_{IDEOGRAPHS}]"
 _CLITIC = r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b"
 _TOKEN = re.compile(
     "|".join(
@@ -24,12 +29,14 @@ _TOKEN = re.compile(
             # A mark beside a digit is inside a number or a code: 1.7l, 12:30, SM-G930F.
             rf"(?:(?!{_CLITIC}){_LETTER}|(?<=\d)[.,:/](?=\d)|(?<=\w)['’&](?<!n['’](?=t\b))"
             rf"(?![smd]\b|re\b|ve\b|ll\b)(?=\w)|(?<=[a-z])-(?=[a-z]{{0,3}}\d))+",
-            r"[.!?]+|[:;]-?[()]|(?P<mark>[^\w\s]|_)(?P=mark)*|\S",
+            r"[.!?]+|[:;]-?[()]|[\U0001f1e6-\U0001f1ff]{2}",
+            rf"(?:(?P<sign>[^\w\s]|_)(?P=sign)*|\S)(?:{_MARK}|{_JOINER}[^\w\s]?)*",
         ]
     ),
     re.IGNORECASE,
 )
 _FULL_STOP = re.compile(r"[.!?。！？]+")
+_CLOSERS, _OPENERS = "\"'”’)", "\"'“‘("
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
 
 
@@ -42,11 +49,21 @@ class Token(NamedTuple):
 
 
 def tokenise(text: str) -> Iterator[Token]:
-    return (Token(found[0], *found.span()) for found in _TOKEN.finditer(text))
+    """An accent stays with its letter, and an emoji whole. Invisible characters part as spaces."""
+    places = (found.span() for found in _TOKEN.finditer(_BEYOND_ASCII.sub(_stand_in, text)))
+    return (Token(text[start:end], start, end) for start, end in places)
 
 
 def token_texts(text: str) -> list[str]:
-    return [found[0] for found in _TOKEN.finditer(text)]
+    return [token.text for token in tokenise(text)]
+
+
+def _stand_in(found: re.Match[str]) -> str:
+    """One character for one, so that places do not move."""
+    character, category = found[0], unicodedata.category(found[0])
+    if category[0] == "M" or _ALSO_MARKS.match(character):
+        return _MARK
+    return _JOINER if character == "\u200d" else " " if category == "Cf" else character
 
 
 def place_tokens(texts: Sequence[str]) -> list[Token]:
@@ -59,12 +76,17 @@ def sentence_slices(text: str, tokens: Sequence[Token]) -> Iterator[slice]:
     start = 0
     for end in range(1, len(tokens) + 1):
         is_full = end == len(tokens) or end - start == LONGEST_SENTENCE
-        if is_full or _is_break(text, tokens[end - 1], tokens[end]):
+        if is_full or _is_break(text, tokens, end):
             yield slice(start, end)
             start = end
 
 
-def _is_break(text: str, last: Token, following: Token) -> bool:
-    gap, initial = text[last.end : following.start], following.text[0]
+def _is_break(text: str, tokens: Sequence[Token], at: int) -> bool:
+    """A quotation mark or a bracket may stand on either side of the gap after a full stop."""
+    last, start = tokens[at - 1], tokens[at].start
+    gap, initial = text[last.end : start], text[start]
+    if gap:
+        last = tokens[at - 2] if at > 1 and last.text in _CLOSERS else last
+        initial = text[start + 1 : start + 2] if initial in _OPENERS else initial
     is_capital = initial.isalpha() and not initial.islower()
     return bool(_PARAGRAPH_BREAK.search(gap) or (is_capital and _FULL_STOP.fullmatch(last.text)))

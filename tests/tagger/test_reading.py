@@ -1,6 +1,7 @@
 """Tokens, spans, CoNLL files and trees."""
 
 import gzip
+import re
 from itertools import pairwise, product
 
 import numpy as np
@@ -41,23 +42,32 @@ def read(tmp_path):
         "Mr.| Li| can|not| pay| $|1,299.99| in| the| U.S.| at| 12:30|!",
         "SM-G930F| 1.7l| (|AT&T|)| a.b@c.org| http://x.org/a?b=1|.",
         "苹|果| हिन्दी| cafe\u0301| wo|n’t",
+        "မြန်မာ| ខ្មែរ| می\u200cخواهم| note\xadbook| Rene\u0301|'s",
+        "❤\ufe0f|👨\u200d👩\u200d👧|👍🏽|ok| 🇪🇸|🇫🇷| 1\ufe0f\u20e3",
     ],
 )
 def test_text_is_cut_as_the_treebank_is(tokens):
     assert token_texts(tokens.replace("|", "")) == [each.strip() for each in tokens.split("|")]
 
 
-@given(st.text("aN't.-1@:/ \n_&é苹😀\u200b"))
+@given(st.text("aN't.-1@:/ \n_&é苹😀\u200b\u200d\u0301\ufeff"))
 def test_tokens_cover_the_text_at_their_offsets(text):
     tokens = list(tokenise(text))
     assert all(text[start:end] == token for token, start, end in tokens)
-    assert "".join(token.text for token in tokens) == "".join(text.split())
+    assert "".join(token.text for token in tokens) == re.sub(r"[\s\u200b\ufeff]", "", text)
 
 
 def test_sentences_end_at_stops_paragraphs_and_a_limit():
     text = "Dr. Li left. She ran e.g. home\n\n" + "on " * 201
     sizes = [part.stop - part.start for part in sentence_slices(text, list(tokenise(text)))]
     assert sizes == [4, 4, 200, 1]
+
+
+def test_a_sentence_takes_its_quotation_marks_along():
+    text = 'He said "Go." She went. “Why?” he asked. (So be it.) Fine'
+    tokens = list(tokenise(text))
+    starts = [tokens[part.start].start for part in sentence_slices(text, tokens)]
+    assert starts == [text.index(start) for start in ("He", "She", "“Why", "(So", "Fine")]
 
 
 @pytest.mark.parametrize(
@@ -93,10 +103,26 @@ def test_viterbi_finds_the_best_of_all_well_formed_paths(seed):
         SHOP.replace("\t", "  "),
         f"Token\tTag\n# by Ann\n-DOCSTART-\tO\n\n{SHOP}\n\n",
         SHOP.replace("B-", "").replace("I-", ""),
+        "token,tag\n" + SHOP.replace("\t", ",").replace("\n\n", "\n,\n"),
+        re.sub(r"\S+", r'"\g<0>"', SHOP),
+        re.sub(r"\S+", r'"\g<0>"', f"Token\tTag\n{SHOP}").replace("\t", ";"),
     ],
 )
 def test_a_file_reads_alike_however_it_was_saved(read, saved):
     assert read(saved) == SHOP_TAGS
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ('"27"""\tB-SIZE\n"\tO\n""""\tO\n', ('27"', '"', '"')),
+        ('"1,5",B-SIZE\n",",O\n', ("1,5", ",")),
+        ('"\t"\tPUNCT\n', ('"',)),
+        ("Word\tB-LABEL\nfile\tO\n", ("Word", "file")),
+    ],
+)
+def test_tokens_that_look_like_syntax_are_kept(read, text, tokens):
+    assert [sentence.tokens for _, sentence in read(text)] == [tokens]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +156,9 @@ def test_columns_can_be_named(read):
         (f"{SHOP}lamp\n", {}, "Line 7: Most lines have 2 columns, and this has 1"),
         (f"{SHOP}\tO\n", {}, "Line 7: Column 1 is empty"),
         (f"{SHOP}red\tX-COLOUR\n", {}, "Line 7: 'X-COLOUR' is no tag"),
+        ("Vexo\tB-BRAND\nsteel\t0\nkettle\t0\n", {}, "Line 2: '0' is no tag"),
+        ("steel\tO\nVexo\tb_brand\n", {}, "Line 2: 'b_brand' is no tag"),
+        ("B-BRAND\tVexo\nO\tkettle\n", {}, "Column 1 holds tags"),
         (f"{SHOP}a\0\tO\n", {}, "Line 7 is not utf-8 text"),
         ("Go\t1\tB-V\n\nWe\t1\tB-ARG0\ngo\t1\tB-V\n", {}, "Line 3: The sentence marks 2"),
         ("a\tDET\n" * 2001, {}, "Line 1: The sentence has over 2,000 tokens"),

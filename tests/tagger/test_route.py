@@ -47,6 +47,17 @@ def test_tokens_are_kept_as_given_and_only_the_tasks_asked_for_are_answered(tag)
     assert (answer["unknown"], answer["offsets"][3]) == (["flibberwocky", "USB-C cables"], [23, 35])
 
 
+def test_tokens_that_look_alike_are_tagged_alike(tag):
+    plain = tag(tokens=["John", "sells", "notebooks", "in", "Orléans"])
+    odd = tag(tokens=[" John ", "\ufeffsells", "note\xadbooks", "in\u200b", "Orle\u0301ans"])
+    assert odd["pos"] == plain["pos"] and len(odd["unknown"]) == len(plain["unknown"])
+
+
+def test_only_the_first_bad_item_of_a_list_is_looked_at(tag):
+    detail = tag(tokens=[1, 2], predicates=["a", "b"])["detail"]
+    assert "tokens[0]" in detail and "predicates[0]" in detail and "[1]" not in detail
+
+
 def test_a_given_predicate_replaces_those_that_would_be_found(tag):
     text = "It rained. She said that he sold the car."
     assert {"said", "sold"} <= {frame["predicate"]["text"] for frame in tag(text=text)["roles"]}
@@ -66,6 +77,7 @@ def test_a_given_predicate_replaces_those_that_would_be_found(tag):
         ({"text": "a " * 1001}, "too_long", "1,000 tokens"),
         ({"tokens": ["a"] * 1001}, "too_long", "1,000 tokens"),
         ({"text": "a" * 100_001}, "too_long", "100,000"),
+        ({"tokens": ["a"] * 200, "predicates": [*range(101)]}, "too_long", "limit is 20,000"),
         ({"text": "a", "tasks": ["mood"]}, "unknown_task", "pos, chunks, entities, roles"),
         ({"text": "a b", "predicates": [2]}, "invalid_input", "from 0 to 1"),
         ({"text": "a", "predicates": [0], "tasks": ["pos"]}, "invalid_input", "roles"),

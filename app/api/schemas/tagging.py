@@ -13,6 +13,7 @@ from models.tagger.analysis import Frame, Mention
 MAX_TEXT_LENGTH = 100_000
 
 LongText = Annotated[str, AfterValidator(partial(check_text, longest=MAX_TEXT_LENGTH))]
+Position = Annotated[StrictInt, Field(ge=0)]
 
 
 class TagRequest(RequestModel):
@@ -21,11 +22,11 @@ class TagRequest(RequestModel):
     )
 
     text: LongText | None = None
-    tokens: list[Name] | None = Field(None, min_length=1)
+    tokens: Annotated[list[Name], Field(fail_fast=True)] | None = Field(None, min_length=1)
     """In place of `text`. Offsets then count in the tokens joined by single spaces."""
     tasks: list[Name] | None = Field(None, min_length=1, max_length=100)
     """Such as `["pos"]`. By default, all that the model has."""
-    predicates: list[Annotated[StrictInt, Field(ge=0)]] | None = None
+    predicates: Annotated[list[Position], Field(fail_fast=True)] | None = None
     """The positions of the tokens to give roles for, from 0. By default the model finds them."""
     model: Name = "tagger"
     version: VersionNumber | None = None
