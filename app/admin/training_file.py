@@ -68,6 +68,8 @@ class TrainingFile:
                 f"{self.path.name} has over {self._max_rows:,} rows. Send a sample of it, or raise "
                 "SAMESKU_MAX_DATASET_ROWS."
             )
+        if not (found or self.problems.count):
+            raise InvalidInputError(f"{self.path.name} is empty.", code="empty_corpus")
         if not found:
             raise InvalidInputError(
                 f"Every row of {self.path.name} is bad. Send it without skip_bad_rows to see why.",

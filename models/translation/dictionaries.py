@@ -20,13 +20,14 @@ from models.translation.figures import WordPair
 _FIELDS = ("source", "target")
 _DELIMITERS = "\t;,|"
 _LONGEST_LINE = 1000
+_NEVER_LINES = {".xlsx", ".parquet", ".json", ".jsonl", ".ndjson", ".xml"}
 
 
 def read_dictionary(
     path: Path, options: ReadOptions = DEFAULT_OPTIONS, on_problem: OnProblem | None = None
 ) -> Iterator[WordPair]:
     """Any table with the columns `source` and `target`, or lines of two words with no header."""
-    if options.columns or _has_header(path, options):
+    if options.columns or path.suffix.lower() in _NEVER_LINES or _has_header(path, options):
         return _read_table(path, options, on_problem)
     return _read_lines(path, options, on_problem)
 

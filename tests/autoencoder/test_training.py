@@ -55,6 +55,8 @@ def test_an_upload_and_an_order_are_refused_before_any_job(make_client):
     admin = as_admin(make_client)
     broken = admin.post("/v1/admin/datasets", files={"file": ("a.txt", "(a b)\n(a (b c)\n(c d)")})
     assert "a.txt, line 2: The tree is not closed" in broken.json()["detail"]
+    empty = admin.post("/v1/admin/datasets", files={"file": ("a.trees", "\n")})
+    assert empty.json()["detail"] == "a.trees is empty."
     refused = admin.post("/v1/admin/training-jobs", json={"kind": "autoencoder"})
     assert refused.json()["code"] == "empty_corpus"
 

@@ -2,6 +2,7 @@
 
 import gzip
 
+import openpyxl
 import pytest
 
 from models.errors import InvalidInputError
@@ -48,6 +49,15 @@ def test_columns_can_be_named(path):
     path.write_text("Spanish,English\n" + written("{1},{0}\n"))
     options = ReadOptions(columns={"source": "English", "target": "Spanish"})
     assert holds_dictionary(path, options) and [*read_dictionary(path, options)] == PAIRS
+
+
+def test_a_workbook_with_other_headings_is_asked_for_the_right_ones(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("English", "Spanish"), ("red", "rojo")]:
+        book.active.append(row)
+    book.save(path := tmp_path / "words.xlsx")
+    with pytest.raises(InvalidInputError, match="Choose one of 'English', 'Spanish'"):
+        [*read_dictionary(path)]
 
 
 @pytest.mark.parametrize(

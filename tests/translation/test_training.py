@@ -92,3 +92,8 @@ def test_the_commands_train_and_evaluate(run, tmp_path, dictionary):
     path.write_text("perro\tdog\ngato\tcat\n")
     assert "source's words first" in run("train", "translation", path).err
     assert "source's words first" in run("evaluate", "mine", path).err
+
+
+def test_an_empty_dictionary_is_called_empty(run, tmp_path):
+    (path := tmp_path / "words.tsv").write_text("\n")
+    assert "The dictionary is empty" in run("train", "translation", path).err

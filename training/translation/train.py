@@ -63,6 +63,10 @@ def _commonest(table: EmbeddingTable, count: int) -> WordVectors:
 
 def _usable(sources: WordVectors, targets: WordVectors, pairs: Sequence[WordPair]) -> Rows:
     """The rows of each pair whose words both have vectors."""
+    if not pairs:
+        raise InvalidInputError(
+            "The dictionary is empty. Give a word and its translation in each row.", code="no_pairs"
+        )
     found = ((pair, sources.find(pair[0]), targets.find(pair[1])) for pair in pairs)
     rows = {pair: (one, two) for pair, one, two in found if one is not None and two is not None}
     if len(rows) < 2:
