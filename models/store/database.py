@@ -10,7 +10,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from models.errors import UnavailableError
 from models.store.breaker import Breaker
-from models.store.engines import open_engines
+from models.store.engines import GLANCES_AT_ONCE, open_engines
+from models.store.turnstile import Turnstile
 
 T = TypeVar("T")
 
@@ -18,6 +19,7 @@ T = TypeVar("T")
 class Database:
     def __init__(self, url: str | URL, timeout: float = 30) -> None:
         self.engine, self._reader, self._glancer = open_engines(url, timeout)
+        self._glancing = Turnstile(GLANCES_AT_ONCE)
         self._breaker = Breaker(lambda: self._glance(_ping))
 
     def read(self) -> AbstractContextManager[Connection]:
@@ -29,8 +31,11 @@ class Database:
         return self._transaction(self.engine)
 
     def glance(self, look: Callable[[Connection], T]) -> T:
-        """For one small query, in one round trip. It waits only briefly for a silent server."""
-        with _reporting_outages():
+        """For one small query, in one round trip. It waits only briefly for a silent server.
+
+        The wait for a turn has no limit: a busy process must not take itself for an outage.
+        """
+        with self._glancing, _reporting_outages():
             try:
                 with self._breaker.guard():
                     return self._glance(look)

@@ -10,6 +10,7 @@ from sqlalchemy.exc import ArgumentError
 from models.errors import InvalidInputError
 
 POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
+GLANCES_AT_ONCE = 3
 
 
 class Engines(NamedTuple):
@@ -50,7 +51,7 @@ def _postgresql_engines(url: URL, timeout: float) -> Engines:
 
     writer = postgresql.transaction_engine(url, timeout)
     reader = writer.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
-    return Engines(writer, reader, postgresql.glance_engine(url, timeout))
+    return Engines(writer, reader, postgresql.glance_engine(url, timeout, GLANCES_AT_ONCE))
 
 
 def _sqlite_engines(url: URL, timeout: float) -> Engines:

@@ -1,7 +1,13 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
 import pytest
 from sqlalchemy import text
 
 from models.errors import UnavailableError
+from models.store.engines import GLANCES_AT_ONCE
+from models.store.postgresql import ANSWER_SECONDS
 from tests.catalog.shop import Shop
 from tests.support.databases import POSTGRES_URL
 from tests.support.metrics import scrape
@@ -55,6 +61,29 @@ def test_a_pair_is_the_first_to_meet_a_silent_server(relay, make_client):
     with relay.silent():
         assert client.post("/v1/match", json=PAIR).json()["match"]
         assert "stopped answering" in client.get("/v1/models").json()["detail"]
+
+
+def test_a_crowd_waits_for_a_silent_server_only_once(relay, make_client):
+    database = make_client(database_url=relay.url).app.state.services.database
+    with relay.silent(), ThreadPoolExecutor(30) as pool:
+        started = time.monotonic()
+        checks = [pool.submit(database.check) for _ in range(30)]
+        assert all(isinstance(each.exception(), UnavailableError) for each in checks)
+        assert time.monotonic() - started < 15
+
+
+def test_a_busy_process_does_not_take_itself_for_an_outage(database):
+    all_in = Barrier(GLANCES_AT_ONCE + 1)
+
+    def linger(_):
+        all_in.wait(30)
+        time.sleep(ANSWER_SECONDS + 0.2)
+
+    with ThreadPoolExecutor() as pool:
+        for _ in range(GLANCES_AT_ONCE):
+            pool.submit(database.glance, linger)
+        all_in.wait(30)
+        assert database.glance(lambda connection: connection.scalar(text("SELECT 1"))) == 1
 
 
 def test_a_restart_that_no_request_saw_leaves_nothing_stale(relay, make_client):
