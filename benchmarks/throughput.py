@@ -23,6 +23,8 @@ from benchmarks.serving.site import Dialect, Site, new_site
 
 CONNECTIONS = 32
 MIN_SHARE = 0.25
+# Of the time that the work in its way takes. A request that had to sit that out would need all.
+MAX_WAIT_SHARE = 0.25
 ROUNDS = 5
 FLOOD = 100
 
@@ -86,19 +88,26 @@ class Trial:
             await asyncio.sleep(0.01)
         _require_success([*singles, batch.result()])
         p50, p99 = p50_and_p99([answer.seconds for answer in singles])
-        took = f"{batch.result().seconds:.1f} s"
-        note(f"Single pairs during a batch of 10,000 ({took}): p50 {p50:.1f} ms, p99 {p99:.1f} ms")
+        took = batch.result().seconds
+        self.checks.check(
+            p99 / 1000 <= MAX_WAIT_SHARE * took,
+            f"Single pairs during a batch of 10,000 ({took:.1f} s): p50 {p50:.1f} ms, "
+            f"p99 {p99:.1f} ms (target: {MAX_WAIT_SHARE:.0%} of the batch's time)",
+        )
 
     async def _flood(self, caller: Caller) -> None:
         batches = [self._batch(300) for _ in range(FLOOD)]
         answers = await asyncio.gather(*map(caller.send, batches))
         refused = [each for each in answers if each.status == 503 and b"retry-after" in each.head]
         _require_success([each for each in answers if each not in refused])
-        slowest = max((each.seconds for each in refused), default=0) * 1000
-        claim = (
-            f"{FLOOD} batches at once: {len(refused)} got 503 and Retry-After in {slowest:.0f} ms"
+        slowest = max((each.seconds for each in refused), default=0)
+        took = max(each.seconds for each in answers)
+        self.checks.check(
+            bool(refused) and slowest <= MAX_WAIT_SHARE * took,
+            f"{FLOOD} batches at once: {len(refused)} got 503 and Retry-After within "
+            f"{slowest * 1000:.0f} ms, and the rest their answers within {took:.1f} s "
+            f"(target: {MAX_WAIT_SHARE:.0%} of that)",
         )
-        self.checks.check(bool(refused), f"{claim} at most, and the rest were answered")
 
     def _single(self) -> bytes:
         return request("POST", "/v1/match", next(self._pairs))
