@@ -81,6 +81,7 @@ class Run:
             before = server.cpu_seconds()
             await asyncio.gather(self._offer(caller, seconds), self._weigh(server, seconds))
             note(f"The server used {(server.cpu_seconds() - before) / seconds:.2f} cores")
+            note(f"Requests by worker: {server.requests_by_worker()}")
 
     def judge(self) -> Checks:
         checks, everything = Checks(), [each for kind in MIX for each in self._seconds[kind]]

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
@@ -47,6 +48,11 @@ class Running:
 
     def cpu_seconds(self) -> float:
         return float(sum(sum(each.cpu_times()[:2]) for each in self._family))
+
+    def requests_by_worker(self) -> list[int]:
+        """A connection stays with the worker that took it, so a few can be shared out unevenly."""
+        answered = re.findall(r'"app.requests", "process": (\d+)', self.log.read_text())
+        return sorted(Counter(answered).values())
 
     @cached_property
     def _family(self) -> list[psutil.Process]:
