@@ -82,10 +82,11 @@ def test_an_index_that_disagrees_is_noticed(served, harm):
     id = "gone" if harm == "deleted" else min(jobs.feed(2))
     change = Change(id, None if harm == "lost" else Listing(id, Product("An earlier name")))
     folder = services.indexes.folder("shop")
-    ProductIndex(folder.path).apply([change], mark(look_up(services.database, "shop")))
+    with folder.locked():
+        ProductIndex(folder.path).apply([change], mark(look_up(services.database, "shop")))
     with pytest.raises(BrokenPromiseError, match="index"):
         audit_index(client, services)
-    folder.remove()
+    services.indexes.remove("shop")
 
 
 @pytest.mark.parametrize(("found", "is_kept"), [("", True), ("ab", True), ("a", False)])
