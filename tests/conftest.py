@@ -5,6 +5,7 @@ also runs on PostgreSQL when SAMESKU_TEST_POSTGRES_URL names a server that may c
 """
 
 import os
+import shutil
 from contextlib import ExitStack, closing
 
 import hypothesis
@@ -122,3 +123,13 @@ def start_server(settings, tmp_path):
 @pytest.fixture
 def server(start_server):
     return start_server()
+
+
+@pytest.fixture(scope="session")
+def make_home(tmp_path_factory, templates):
+    def make(name):
+        home = tmp_path_factory.mktemp(name)
+        shutil.copy(templates.get("sqlite"), home)
+        return home
+
+    return make

@@ -1,5 +1,4 @@
 import re
-import shutil
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -36,10 +35,8 @@ def serve(folder, **settings):
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, templates):
-    made = tmp_path_factory.mktemp("access")
-    shutil.copy(templates.get("sqlite"), made)
-    return made
+def folder(make_home):
+    return make_home("access")
 
 
 @pytest.fixture(scope="module")

@@ -32,10 +32,8 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def service_home(tmp_path_factory, templates):
-    home = tmp_path_factory.mktemp("console")
-    shutil.copy(templates.get("sqlite"), home)
-    return home
+def service_home(make_home):
+    return make_home("console")
 
 
 @pytest.fixture(scope="module")

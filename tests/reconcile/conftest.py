@@ -1,15 +1,11 @@
-import shutil
-
 import pytest
 
 from tests.reconcile.refine import serving
 
 
 @pytest.fixture(scope="package")
-def folder(tmp_path_factory, templates):
-    made = tmp_path_factory.mktemp("reconcile")
-    shutil.copy(templates.get("sqlite"), made)
-    return made
+def folder(make_home):
+    return make_home("reconcile")
 
 
 @pytest.fixture(scope="package")
