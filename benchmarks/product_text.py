@@ -7,11 +7,13 @@ from pathlib import Path
 from random import Random
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from models.kinds import load_model
+from models.language.figures import order_preference, text_figures
+from models.language.imputation import MOST_WORDS, impute
 from models.language.model import LanguageModel, ProbabilityModel
-from models.language.text_tests import imputation_figures, order_preference, text_figures
 from models.store.bundle import read_bundle
 from models.store.starters import STARTER_FOLDER
 from training.starter.public_sets import read_offers
@@ -28,7 +30,23 @@ def main(
     for name, model in _models(starters).items():
         print(name, text_figures(model, names))
         print(f"  prefers the true order: {order_preference(model, names):.1%}")
-        print("  imputation:", imputation_figures(model, sample), flush=True)
+        print("  imputation:", _imputation(model, sample), flush=True)
+
+
+def _imputation(model: LanguageModel, lines: list[str]) -> dict[str, float]:
+    """One word, never the first or the last, is taken from each line, as in the Billion Word task.
+
+    A word that the model does not know counts as a failure.
+    """
+    random, outcomes = Random(0), []
+    for words in map(model.vocabulary.tokenise, lines):
+        if 3 <= len(words) <= MOST_WORDS:
+            gap = random.randrange(1, len(words) - 1)
+            found = impute(model, " ".join(words[:gap] + words[gap + 1 :]), 5)
+            restored = [candidate.text.split() == words for candidate in found]
+            outcomes.append((restored[0] or found[0].position == gap, restored[0], any(restored)))
+    shares = np.mean(outcomes, axis=0).round(4).tolist()
+    return dict(zip(["position", "first", "first_five"], shares, strict=True))
 
 
 def _models(folder: Path) -> dict[str, LanguageModel]:

@@ -17,9 +17,9 @@ from typing import Annotated
 import numpy as np
 import typer
 
+from models.files.lines import read_lines
 from models.kinds import family_settings
 from models.language.settings import SkipgramSettings, TextSettings
-from models.language.texts import read_lines
 from training.language.corpus import open_corpus
 from training.language.learner import Batch
 from training.language.train import LEARNERS, train_on_text

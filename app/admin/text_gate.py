@@ -7,8 +7,8 @@ from typing import Any
 
 from app.admin.gate import Ruling, higher_wins
 from app.jobs.records import Json
+from models.language.figures import order_preference, text_figures
 from models.language.model import LanguageModel, ProbabilityModel, TextModel
-from models.language.text_tests import order_preference, text_figures
 
 FEWEST_LINES = 5
 # A model that knows fewer words has less to predict, so each unknown word is also charged as a

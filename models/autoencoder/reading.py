@@ -7,11 +7,12 @@ from models.autoencoder.brackets import MAX_TREE_LENGTH, parse_tree
 from models.autoencoder.examples import Example, Paraphrase, line_of, pair_of
 from models.autoencoder.trees import Tree
 from models.errors import InvalidInputError
+from models.files.lines import convert_lines, first_lines, numbered_lines
 from models.files.options import DEFAULT_OPTIONS, ReadOptions
 from models.files.pairs import holds_pairs, read_pairs
 from models.files.problems import OnProblem
-from models.language.line_files import convert_lines, first_lines
-from models.language.texts import holds_text, numbered_lines, read_text
+from models.files.unpacking import has_suffix
+from models.language.texts import holds_text, read_text
 
 _TREEBANK_SUFFIXES = {".mrg", ".ptb", ".tree", ".trees"}
 
@@ -38,12 +39,12 @@ def read_trees(
 ) -> Iterator[Tree]:
     """A tree may go on over indented lines. A fault names the line on which its tree starts."""
     texts = _tree_texts(numbered_lines(path, options, on_problem))
-    return convert_lines(texts, _tree_with_words, options.display_name or path.name, on_problem)
+    return convert_lines(texts, _tree_with_words, options.name_of(path), on_problem)
 
 
 def holds_trees(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
     """By its name, or by most of its first lines. `(New) iPhone 5` is no start of a tree."""
-    if _TREEBANK_SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes[-2:]):
+    if has_suffix(path, _TREEBANK_SUFFIXES):
         return True
     lines = first_lines(path, options)
     opened = [line for line in lines if line.startswith("(")]

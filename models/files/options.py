@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 MEGABYTE = 1024 * 1024
 
@@ -31,6 +32,9 @@ class ReadOptions:
     delimiter: str | None = None
     display_name: str | None = None
     limits: FileLimits = FileLimits()
+
+    def name_of(self, path: Path | str) -> str:
+        return self.display_name or Path(path).name
 
 
 DEFAULT_OPTIONS = ReadOptions()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from models.errors import InvalidInputError, SameskuError, TooLargeError
-from models.files.decoding import UNDECODED
+from models.files.encodings import UNDECODED
 from models.files.formats.detection import read_grid
 from models.files.formats.grid import Cells, Grid
 from models.files.options import DEFAULT_OPTIONS, ReadOptions
@@ -75,7 +75,7 @@ class Table:
 
 @contextmanager
 def open_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[Table]:
-    name = options.display_name or Path(path).name
+    name = options.name_of(path)
     with ExitStack() as stack:
         with naming(name):
             grid = read_grid(

@@ -7,7 +7,7 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
@@ -48,6 +48,11 @@ def check_unpacked_size(size: int, packed_size: int, limits: FileLimits) -> None
             f"The file unpacks to more than {_HIGHEST_RATIO} times its size, as compression bombs "
             "do. Send it as plain CSV."
         )
+
+
+def has_suffix(path: Path, suffixes: Set[str]) -> bool:
+    """Also before that of an archive, as in `offers.csv.gz`."""
+    return not suffixes.isdisjoint(suffix.lower() for suffix in path.suffixes[-2:])
 
 
 def head(file: IO[bytes], size: int) -> bytes:

@@ -10,6 +10,7 @@ from models.errors import SameskuError
 from models.files.options import DEFAULT_OPTIONS, ReadOptions
 from models.files.problems import BadFileError, OnProblem, RowProblem, quoted
 from models.files.table import naming
+from models.files.unpacking import has_suffix
 from models.tagger.layout import PLAIN_TASK, Layout, find_layout
 from models.tagger.rows import Row, read_rows
 from models.tagger.spans import SPAN_TAG, find_spans, span_tags
@@ -29,7 +30,7 @@ def read_conll(
     path: Path, options: ReadOptions = DEFAULT_OPTIONS, on_problem: OnProblem | None = None
 ) -> Iterator[tuple[str, Sentence]]:
     """Each sentence, once for each task. With `on_problem`, a bad line loses only its sentence."""
-    name = options.display_name or path.name
+    name = options.name_of(path)
     with naming(name):
         rows = read_rows(path, options)
         start = list(islice(rows, _ROWS_THAT_TELL))
@@ -45,7 +46,7 @@ def read_conll(
 
 def holds_tags(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> bool:
     """By its name, or by sentences whose tags are of a known sort."""
-    if _SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes[-2:]):
+    if has_suffix(path, _SUFFIXES):
         return True
     try:
         start = list(islice(read_rows(path, options), _ROWS_THAT_TELL))

@@ -6,13 +6,12 @@ from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 
-from models.files.decoding import TextFile, find_encoding
+from models.files.decoding import TextFile
 from models.files.formats.delimited import named_delimiter
+from models.files.lines import is_text, not_text
 from models.files.options import ReadOptions
-from models.files.problems import BadFileError
 from models.files.unpacking import open_unpacked
 
-_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19\ud800-\udfff]")
 # CoNLL-2003's start of a document, CoNLL-U's `# name = value`, and its ranges and empty nodes.
 _NO_TOKEN = re.compile(r"-DOCSTART-|# \w[\w .]* = |\d+[-.]\d+(\t[^\t]+){9}$")
 _HEADER = re.compile(
@@ -30,17 +29,13 @@ class Row(NamedTuple):
 
 def read_rows(path: Path, options: ReadOptions) -> Iterator[Row]:
     with open_unpacked(path, options.limits) as file:
-        encoding = find_encoding(file, options.encoding)
-        text = TextFile(file, encoding, options.limits.max_row_length)
+        text = TextFile.of(file, options)
         top = [line.rstrip() for line in text.start(2000).splitlines() if line.strip()]
         has_tabs = any("\t" in line for line in top)
         delimiter = named_delimiter(options.delimiter) if options.delimiter else _csv_mark(top)
         for number, raw in enumerate(text.lines(), start=1):
-            if _NOT_TEXT.search(raw):
-                raise BadFileError(
-                    f"Line {number} is not {encoding} text. Save the file as plain UTF-8 text, or "
-                    "name its encoding."
-                )
+            if not is_text(raw):
+                raise not_text(number, text.encoding)
             line = raw.strip("\ufeff\x1a").rstrip()
             if not (_is_comment(line, has_tabs) or (number == 1 and _HEADER.fullmatch(line))):
                 yield Row(number, _cells(line, delimiter))

@@ -10,11 +10,10 @@ from models.errors import InvalidInputError, TooLargeError
 from models.files.columns import ColumnFinder, check_named_fields
 from models.files.formats.grid import HEADER_SEARCH_ROWS, Cells
 from models.files.headings import key, names_products
+from models.files.lines import convert_lines, first_lines, numbered_lines
 from models.files.options import DEFAULT_OPTIONS, ReadOptions
 from models.files.problems import BadRowError, OnProblem, quoted
 from models.files.table import naming, open_table
-from models.language.line_files import convert_lines, first_lines
-from models.language.texts import numbered_lines
 from models.translation.figures import WordPair
 
 _FIELDS = ("source", "target")
@@ -84,7 +83,7 @@ def _read_lines(
     def convert(line: str) -> WordPair | None:
         return _pair(cells) if (cells := _cells(line, delimiter)) else None
 
-    return convert_lines(chain(top, lines), convert, options.display_name or path.name, on_problem)
+    return convert_lines(chain(top, lines), convert, options.name_of(path), on_problem)
 
 
 def _delimiter(lines: list[str]) -> str | None:

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from models.files.lines import read_lines
 from models.language.settings import CwSettings
-from models.language.texts import read_lines
 from models.store.bundle import read_bundle, write_bundle
 from models.store.starters import STARTER_FOLDER
 from models.tagger.conll import read_conll

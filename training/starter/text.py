@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+from models.files.lines import read_lines
 from models.kinds import family_settings
 from models.language.settings import TextSettings
-from models.language.texts import read_lines
 from models.language.words import plain_words
 from models.store.bundle import write_bundle
 from models.store.starters import STARTER_FOLDER

@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
+from models.files.lines import read_lines
 from models.kinds import load_text_model
 from models.language.settings import SkipgramSettings
-from models.language.texts import read_lines
 from models.language.words import accented_words
 from models.store.bundle import write_bundle
 from models.store.starters import STARTER_FOLDER

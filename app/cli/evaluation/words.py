@@ -1,7 +1,6 @@
 """Testing a model on text, analogies or rated word pairs, and drawing a map of its words."""
 
 import re
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +11,16 @@ from app.language import choose_language_model
 from app.model_cache import LoadedModel
 from app.services import Services
 from models.errors import InvalidInputError
+from models.files.lines import first_lines, read_lines
 from models.files.options import ReadOptions
-from models.language import vector_tests, word_map
+from models.language import vector_figures, word_map
+from models.language.figures import text_figures
 from models.language.model import TextModel
-from models.language.text_tests import text_figures
-from models.language.texts import read_lines, read_text
+from models.language.texts import read_text
 
-_LINES_THAT_TELL = 20
 _VECTOR_TESTS = {
-    "analogies": vector_tests.analogy_figures,
-    "similarity": vector_tests.similarity_figures,
+    "analogies": vector_figures.analogy_figures,
+    "similarity": vector_figures.similarity_figures,
 }
 
 
@@ -61,10 +60,7 @@ def draw_map(loaded: LoadedModel, words: str | None, path: Path) -> None:
 
 def _task_of(file: Path, options: ReadOptions) -> str:
     """A pipe cannot be read twice, and a workbook has no lines: both are taken for text."""
-    try:
-        start = list(islice(read_lines(file, options), _LINES_THAT_TELL)) if file.is_file() else []
-    except InvalidInputError:
-        return "text"
-    if vector_tests.holds_analogies(start):
+    start = first_lines(file, options)
+    if vector_figures.holds_analogies(start):
         return "analogies"
-    return "similarity" if vector_tests.holds_ratings(start) else "text"
+    return "similarity" if vector_figures.holds_ratings(start) else "text"

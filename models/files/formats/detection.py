@@ -3,7 +3,7 @@
 import re
 from typing import IO
 
-from models.files.decoding import TextFile, find_encoding
+from models.files.decoding import CONTROL_CHARACTER, TextFile
 from models.files.formats.delimited import read_delimited
 from models.files.formats.feed import read_feed
 from models.files.formats.grid import Grid
@@ -28,7 +28,6 @@ _FOREIGN_FORMATS = {
 }
 _JSON = re.compile(r'\s*(\{\s*["\'}]|\[\s*[{\]])')
 _XML = re.compile(r"\s*<([?!]|(\w+:)?(rss|feed|RDF|html)\b|\w+>\s*<)", re.IGNORECASE)
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
 def read_grid(file: IO[bytes], options: ReadOptions) -> Grid:
@@ -40,15 +39,14 @@ def read_grid(file: IO[bytes], options: ReadOptions) -> Grid:
     for magic, description in _FOREIGN_FORMATS.items():
         if start.startswith(magic):
             raise _unsupported(description)
-    encoding = find_encoding(file, options.encoding)
-    return _read_text(TextFile(file, encoding, options.limits.max_row_length), options)
+    return _read_text(TextFile.of(file, options), options)
 
 
 def _read_text(text: TextFile, options: ReadOptions) -> Grid:
     start = text.start(4096)
     if not start:
         raise BadFileError("The file is empty. Export it again.")
-    if len(_CONTROL_CHARACTER.findall(start)) > 3 + len(start) / 20:
+    if len(CONTROL_CHARACTER.findall(start)) > 3 + len(start) / 20:
         raise _unsupported("not text")
     if _JSON.match(start):
         return read_json(text, options)

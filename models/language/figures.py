@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from models.errors import InvalidInputError
-from models.language.imputation import MOST_WORDS, impute
 from models.language.model import LanguageModel, TextModel
 from models.language.words import END, UNKNOWN
 from models.version import Integers
@@ -41,22 +40,6 @@ def order_preference(model: LanguageModel, lines: Iterable[str], seed: int = 0) 
         true, shuffled = model.total_fits(model.vocabulary.encode(both)).reshape(2, -1)
         wins += int(np.sum(true > shuffled + _ROUNDING))
     return wins / max(len(varied), 1)
-
-
-def imputation_figures(model: LanguageModel, lines: Iterable[str], seed: int = 0) -> dict[str, Any]:
-    """One word, never the first or the last, is taken from each line, as in the Billion Word task.
-
-    A word that the model does not know counts as a failure.
-    """
-    random, outcomes = Random(seed), []
-    for words in map(model.vocabulary.tokenise, lines):
-        if 3 <= len(words) <= MOST_WORDS:
-            gap = random.randrange(1, len(words) - 1)
-            found = impute(model, " ".join(words[:gap] + words[gap + 1 :]), 5)
-            restored = [candidate.text.split() == words for candidate in found]
-            outcomes.append((restored[0] or found[0].position == gap, restored[0], any(restored)))
-    shares = np.mean(outcomes, axis=0).round(4).tolist()
-    return dict(zip(["position", "first", "first_five"], shares, strict=True))
 
 
 def _encoded(model: TextModel, lines: Iterable[str]) -> Iterator[Integers]:
