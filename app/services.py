@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from app.catalog.indexes import Indexes
+from app.catalog.index.indexes import Indexes
 from app.database import connect, migrate
 from app.feedback.cache import CorrectionCache
 from app.model_cache import ModelCache

@@ -4,16 +4,30 @@ from pathlib import Path
 from typing import IO
 
 from app.services import Services
+from models.errors import ConflictError
 from models.kinds import load_model
 from models.store.bundle import read_bundle
 from models.store.changes import activate_version, lock_model, save_version
-from models.store.versions import StoredVersion, list_active
+from models.store.history import previous_version, undo_activation
+from models.store.versions import StoredVersion, find_version, list_active
 
 
 def activate(services: Services, name: str, version: int) -> StoredVersion:
     services.models.get(name, version)
     with services.database.write() as connection:
         return activate_version(connection, name, version)
+
+
+def roll_back(services: Services, name: str) -> StoredVersion:
+    with services.database.read() as connection:
+        active, earlier = find_version(connection, name), previous_version(connection, name)
+    services.models.get(name, earlier)
+    with services.database.write() as connection:
+        lock_model(connection, name)
+        if find_version(connection, name).id != active.id:
+            raise ConflictError(f"Someone else has just switched {name!r}. Look at its versions.")
+        undo_activation(connection, active.id, find_version(connection, name, earlier).id)
+        return activate_version(connection, name, earlier)
 
 
 def import_bundle(

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from app.admin.splitting import split_labels
+from app.admin.matcher.splitting import split_labels
 from models.kinds import load_matcher
 from models.matching.evaluation import evaluate
 from models.matching.settings import TrainingSettings

@@ -17,7 +17,7 @@ TABLE_MODULES = [
     "models.store.history",
     "app.jobs.tables",
     "app.feedback.tables",
-    "app.admin.tables",
+    "app.admin.datasets.tables",
 ]
 
 

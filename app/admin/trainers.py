@@ -1,15 +1,16 @@
 """How each kind of model is trained through the one route. A new kind adds a line here."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-from app.admin.dictionaries import check_translation
+from app.admin.autoencoder.data import choose_phrases
 from app.admin.gate import Gate
-from app.admin.labels import check_enough_labels
+from app.admin.matcher.data import check_enough_labels
 from app.admin.orders import JOB_KIND, TrainingOrder
-from app.admin.phrases import choose_phrases
-from app.admin.tagged import choose_tagged
-from app.admin.texts import choose_texts
+from app.admin.tagger.data import choose_tagged
+from app.admin.text.data import choose_texts
+from app.admin.translation.data import check_translation
 from app.jobs.records import Json
 from app.jobs.roster import can_run
 from app.services import Services
@@ -20,11 +21,12 @@ from models.version import TrainedModel
 
 
 class Candidate(NamedTuple):
-    """What a trainer gives: the model, its test, and `details` for the job's result."""
+    """What a trainer gives. The version keeps `learnt_from`, and the job's result `details` too."""
 
     model: TrainedModel
     gate: Gate
-    details: Json
+    learnt_from: Json
+    details: Mapping[str, Any] = MappingProxyType({})
 
 
 class Trainer(NamedTuple):
@@ -34,8 +36,8 @@ class Trainer(NamedTuple):
     train: str
 
 
-_MATCHER = Trainer(check_enough_labels, "app.admin.matcher_trainer:train")
-_TEXT = Trainer(choose_texts, "app.admin.text_trainer:train")
+_MATCHER = Trainer(check_enough_labels, "app.admin.matcher.trainer:train")
+_TEXT = Trainer(choose_texts, "app.admin.text.trainer:train")
 
 TRAINERS = {
     "averaged": _MATCHER,
@@ -45,9 +47,9 @@ TRAINERS = {
     "ngram": _TEXT,
     "cw": _TEXT,
     "skipgram": _TEXT,
-    "tagger": Trainer(choose_tagged, "app.admin.tagger_trainer:train"),
-    "autoencoder": Trainer(choose_phrases, "app.admin.autoencoder_trainer:train"),
-    "translation": Trainer(check_translation, "app.admin.translation_trainer:train"),
+    "tagger": Trainer(choose_tagged, "app.admin.tagger.trainer:train"),
+    "autoencoder": Trainer(choose_phrases, "app.admin.autoencoder.trainer:train"),
+    "translation": Trainer(check_translation, "app.admin.translation.trainer:train"),
 }
 
 

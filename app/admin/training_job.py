@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from app.admin.epoch_log import EpochLog
 from app.admin.gate import Gate, Ruling
 from app.admin.orders import TrainingOrder
 from app.admin.trainers import TRAINERS, Candidate
@@ -27,10 +28,13 @@ class Rival(NamedTuple):
 
 
 def run(job: RunningJob) -> Json:
-    order = TrainingOrder(**job.parameters)
+    """A kind that keeps a checkpoint resumes from it, if the next attempt has the same folder."""
+    order, log = TrainingOrder(**job.parameters), EpochLog(job)
     job.report("reading data")
-    candidate = pkgutil.resolve_name(TRAINERS[order.kind].train)(job, order)
-    return publish(job, order, candidate)
+    candidate: Candidate = pkgutil.resolve_name(TRAINERS[order.kind].train)(job, order, log)
+    job.services.settings.checkpoint(order.name).unlink(missing_ok=True)
+    details = {**candidate.details, "epochs": log.epochs}
+    return publish(job, order, candidate._replace(details=details))
 
 
 def publish(job: RunningJob, order: TrainingOrder, candidate: Candidate) -> Json:
@@ -72,7 +76,8 @@ def _save(
     activate = ruling.is_better if order.activate == "if-better" else order.activate == "always"
     opponent = rival.version and {"version": rival.version, **(rival.scores or {})}
     tested = {"held_out": scores, "compared_with": opponent}
-    model = replace(candidate.model, metrics=candidate.model.metrics | tested)
+    metrics = candidate.model.metrics | candidate.learnt_from | tested
+    model = replace(candidate.model, metrics=metrics)
     stored = save_version(connection, order.name, model, activate=activate)
     return {
         "model": {"name": stored.name, "version": stored.version},
@@ -83,5 +88,6 @@ def _save(
             "new": {"version": stored.version, **(scores or {})},
             "active": opponent,
         },
+        **candidate.learnt_from,
         **candidate.details,
     }

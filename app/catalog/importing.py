@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 
 from app.catalog.catalogs import lock_or_create
-from app.catalog.drafts import draft_index
-from app.catalog.following import queue_join
+from app.catalog.clusters.following import queue_join
+from app.catalog.index.drafts import draft_index
 from app.catalog.job_files import UploadedListings
 from app.catalog.options import ImportOptions
 from app.catalog.products import IDS_AT_ONCE

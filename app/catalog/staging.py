@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 
 from app.catalog.catalogs import Catalog, lock_catalog
 from app.catalog.editing import sort_listings
-from app.catalog.products import IDS_AT_ONCE, find_products, ids_changed_since, list_products
+from app.catalog.pages import product_pages
+from app.catalog.products import IDS_AT_ONCE, find_products, ids_changed_since
 from app.catalog.rows import listing_row, tombstone_row
 from app.catalog.writes import Write
 from models.listing import Listing
@@ -52,12 +53,10 @@ class StagedImport:
     def remove_the_rest(self) -> None:
         """Mark for removal the other products of the sources that were added."""
         self._replaces = True
-        after = None
-        while page := self._page(after):
+        for page in product_pages(self._database, self.start):
             with self._transaction() as connection:
                 lock_catalog(connection, self.start)
                 self._remove_absent(connection, page)
-            after = page[-1].id
 
     def publish(self, connection: Connection) -> tuple[Catalog, list[str]]:
         """Also gives the ids that others wrote meanwhile. The import counts as coming later."""
@@ -66,10 +65,6 @@ class StagedImport:
         for ids in batched(overtaken, IDS_AT_ONCE):
             self._restage(connection, ids)
         return self.changed.publish(connection, locked), overtaken
-
-    def _page(self, after: str | None) -> list[Listing]:
-        with self._database.read() as connection:
-            return list_products(connection, self.start, IDS_AT_ONCE, after)
 
     def _remove_absent(self, connection: Connection, present: Sequence[Listing]) -> None:
         ids = {listing.id for listing in present if listing.source in self._sources}

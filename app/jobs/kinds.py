@@ -22,8 +22,8 @@ class JobKind(NamedTuple):
 KINDS: dict[str, JobKind] = {
     "import": JobKind("app.catalog.importing:run"),
     "link": JobKind("app.catalog.linking:run"),
-    "dedupe": JobKind("app.catalog.deduping:run"),
-    "cluster": JobKind("app.catalog.following:run"),
+    "dedupe": JobKind("app.catalog.clusters.deduping:run"),
+    "cluster": JobKind("app.catalog.clusters.following:run"),
     "training": JobKind("app.admin.training_job:run", "training", "pytensor", admin_only=True),
 }
 

@@ -7,7 +7,7 @@ from prometheus_client.core import GaugeMetricFamily
 from sqlalchemy import Connection, func, select
 
 from app.catalog.catalogs import list_catalogs
-from app.catalog.indexes import MAX_OPEN_INDEXES, Indexes
+from app.catalog.index.indexes import MAX_OPEN_INDEXES, Indexes
 from app.jobs.clock import database_time
 from app.jobs.tables import jobs, workers
 from app.services import Services

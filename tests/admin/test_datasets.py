@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from app.admin.labels import gather_labels
+from app.admin.matcher.data import gather_labels
 from app.jobs.sweeping import sweep
 from app.jobs.tables import stored_files
 from tests.support.admin import as_admin, upload

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from app.admin.gate import MatcherGate
+from app.admin.matcher.gate import MatcherGate
 from app.admin.orders import TrainingOrder
 from app.admin.trainers import Candidate
 from app.admin.training_job import publish

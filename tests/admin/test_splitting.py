@@ -1,7 +1,7 @@
 import pytest
 
-from app.admin.gate import can_compare
-from app.admin.splitting import split_labels
+from app.admin.matcher.gate import can_compare
+from app.admin.matcher.splitting import split_labels
 from models.matching.labels import Split, hold_out
 from models.product import LabelledPair, Product
 from tests.support.shop import shop_labels

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.catalog import deduping, following
+from app.catalog.clusters import deduping, following
 
 
 @pytest.fixture

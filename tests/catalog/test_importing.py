@@ -1,7 +1,7 @@
 import pytest
 
 from app.catalog import importing
-from app.catalog.drafts import Draft
+from app.catalog.index.drafts import Draft
 from app.catalog.writes import Write
 
 FEED = "id,name\n1,Bic pen\n2,Parker pen\n3,Acme kettle\n"

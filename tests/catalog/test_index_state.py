@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from app.catalog import catching_up
+from app.catalog.index import catching_up
 from tests.catalog.shop import Shop
 
 

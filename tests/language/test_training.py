@@ -126,7 +126,7 @@ def test_uploaded_text_is_learnt_and_a_worse_version_stays_inactive(admin, servi
 
 @pytest.mark.both_databases
 def test_a_catalogue_is_learnt_by_route_and_by_command(admin, services, run, monkeypatch):
-    monkeypatch.setattr("app.admin.texts._PRODUCTS_AT_ONCE", 100)
+    monkeypatch.setattr("app.catalog.pages.IDS_AT_ONCE", 100)
     products = [{"id": str(number), "name": name} for number, name in enumerate(NAMES)]
     admin.put("/v1/catalogs/shop/products", json={"products": products})
     assert train(admin, services, catalog="shop")["catalog"] == "shop"

@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from app.api.factory import create_app
 from app.catalog.catalogs import look_up
-from app.catalog.catching_up import mark
+from app.catalog.index.catching_up import mark
 from app.jobs.kinds import KINDS
 from app.jobs.worker import Worker
 from app.settings import Settings

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from app.catalog.drafts import Draft
+from app.catalog.index.drafts import Draft
 from app.full_disk import reporting_full_disk
 from app.jobs import leases
 from app.jobs.tables import jobs

@@ -7,7 +7,7 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.compile.mode import Mode
 
-from app.admin.tagger_gate import TaggerGate
+from app.admin.tagger.gate import TaggerGate
 from app.jobs.kinds import installed_kinds
 from app.jobs.worker import Worker
 from models.errors import TrainingError

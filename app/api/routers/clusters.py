@@ -18,8 +18,8 @@ from app.api.paging import PageDep
 from app.api.routing import json_response, make_router
 from app.api.schemas.catalogs import CatalogName
 from app.api.schemas.listings import ProductBody, product_body
-from app.catalog import clusters
 from app.catalog.catalogs import find_catalog
+from app.catalog.clusters import stored
 
 router = make_router("/v1/catalogs/{catalog}/clusters", tag="Catalogues")
 
@@ -72,16 +72,16 @@ def list_clusters(
     min_size: Annotated[int, Query(ge=0, lt=2**31, description="2 gives only duplicates.")] = 0,
 ) -> Response:
     """Oldest first. A product with no duplicate is a cluster of one."""
-    chosen = clusters.Selection(max(min_size, int(changed_since is None)), changed_since)
+    chosen = stored.Selection(max(min_size, int(changed_since is None)), changed_since)
     with services.database.read() as connection:
         current = find_catalog(connection, catalog)
-        found = clusters.list_clusters(connection, current, chosen, page.limit + 1, page.after(int))
+        found = stored.list_clusters(connection, current, chosen, page.limit + 1, page.after(int))
     shown, cursor = page.cut(found, lambda cluster: cluster.id)
     bodies = list(map(_cluster_body, shown))
     return json_response({"clusters": bodies, "revision": current.cluster_revision, "next": cursor})
 
 
-def _cluster_body(cluster: clusters.Cluster) -> ClusterBody:
+def _cluster_body(cluster: stored.Cluster) -> ClusterBody:
     return {
         "id": cluster.id,
         "name": cluster.name,

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import File, Request, Response
 from typing_extensions import TypedDict
 
-from app.admin import datasets
-from app.admin.contents import Contents
+from app.admin.datasets import uploads
+from app.admin.datasets.contents import Contents
 from app.api.dependencies import ServicesDep
 from app.api.downloads import answers_with, download_stored
 from app.api.paging import PageDep
@@ -48,14 +48,14 @@ def upload_dataset(
     form = form.with_query(request.query_params)
     reading = {**form.reading(), "skip_bad_rows": form.skip_bad_rows}
     stream, name = form.file.file, form.file.filename
-    return _body(datasets.add_dataset(services, stream, name, reading, form.contents))
+    return _body(uploads.add_dataset(services, stream, name, reading, form.contents))
 
 
 @router.get("")
 def list_datasets(services: ServicesDep, page: PageDep) -> DatasetList:
     """Oldest first."""
     with services.database.read() as connection:
-        found = datasets.list_datasets(connection, page.after(int), page.limit + 1)
+        found = uploads.list_datasets(connection, page.after(int), page.limit + 1)
     shown, cursor = page.cut(found, lambda dataset: dataset.number)
     return {"datasets": [_body(dataset) for dataset in shown], "next": cursor}
 
@@ -64,7 +64,7 @@ def list_datasets(services: ServicesDep, page: PageDep) -> DatasetList:
 def get_dataset(services: ServicesDep, dataset_id: str) -> DatasetBody:
     """What the upload answered."""
     with services.database.read() as connection:
-        return _body(datasets.find_dataset(connection, dataset_id))
+        return _body(uploads.find_dataset(connection, dataset_id))
 
 
 @router.get("/{dataset_id}/file", **answers_with("*/*"))
@@ -77,10 +77,10 @@ def download_dataset(services: ServicesDep, dataset_id: str) -> Response:
 def delete_dataset(services: ServicesDep, dataset_id: str) -> None:
     """Withdraw its labels from every later training. Versions already trained stay as they are."""
     with services.database.write() as connection:
-        datasets.delete_dataset(connection, dataset_id)
+        uploads.delete_dataset(connection, dataset_id)
 
 
-def _body(dataset: datasets.Dataset) -> DatasetBody:
+def _body(dataset: uploads.Dataset) -> DatasetBody:
     return {
         "id": dataset.id,
         "name": dataset.name,

@@ -15,7 +15,7 @@ from app.api.schemas.batches import check_batch_size, check_items
 from app.api.schemas.catalogs import CatalogName
 from app.catalog import editing, products
 from app.catalog.catalogs import find_catalog, lock_catalog, lock_or_create
-from app.catalog.following import follow_write
+from app.catalog.clusters.following import follow_write
 from app.services import Services
 
 

@@ -8,7 +8,6 @@ from pydantic import ConfigDict
 from typing_extensions import TypedDict
 
 from app import versions
-from app.admin.rollback import roll_back
 from app.api.dependencies import ServicesDep
 from app.api.downloads import ANY_FILE, answers_with, download
 from app.api.paging import PageDep
@@ -59,7 +58,7 @@ def activate_version(services: ServicesDep, name: str, request: ActivationReques
 @router.post("/rollback")
 def roll_back_model(services: ServicesDep, name: str) -> VersionBody:
     """Serve the version that was active before this one. Call it again to go further back."""
-    return version_body(roll_back(services, name))
+    return version_body(versions.roll_back(services, name))
 
 
 @router.delete("/versions/{version}", status_code=204)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from app.admin.texts import catalogue_names
 from app.catalog.catalogs import look_up
+from app.catalog.pages import product_names
 from app.cli.console import note
 from app.cli.training.order import Order
 from app.services import Services
@@ -34,7 +34,7 @@ def train(services: Services, order: Order) -> TrainedModel:
         family_settings(TaggerSettings, order.kind, order.settings).for_name(order.name),
         source=source,
         valid=read([order.valid]) if order.valid else None,
-        text=catalogue_names(services, catalog) if catalog else (),
+        text=product_names(services.database, catalog) if catalog else (),
         on_epoch=note,
         checkpoint=services.settings.checkpoint(order.name),
     )

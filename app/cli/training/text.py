@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from app.admin.texts import catalogue_names
 from app.catalog.catalogs import look_up
+from app.catalog.pages import product_names
 from app.cli.console import note
 from app.cli.training.order import Order
 from app.services import Services
@@ -25,7 +25,7 @@ def train(services: Services, order: Order) -> TrainedModel:
 
     sources = [read(file) for file in order.files]
     if order.catalog is not None:
-        sources.append(catalogue_names(services, look_up(services.database, order.catalog)))
+        sources.append(product_names(services.database, look_up(services.database, order.catalog)))
     return train_on_text(
         order.kind,
         chain(*sources),

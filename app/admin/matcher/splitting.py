@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from heapq import nsmallest
 from zlib import crc32
 
-from app.admin.gate import can_compare
+from app.admin.matcher.gate import can_compare
 from models.matching.labels import FEWEST_LABELS, FEWEST_OF_A_CLASS, Split, hold_out
 from models.product import LabelledPair
 

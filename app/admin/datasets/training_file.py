@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from app.admin.problems import Problems
+from app.admin.datasets.problems import Problems
 from app.jobs.records import Json
 from app.settings import Settings
 from models.errors import InvalidInputError, TooLargeError

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import Connection
 
 from app.catalog.catalogs import Catalog, lock_catalog, refresh_catalog, update_catalog
-from app.catalog.clusters import Membership, memberships, save_clusters
+from app.catalog.clusters.stored import Membership, memberships, save_clusters
+from app.catalog.clusters.succession import changed_clusters
 from app.catalog.options import DedupeOptions
 from app.catalog.products import find_members, find_products
 from app.catalog.rows import listing_fingerprint
 from app.catalog.staging import Transaction
-from app.catalog.succession import changed_clusters
 from app.services import Services
 from models.listing import Listing
 from models.search.clusters.dedupe import add_newcomers, neighbour_edges

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from sqlalchemy import Connection
 
 from app.catalog.catalogs import Catalog, find_catalog, job_subject, lock_catalog
-from app.catalog.joining import join, mark_joined
+from app.catalog.clusters.joining import join, mark_joined
 from app.catalog.products import ids_changed_since
 from app.jobs.queue import JobRequest, submit
 from app.jobs.records import Json, State, list_jobs

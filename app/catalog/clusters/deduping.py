@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from app.catalog.catalogs import Catalog, find_catalog, lock_catalog, update_catalog
-from app.catalog.clusters import Cluster, memberships, save_clusters
-from app.catalog.following import queue_join
+from app.catalog.clusters.following import queue_join
+from app.catalog.clusters.stored import Cluster, memberships, save_clusters
+from app.catalog.clusters.succession import changed_clusters
 from app.catalog.job_files import csv_result
 from app.catalog.options import DedupeOptions
 from app.catalog.products import list_products
-from app.catalog.succession import changed_clusters
 from app.jobs.records import Json
 from app.jobs.running import RunningJob
 from models.errors import InvalidInputError

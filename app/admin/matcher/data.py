@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from app.admin.datasets import Dataset, choose_datasets, open_dataset
+from app.admin.datasets.problems import Problems
+from app.admin.datasets.uploads import Dataset, choose_datasets, open_dataset
 from app.admin.orders import TrainingOrder
-from app.admin.problems import Problems
 from app.feedback.corrections import Corrections
 from app.feedback.labels import list_labels
 from app.jobs.records import Json

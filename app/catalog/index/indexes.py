@@ -8,9 +8,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from app.catalog.catalogs import Catalog
-from app.catalog.catching_up import catch_up, few_changes, mark, revision_reached
-from app.catalog.index_folder import IndexFolder
-from app.catalog.postponed import Postponed
+from app.catalog.index.catching_up import catch_up, few_changes, mark, revision_reached
+from app.catalog.index.folder import IndexFolder
+from app.catalog.index.postponed import Postponed
 from app.catalog.products import fetch_products
 from models.errors import SameskuError, UnavailableError
 from models.search.index import ProductIndex

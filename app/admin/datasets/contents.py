@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from app.admin.training_file import Survey, TrainingFile
+from app.admin.datasets.training_file import Survey, TrainingFile
 from app.jobs.records import Json
 from models.autoencoder.reading import holds_trees, read_trees
 from models.errors import InvalidInputError

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.catalog.catalogs import Catalog
-from app.catalog.catching_up import catch_up, mark
-from app.catalog.index_folder import IndexFolder
+from app.catalog.index.catching_up import catch_up, mark
+from app.catalog.index.folder import IndexFolder
 from app.catalog.products import find_products
 from app.services import Services
 from models.search.index import Change, ProductIndex

@@ -1,40 +1,32 @@
 """Retraining a matcher. This loads PyTensor, so only a worker imports it."""
 
-from dataclasses import replace
-
-from app.admin.epoch_log import EpochLog
-from app.admin.gate import MatcherGate
-from app.admin.labels import gather_labels
+from app.admin.matcher.data import gather_labels
+from app.admin.matcher.gate import MatcherGate
+from app.admin.matcher.splitting import split_labels
 from app.admin.orders import TrainingOrder
-from app.admin.splitting import split_labels
 from app.admin.trainers import Candidate
 from app.jobs.running import RunningJob
 from models.kinds import family_settings
 from models.matching.settings import TrainingSettings
 from models.store.starters import read_starter
+from training.loop import OnEpoch
 from training.matchers import train_matcher
 from training.mining import mine_pairs
 
 
-def train(job: RunningJob, order: TrainingOrder) -> Candidate:
+def train(job: RunningJob, order: TrainingOrder, on_epoch: OnEpoch) -> Candidate:
     """Always from the starter, so that a withdrawn label leaves no trace."""
     labels = gather_labels(job.services, order.datasets, mine_pairs)
     job.report("preparing")
     split = split_labels(labels.pairs, labels.recent)
-    log = EpochLog(job)
     settings = family_settings(TrainingSettings, order.kind, order.settings)
     start = read_starter(order.kind)
-    model = train_matcher(order.kind, split.train, settings, start=start, on_epoch=log)
+    model = train_matcher(order.kind, split.train, settings, start=start, on_epoch=on_epoch)
     sizes = {"train": len(split.train), "held_out": len(split.held_out), "crossing": split.dropped}
     learnt_from = {"datasets": labels.datasets, "labels": labels.counts() | sizes}
-    return Candidate(
-        replace(model, metrics=model.metrics | learnt_from),
-        MatcherGate(split.held_out),
-        {
-            **learnt_from,
-            "problems": labels.problems(),
-            "thresholds": model.settings["thresholds"],
-            "conventions": model.settings.get("conventions"),
-            "epochs": log.epochs,
-        },
-    )
+    details = {
+        "problems": labels.problems(),
+        "thresholds": model.settings["thresholds"],
+        "conventions": model.settings.get("conventions"),
+    }
+    return Candidate(model, MatcherGate(split.held_out), learnt_from, details)

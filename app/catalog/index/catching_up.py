@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from app.catalog.catalogs import Catalog, refresh_catalog
-from app.catalog.index_folder import IndexFolder
+from app.catalog.index.folder import IndexFolder
 from app.catalog.products import changes_by, changes_since
 from app.catalog.writes import revision_of, writes_from
 from models.search.index import Change, ProductIndex

@@ -8,9 +8,9 @@ from typing import IO
 
 from sqlalchemy import Connection, select
 
-from app.admin.contents import Contents, survey
-from app.admin.tables import datasets
-from app.admin.training_file import TrainingFile
+from app.admin.datasets.contents import Contents, survey
+from app.admin.datasets.tables import datasets
+from app.admin.datasets.training_file import TrainingFile
 from app.jobs.files import discard_file, keep_file, local_copy, received_file
 from app.jobs.records import Json
 from app.jobs.tables import stored_files

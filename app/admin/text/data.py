@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from app.admin.contents import Contents
-from app.admin.datasets import Dataset, choose_datasets, open_dataset
+from app.admin.datasets.contents import Contents
+from app.admin.datasets.uploads import Dataset, choose_datasets, open_dataset
 from app.admin.orders import TrainingOrder
 from app.catalog.catalogs import Catalog, find_catalog
+from app.catalog.pages import product_names
 from app.catalog.products import list_products
+from app.jobs.records import Json
 from app.services import Services
 from models.errors import InvalidInputError
-
-_PRODUCTS_AT_ONCE = 5000
 
 
 class Texts(NamedTuple):
@@ -23,7 +23,11 @@ class Texts(NamedTuple):
             with open_dataset(services, dataset) as file:
                 yield from file.lines()
         if self.catalog:
-            yield from catalogue_names(services, self.catalog)
+            yield from product_names(services.database, self.catalog)
+
+    def sources(self, *first: Dataset) -> Json:
+        ids = [dataset.id for dataset in (*first, *self.datasets)]
+        return {"datasets": ids, "catalog": self.catalog.name if self.catalog else None}
 
 
 def choose_texts(services: Services, order: TrainingOrder, *also: Contents) -> Texts:
@@ -39,15 +43,3 @@ def choose_texts(services: Services, order: TrainingOrder, *also: Contents) -> T
         "holds products.",
         code="empty_corpus",
     )
-
-
-def catalogue_names(services: Services, catalog: Catalog) -> Iterator[str]:
-    """A page at a time, so that no transaction stays open while the names are used."""
-    after = None
-    while True:
-        with services.database.read() as connection:
-            page = list_products(connection, catalog, _PRODUCTS_AT_ONCE, after)
-        if not page:
-            return
-        yield from (listing.product.name for listing in page)
-        after = page[-1].id

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from app.admin.datasets import Dataset, choose_datasets, open_dataset
+from app.admin.datasets.uploads import Dataset, choose_datasets, open_dataset
 from app.admin.orders import TrainingOrder
-from app.admin.texts import Texts
+from app.admin.text.data import Texts
 from app.catalog.catalogs import find_catalog
 from app.services import Services
 from models.errors import InvalidInputError

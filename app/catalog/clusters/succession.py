@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from app.catalog.clusters import Cluster, Membership
+from app.catalog.clusters.stored import Cluster, Membership
 from app.catalog.rows import listing_fingerprint
 from models.listing import Listing
 from models.search.clusters.naming import representative_name

@@ -1,0 +1,1 @@
+"""Training an autoencoder, on trees, text or paraphrases."""

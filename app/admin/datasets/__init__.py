@@ -1,0 +1,1 @@
+"""Training data, which arrives by upload and is kept as it came."""

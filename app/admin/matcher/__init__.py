@@ -1,0 +1,1 @@
+"""Retraining a matcher, on uploaded labels and feedback."""
