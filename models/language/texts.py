@@ -7,7 +7,7 @@ from pathlib import Path
 from models.errors import InvalidInputError, TooLargeError
 from models.files.lines import read_lines
 from models.files.options import DEFAULT_OPTIONS, ReadOptions
-from models.files.pairs import holds_pairs, read_pairs
+from models.files.pairs import holds_pairs, open_pair_rows, read_pairs
 from models.files.problems import OnProblem
 from models.files.products import read_listings
 from models.files.table import open_table
@@ -22,8 +22,9 @@ def read_text(
     if holds_text(path, options):
         yield from read_lines(path, options, on_problem)
     elif holds_pairs(path, options):
-        for left, right, _ in read_pairs(path, options, on_problem=on_problem):
-            yield from (left.name, right.name)
+        with open_pair_rows(path, options, on_problem=on_problem) as pairs:
+            for left, right, _ in pairs.rows:
+                yield from (left.name, right.name)
     else:
         without_ids = replace(options, columns={"id": "", **options.columns})
         for listing in read_listings(path, without_ids, on_problem=on_problem):

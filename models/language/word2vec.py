@@ -13,7 +13,7 @@ from models.files.options import FileLimits
 from models.files.problems import BadFileError, quoted
 from models.files.table import naming
 from models.files.unpacking import open_unpacked
-from models.language.words import MARKERS
+from models.language.words import MARKERS, Tokeniser, accented_words, plain_words
 from models.version import EmbeddingTable, Floats, TrainedModel
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*([1-9]\d{0,9})\s+([1-9]\d{0,3})\s*")
@@ -43,9 +43,18 @@ def read_vectors(path: Path, limits: FileLimits, most: int | None = None) -> Tra
             raise BadFileError("The file holds no words.")
     nothing = np.zeros_like(vectors[words[0]])
     table = np.stack([vectors.get(word, nothing) for word in (*MARKERS, *words)])
-    tokeniser = "words" if all(word == word.lower() for word in words) else "spaces"
     rows = EmbeddingTable((*MARKERS, *words), table)
-    return TrainedModel("skipgram", {"tokeniser": tokeniser}, rows, metrics={"words": len(words)})
+    settings = {"tokeniser": _tokeniser_for(words)}
+    return TrainedModel("skipgram", settings, rows, metrics={"words": len(words)})
+
+
+def _tokeniser_for(words: list[str]) -> Tokeniser:
+    """One that keeps whatever the table's spellings do: capitals, or else accents."""
+    if any(word != word.lower() for word in words):
+        return "spaces"
+    foreign = (word for word in words if not word.isascii())
+    has_accents = any(accented_words(word) == [word] != plain_words(word) for word in foreign)
+    return "accented" if has_accents else "words"
 
 
 def _entries(file: IO[bytes]) -> Iterator[tuple[str, Floats]]:

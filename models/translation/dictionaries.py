@@ -8,6 +8,7 @@ from pathlib import Path
 
 from models.errors import InvalidInputError, TooLargeError
 from models.files.columns import ColumnFinder, check_named_fields
+from models.files.formats.delimited import named_delimiter
 from models.files.formats.grid import HEADER_SEARCH_ROWS, Cells
 from models.files.headings import key, names_products
 from models.files.lines import convert_lines, first_lines, numbered_lines
@@ -36,7 +37,8 @@ def holds_dictionary(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> bool
     if options.columns:
         return "target" in options.columns
     lines = first_lines(path, options)
-    rows = [_cells(line, _delimiter(lines) or "\t") for line in lines]
+    delimiter = _delimiter(lines, options) or "\t"
+    rows = [_cells(line, delimiter) for line in lines]
     seconds = {row[1] for row in rows if len(row) == 2 and _is_word(row[1])}
     is_bare = 2 * len(seconds) > len(rows) and not names_products(rows[0], {})
     return is_bare or _has_header(path, options)
@@ -78,7 +80,7 @@ def _read_lines(
     numbered = numbered_lines(path, options, on_problem)
     lines = ((number, line) for number, line in numbered if not line.startswith("#"))
     top = list(islice(lines, HEADER_SEARCH_ROWS))
-    delimiter = _delimiter([line for _, line in top]) or " "
+    delimiter = _delimiter([line for _, line in top], options) or " "
 
     def convert(line: str) -> WordPair | None:
         return _pair(cells) if (cells := _cells(line, delimiter)) else None
@@ -86,8 +88,10 @@ def _read_lines(
     return convert_lines(chain(top, lines), convert, options.name_of(path), on_problem)
 
 
-def _delimiter(lines: list[str]) -> str | None:
-    """The one that most of the filled lines have."""
+def _delimiter(lines: list[str], options: ReadOptions) -> str | None:
+    """The one that is named, or else that most of the filled lines have."""
+    if options.delimiter:
+        return named_delimiter(options.delimiter)
     filled = list(filter(None, lines))
     usual = (each for each in _DELIMITERS if 2 * sum(each in line for line in filled) > len(filled))
     return next(usual, None)

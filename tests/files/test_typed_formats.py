@@ -37,6 +37,10 @@ API_SHAPE = {
     "lines": "\n\n".join(map(json.dumps, RECORDS)),
     "array": json.dumps(RECORDS, indent=2),
     "request body": json.dumps({"products": RECORDS}),
+    "request body with options": json.dumps({"on_error": "skip", "products": RECORDS}),
+    "named list": json.dumps({"name": "Shop", "items": RECORDS}),
+    "wrapped by hand": json.dumps({"total": 2, "items": RECORDS}, separators=(",\n", ":")),
+    "lines that start with a list": "\n".join(json.dumps({"offers": [{}]} | r) for r in RECORDS),
     "parquet": parquet(pyarrow.Table.from_struct_array(pyarrow.array(RECORDS))),
 }
 
@@ -44,6 +48,10 @@ API_SHAPE = {
 @pytest.mark.parametrize("form", API_SHAPE)
 def test_the_api_shape_is_read(listings, form):
     assert listings(API_SHAPE[form]) == EXPECTED
+
+
+def test_a_lone_product_with_a_list_of_its_own_is_one_record(names):
+    assert names(json.dumps({"name": "Mug", "offers": [{"price": 2}]})) == ["Mug"]
 
 
 def test_bad_json_lines_can_be_skipped(names):

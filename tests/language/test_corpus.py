@@ -51,6 +51,7 @@ def test_a_window_stops_at_the_ends_of_its_line():
         ("names.csv", 'id,title\n1,"Café, black"\n1,Kettle\n'.encode()),
         ("feed.txt", "id\ttitle\n1\tCafé, black\n2\tKettle\n".encode()),
         ("pairs.csv", "left;right;label\nCafé, black;Kettle;0\n".encode()),
+        ("unlabelled.csv", "left;right\nCafé, black;Kettle\n".encode()),
     ],
 )
 def test_text_and_tables_give_the_same_lines(tmp_path, name, content):

@@ -10,6 +10,7 @@ import pytest
 
 from models.errors import InvalidInputError
 from models.files.options import FileLimits
+from models.kinds import load_model
 from models.language.word2vec import read_vectors, write_vectors
 from models.version import EmbeddingTable
 
@@ -40,6 +41,17 @@ def test_the_vectors_read(tmp_path, content):
     table = read(tmp_path, content)
     assert table.words[2:] == ("café", "rose_gold")
     assert np.array_equal(table.vectors[2:], TABLE.vectors)
+
+
+@pytest.mark.parametrize(
+    ("word", "typed"), [("cafe", "Café!"), ("café", "Café!"), ("Café", "Café")]
+)
+def test_a_text_is_brought_to_the_spelling_of_an_imported_table(tmp_path, word, typed):
+    (tmp_path / "vectors").write_text(f"1 2\n{word} 1 2\n", "utf-8")
+    [embedding] = load_model(read_vectors(tmp_path / "vectors", FileLimits())).vectors.embed(
+        [typed]
+    )
+    assert embedding.vector.tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(

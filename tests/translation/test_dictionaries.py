@@ -45,6 +45,12 @@ def test_words_apart_by_a_space_are_read_but_could_be_text(path):
     assert [*read_dictionary(path)] == PAIRS and not holds_dictionary(path)
 
 
+def test_the_delimiter_can_be_named(path):
+    path.write_text(written("{}:{}\n"), "utf-8")
+    options = ReadOptions(delimiter=":")
+    assert holds_dictionary(path, options) and [*read_dictionary(path, options)] == PAIRS
+
+
 def test_columns_can_be_named(path):
     path.write_text("Spanish,English\n" + written("{1},{0}\n"))
     options = ReadOptions(columns={"source": "English", "target": "Spanish"})

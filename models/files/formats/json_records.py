@@ -9,6 +9,7 @@ from pydantic_core import from_json
 from models.files.decoding import TextFile
 from models.files.formats.grid import Grid, Row
 from models.files.formats.records import cells_of, flatten
+from models.files.headings import names_products
 from models.files.options import ReadOptions
 from models.files.problems import BadFileError, BadRowError
 from models.files.unpacking import size_of, too_large
@@ -17,15 +18,38 @@ Record = Mapping[str, object]
 Records = Iterable[tuple[int, Record | BadRowError]]
 
 _LISTS = ("products", "pairs", "items", "offers", "data")
-# A list, a request body such as `{"products": [`, or an object indented over several lines.
-_DOCUMENT = re.compile(rf'\s*(\[|\{{\s*[\r\n]|\{{\s*"({"|".join(_LISTS)})"\s*:\s*\[\s*\{{)')
+_INNER_LIST = re.compile(rf'"({"|".join(_LISTS)})"\s*:\s*\[\s*\{{')
+_LIST_OR_INDENTED = re.compile(r"\s*(\[|\{\s*[\r\n])")
 
 
 def read_json(text: TextFile, options: ReadOptions) -> Grid:
-    if not _DOCUMENT.match(text.start(4096)):
+    if not _is_document(text, options):
         return _grid(lambda: _lines(text), options)
-    items = _document(text, options.limits.max_json_document_bytes)
+    items = _items(_document(text, options.limits.max_json_document_bytes))
     return _grid(lambda: enumerate(map(_record, items), start=1), options)
+
+
+def _is_document(text: TextFile, options: ReadOptions) -> bool:
+    """A list, an object over several lines, or one that wraps a list, as a request body does."""
+    start = text.start(4096)
+    if _LIST_OR_INDENTED.match(start):
+        return True
+    return bool(_INNER_LIST.search(start)) and not _starts_with_a_record(text, options)
+
+
+def _starts_with_a_record(text: TextFile, options: ReadOptions) -> bool:
+    """A product may have a list of its own, such as its prices under `offers`."""
+    line, *rest = re.split(r"[\r\n]", text.start(text.max_line_length).strip(), maxsplit=1)
+    try:
+        value = _parse(line)
+    except ValueError:
+        return False
+    wraps_products = any(_is_named(item, options) for item in _items(value)[:1])
+    return bool(rest) or (_is_named(value, options) and not wraps_products)
+
+
+def _is_named(value: object, options: ReadOptions) -> bool:
+    return isinstance(value, dict) and names_products(list(flatten(value)), options.columns)
 
 
 def _grid(records: Callable[[], Records], options: ReadOptions) -> Grid:
@@ -58,15 +82,18 @@ def _lines(text: TextFile) -> Records:
             yield number, BadRowError(f"Not valid JSON: {cause}. Write one object on each line.")
 
 
-def _document(text: TextFile, limit: int) -> list[object]:
+def _document(text: TextFile, limit: int) -> object:
     if size_of(text.file) > limit:
         raise too_large("Unlike JSON Lines, a JSON document is read whole, and this is over", limit)
     try:
-        document = _parse(text.start(limit))
+        return _parse(text.start(limit))
     except ValueError as error:
         raise BadFileError(
             f"Not valid JSON: {error}. Write a list of objects, or one object on each line."
         ) from error
+
+
+def _items(document: object) -> list[object]:
     lists = [document.get(name) for name in _LISTS] if isinstance(document, dict) else [document]
     return next((items for items in lists if isinstance(items, list)), [document])
 
