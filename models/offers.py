@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
+from models.disjoint_sets import DisjointSets
 from models.listing import Listing
 from models.names.barcodes import normalise_gtin
 from models.product import Product
@@ -18,7 +19,7 @@ def group_offers(listings: Iterable[Listing]) -> list[set[Product]]:
 
     Barcodes are removed, since they would give away the answer that a model is to learn.
     """
-    items = _Items()
+    items = DisjointSets[str]()
     keyed: list[tuple[str, Product]] = []
     for listing in listings:
         found = [_cluster_key(listing.cluster or ""), *map(normalise_gtin, listing.product.gtins)]
@@ -26,7 +27,7 @@ def group_offers(listings: Iterable[Listing]) -> list[set[Product]]:
         if keys:
             keyed.append((keys[0], listing.product._replace(gtins=())))
         for key in keys[1:]:
-            items.join(keys[0], key)
+            _join(items, keys[0], key)
     groups: defaultdict[str, set[Product]] = defaultdict(set)
     for key, product in keyed:
         groups[items.find(key)].add(product)
@@ -38,19 +39,8 @@ def _cluster_key(cluster: str) -> str | None:
     return None if _NO_CLUSTER.fullmatch(plain) else f"cluster {plain}"
 
 
-class _Items:
-    """Disjoint sets of keys. A set that has a cluster is named by it, and never has a second."""
-
-    def __init__(self) -> None:
-        self._parents: dict[str, str] = {}
-
-    def find(self, key: str) -> str:
-        while (parent := self._parents.get(key, key)) != key:
-            self._parents[key] = self._parents.get(parent, parent)
-            key = parent
-        return key
-
-    def join(self, one: str, other: str) -> None:
-        barcode, root = sorted([self.find(one), self.find(other)])  # Digits sort before letters.
-        if barcode.isdigit():
-            self._parents[barcode] = root
+def _join(items: DisjointSets[str], one: str, other: str) -> None:
+    """A set that has a cluster is named by it, and never gains a second."""
+    barcode, root = sorted([items.find(one), items.find(other)])  # Digits sort before letters.
+    if barcode.isdigit():
+        items.join(root, barcode)

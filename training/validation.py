@@ -3,6 +3,7 @@
 from itertools import count
 from zlib import crc32
 
+from models.disjoint_sets import DisjointSets
 from models.product import LabelledPair, Product
 
 ONE_IN = 5
@@ -16,11 +17,7 @@ def set_aside(labels: Pairs) -> tuple[Pairs, Pairs]:
     Names that match go together. If they did not, a model that learnt products by heart would
     validate best, and its threshold would be too high for any other product.
     """
-    aside = {
-        product
-        for product, first in _first_names(labels).items()
-        if crc32(first.name.encode()) % ONE_IN == 0
-    }
+    aside = _products_aside(labels)
     train = [pair for pair in labels if aside.isdisjoint(pair[:2])]
     valid = [pair for pair in labels if pair.left in aside]
     if all(len({pair.match for pair in part}) == 2 for part in (train, valid)):
@@ -28,19 +25,14 @@ def set_aside(labels: Pairs) -> tuple[Pairs, Pairs]:
     return _by_turns(labels)
 
 
-def _first_names(labels: Pairs) -> dict[Product, Product]:
-    """For each product, one that stands for all those that matches link it to."""
-    parents = {product: product for pair in labels for product in pair[:2]}
-
-    def first(product: Product) -> Product:
-        while parents[product] != product:
-            parents[product] = product = parents[parents[product]]
-        return product
-
+def _products_aside(labels: Pairs) -> set[Product]:
+    """One name decides for all the products that matches link it to."""
+    items = DisjointSets[Product]()
     for left, right, match in labels:
         if match:
-            parents[first(right)] = first(left)
-    return {product: first(product) for product in parents}
+            items.join(left, right)
+    products = (product for pair in labels for product in pair[:2])
+    return {each for each in products if crc32(items.find(each).name.encode()) % ONE_IN == 0}
 
 
 def _by_turns(labels: Pairs) -> tuple[Pairs, Pairs]:
