@@ -12,7 +12,7 @@ from models.matching.settings import TrainingSettings
 from models.matching.verdict import Thresholds
 from models.names.reader import read
 from models.version import EmbeddingTable, Floats, Integers, TrainedModel
-from training.backend import Tensor, compile_step, parameter, value_of
+from training.backend import Tensor, compile_step, exported, parameter
 from training.calibration import Scored, validation
 from training.lessons import Course
 from training.loop import Validation, shuffled_batches
@@ -45,7 +45,7 @@ class AveragedLearner:
         return self._step(np.maximum(rows, 0), shares, self._labels[examples], rate)
 
     def export(self) -> TrainedModel:
-        table = EmbeddingTable(self._words, value_of(self._table).astype(np.float16))
+        table = EmbeddingTable(self._words, exported(self._table))
         return TrainedModel("averaged", {}, table)
 
     def validate(self, model: TrainedModel) -> Validation:

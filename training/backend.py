@@ -46,6 +46,12 @@ def value_of(variable: Tensor) -> Floats:
     return np.array(variable.get_value(borrow=True))
 
 
+def exported(variable: Tensor) -> Floats:
+    """In half precision. A weight too large for that becomes infinite, which the loop reports."""
+    with np.errstate(over="ignore"):
+        return value_of(variable).astype(np.float16)
+
+
 def compile_step(
     inputs: Sequence[Tensor], loss: Tensor, updates: Updates, device: str, *, rewrite: bool = True
 ) -> Callable[..., float]:

@@ -9,8 +9,7 @@ import numpy as np
 from models.autoencoder.folding import as_leaves, fold, greedy_merges, unfold
 from models.autoencoder.layer import Layer
 from models.autoencoder.trees import Tree, check_length, left_to_right
-from models.errors import InvalidInputError
-from models.language.words import MARKERS, UNKNOWN, plain_words
+from models.language.words import MARKERS, UNKNOWN, at_least_one, plain_words
 from models.vectors import WordVectors
 from models.version import Floats, TrainedModel
 
@@ -83,7 +82,6 @@ def stand_in(word: str, size: int) -> Floats:
 
 
 def words_of(text: str) -> list[str]:
-    if not (words := plain_words(text)):
-        raise InvalidInputError("The text holds no words, only punctuation.", code="no_words")
+    words = at_least_one(plain_words(text))
     check_length(len(words))
     return words

@@ -42,6 +42,12 @@ TOKENISERS: dict[Tokeniser, Callable[[str], list[str]]] = {
 }
 
 
+def at_least_one(words: list[str]) -> list[str]:
+    if not words:
+        raise InvalidInputError("The text holds no words, only punctuation.", code="no_words")
+    return words
+
+
 class Vocabulary:
     def __init__(self, words: Sequence[str], tokeniser: Tokeniser) -> None:
         if tuple(words[: len(MARKERS)]) != MARKERS or len(words) == len(MARKERS):
@@ -55,9 +61,7 @@ class Vocabulary:
         return len(self.words)
 
     def words_of(self, text: str) -> list[str]:
-        if words := self.tokenise(text):
-            return words
-        raise InvalidInputError("The text holds no words, only punctuation.", code="no_words")
+        return at_least_one(self.tokenise(text))
 
     def rows(self, words: Iterable[str]) -> list[int]:
         return [self._rows.get(word, UNKNOWN) for word in words]

@@ -7,7 +7,7 @@ from pytensor.gradient import disconnected_grad
 from training.autoencoder.forest import Forest
 from training.autoencoder.layer import LayerGraph
 from training.backend import Tensor
-from training.language.learner import CAUTION, Graph
+from training.graphs import CAUTION, Graph
 from training.optimisers import adam, row_adagrad
 
 # Random words that an unfolded one must be told from. Or else all would drift to one point.

@@ -9,7 +9,7 @@ import pytensor.tensor as pt
 from models.autoencoder.layer import Layer
 from models.settings import LoopSettings
 from models.version import EmbeddingTable, Floats, TrainedModel
-from training.backend import Tensor, compile_step, parameter, value_of
+from training.backend import Tensor, compile_step, exported, parameter
 from training.loop import Validation, fit
 from training.optimisers import adam
 
@@ -28,8 +28,7 @@ class LayerGraph:
         return pt.tanh(codes @ self.weights["decoder"] + self.weights["decoder_bias"])
 
     def arrays(self) -> dict[str, Floats]:
-        with np.errstate(over="ignore"):
-            return {name: value_of(w).astype(np.float16) for name, w in self.weights.items()}
+        return {name: exported(weights) for name, weights in self.weights.items()}
 
 
 def random_layer(inputs: int, hidden: int, seed: int) -> Layer:

@@ -42,7 +42,7 @@ class AutoencoderLearner:
         self.table = parameter(start.table.vectors, "table")
         self.layer = LayerGraph(Layer.of(start.arrays))
         graph = build_graph(self.table, self.layer, self.forest, settings.table_pace)
-        self.variables = [variable for variable, _ in graph.updates]
+        self.variables = graph.variables
         self._step = compile_step(*graph, settings.device)
 
     def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Batch]]:

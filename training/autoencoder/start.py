@@ -7,11 +7,11 @@ import numpy as np
 
 from models.autoencoder.model import Autoencoder, stand_in
 from models.autoencoder.settings import AutoencoderSettings
-from models.errors import InvalidInputError
 from models.kinds import Model
 from models.language.words import plain_words
 from models.version import EmbeddingTable, Floats, TrainedModel
 from training.autoencoder.layer import random_layer
+from training.language.corpus import too_few_words
 
 # How much of a word's arbitrary direction is added to a borrowed one, to keep synonyms apart.
 _APART = 0.4
@@ -40,11 +40,7 @@ def _vocabulary(
     common = [word for word, count in counts.most_common() if count >= settings.min_count]
     in_turns = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(common, lent))))
     if len(words := tuple(islice(in_turns, settings.max_words))) < 2:
-        raise InvalidInputError(
-            f"The corpus is too small: fewer than two words occur {settings.min_count} times or "
-            "more. Add text, or lower `min_count`.",
-            code="empty_corpus",
-        )
+        raise too_few_words(settings.min_count)
     return words
 
 

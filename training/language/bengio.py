@@ -10,8 +10,8 @@ from models.language.settings import BengioSettings
 from models.language.words import neighbours
 from models.version import Integers
 from training.backend import Tensor
+from training.graphs import Batch, Graph, random_matrix
 from training.language.corpus import Corpus
-from training.language.learner import Batch, Graph, random_matrix
 from training.language.softmax import Encoding, SoftmaxLearner
 from training.loop import shuffled_batches
 

@@ -72,12 +72,16 @@ def choose_vocabulary(counts: Counter[str], settings: TextSettings) -> Vocabular
     common = (w for w, n in counts.most_common() if n >= settings.min_count and w not in MARKERS)
     words = list(islice(common, settings.max_words))
     if len(words) < 2:
-        raise InvalidInputError(
-            f"The corpus is too small: fewer than two words occur {settings.min_count} times or "
-            "more. Add text, or lower `min_count`.",
-            code="empty_corpus",
-        )
+        raise too_few_words(settings.min_count)
     return Vocabulary([*MARKERS, *words], settings.tokeniser)
+
+
+def too_few_words(min_count: int) -> InvalidInputError:
+    return InvalidInputError(
+        f"The corpus is too small: fewer than two words occur {min_count} times or more. Add "
+        "text, or lower `min_count`.",
+        code="empty_corpus",
+    )
 
 
 def _split(lines: Iterable[str], settings: TextSettings) -> Iterator[list[str]]:

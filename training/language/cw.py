@@ -10,8 +10,9 @@ from models.language.settings import CwSettings
 from models.language.words import windows
 from models.version import Integers, TrainedModel
 from training.backend import Tensor
+from training.graphs import Batch, Graph, look_up, random_matrix
 from training.language.corpus import Corpus
-from training.language.learner import Batch, Graph, TextLearner, descend, look_up, random_matrix
+from training.language.learner import TextLearner, descend
 from training.loop import Validation, shuffled_batches
 
 

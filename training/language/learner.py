@@ -3,29 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 import pytensor
 
 from models.language.settings import NetworkSettings
 from models.version import EmbeddingTable, Floats, Integers, TrainedModel
-from training.backend import Tensor, Updates, compile_step, parameter, value_of
+from training.backend import Tensor, Updates, compile_step, exported, parameter
+from training.graphs import CAUTION, Batch, Graph, LookUp
 from training.language.corpus import Corpus
 from training.loop import Validation
 from training.optimisers import adam, row_adagrad
-
-Batch = tuple[Any, ...]
-# The sum of squares that a row starts with, for gradients that are summed over a batch.
-CAUTION = 0.1
-
-
-class Graph(NamedTuple):
-    """`inputs` are those of a batch, and then the learning rate."""
-
-    inputs: list[Tensor]
-    loss: Tensor
-    updates: Updates
 
 
 class TextLearner(ABC):
@@ -56,8 +44,7 @@ class TextLearner(ABC):
 
     @property
     def variables(self) -> list[Tensor]:
-        """All that a step changes, and so all that a checkpoint must hold."""
-        return [variable for variable, _ in self.graph.updates]
+        return self.graph.variables
 
     def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Batch]]:
         for start, end, pool in self.corpus.train.shuffled_pools(random):
@@ -69,26 +56,13 @@ class TextLearner(ABC):
 
     def export(self) -> TrainedModel:
         vocabulary = self.corpus.vocabulary
-        with np.errstate(over="ignore"):
-            table = EmbeddingTable(vocabulary.words, value_of(self.table).astype(np.float16))
-            arrays = {name: value_of(w).astype(np.float16) for name, w in self.weights.items()}
+        table = EmbeddingTable(vocabulary.words, exported(self.table))
+        arrays = {name: exported(weights) for name, weights in self.weights.items()}
         return TrainedModel(self.kind, {"tokeniser": vocabulary.tokeniser}, table, arrays)
 
     @cached_property
     def _compiled(self) -> Callable[..., float]:
         return compile_step(*self.graph, self.device)
-
-
-class LookUp(NamedTuple):
-    """`values` is `table[rows]`. Its gradient is as small as the batch, unlike the table's."""
-
-    table: Tensor
-    rows: Tensor
-    values: Tensor
-
-
-def look_up(table: Tensor, rows: Tensor) -> LookUp:
-    return LookUp(table, rows, table[rows])
 
 
 def descend(
@@ -105,7 +79,3 @@ def descend(
     for (table, rows, _), gradient in zip(look_ups, gradients[len(dense) :], strict=True):
         updates += row_adagrad(table, rows, gradient, rate * settings.table_pace, CAUTION)
     return updates
-
-
-def random_matrix(random: np.random.Generator, inputs: int, outputs: int) -> Floats:
-    return random.normal(0, inputs**-0.5, (inputs, outputs))

@@ -11,8 +11,8 @@ from models.language.settings import RnnSettings
 from models.language.words import END
 from models.version import Integers
 from training.backend import Tensor, parameter
+from training.graphs import Batch, Graph, random_matrix
 from training.language.corpus import Corpus
-from training.language.learner import Batch, Graph, random_matrix
 from training.language.softmax import Encoding, SoftmaxLearner
 
 

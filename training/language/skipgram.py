@@ -10,15 +10,16 @@ from models.language.settings import SkipgramSettings
 from models.language.words import END, UNKNOWN, windows
 from models.version import Integers, TrainedModel
 from training.backend import Tensor, parameter, value_of
+from training.graphs import CAUTION, Batch, Graph
 from training.language.corpus import Corpus
-from training.language.learner import Batch, Graph, TextLearner
+from training.language.learner import TextLearner
 from training.loop import Validation, shuffled_batches
 from training.optimisers import row_adagrad
 
 _NOISE_SLOTS = 1 << 20
 _BATCH_SIZE = 1024
 # A batch's updates to one row add up, which plain descent would not survive, so this uses Adagrad.
-_PACE, _CAUTION = 2, 0.1
+_PACE = 2
 
 
 class SkipgramLearner(TextLearner):
@@ -53,8 +54,8 @@ class SkipgramLearner(TextLearner):
         total = (pt.softplus(log_odds * signs).sum(axis=2) * counted).sum()
         gradients = pytensor.grad(total, [vectors, targets])
         updates = [
-            *row_adagrad(self.table, sides, gradients[0], rate * _PACE, _CAUTION),
-            *row_adagrad(self.targets, words, gradients[1], rate * _PACE, _CAUTION),
+            *row_adagrad(self.table, sides, gradients[0], rate * _PACE, CAUTION),
+            *row_adagrad(self.targets, words, gradients[1], rate * _PACE, CAUTION),
         ]
         return Graph([words, sides, rate], total / pt.maximum(counted.sum(), 1), updates)
 

@@ -11,8 +11,9 @@ from models.language.networks import Network
 from models.language.settings import SoftmaxSettings
 from models.version import Floats, Integers, TrainedModel
 from training.backend import Tensor, Updates, value_of
+from training.graphs import Graph, look_up, random_matrix
 from training.language.corpus import Corpus
-from training.language.learner import Graph, TextLearner, descend, look_up, random_matrix
+from training.language.learner import TextLearner, descend
 from training.loop import Validation
 
 _BYTE = 256

@@ -9,7 +9,7 @@ from models.tagger.network import FARTHEST, WINDOW, head_of
 from models.tagger.spans import marks_spans, may_follow
 from models.tagger.tasks import OUTSIDE, PREDICATES, ROLES, Sentence
 from models.version import Floats, TrainedModel
-from training.language.learner import random_matrix
+from training.graphs import random_matrix
 
 MOST_TAGS = 500
 # A role may lie far from its predicate, and each layer doubles a head's reach.

@@ -12,8 +12,8 @@ from models.tagger.scoring import headline, score_tasks
 from models.tagger.settings import TaggerSettings
 from models.tagger.tasks import Sentences
 from models.version import EmbeddingTable, Integers, TrainedModel
-from training.backend import compile_step, value_of
-from training.language.learner import Batch
+from training.backend import compile_step, exported
+from training.graphs import Batch
 from training.loop import Validation
 from training.tagger.batches import Course, ranking_rows
 from training.tagger.step import Step
@@ -34,7 +34,7 @@ class TaggerLearner:
         self.start, self.valid, self.text, self.settings = start, valid, text, settings
         self._course = Course(tasks, start, settings)
         self._step = Step(start, self._course.widths, settings, fixed_rows)
-        self.variables = [variable for variable, _ in self._step.graph.updates]
+        self.variables = self._step.graph.variables
 
     def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Batch]]:
         steps, inputs = self._course.steps, self._step.inputs
@@ -48,10 +48,8 @@ class TaggerLearner:
         return self._compiled(*batch, rate)
 
     def export(self) -> TrainedModel:
-        with np.errstate(over="ignore"):
-            vectors = value_of(self._step.table).astype(np.float16)
-            arrays = {n: value_of(w).astype(np.float16) for n, w in self._step.weights.items()}
-        table = EmbeddingTable(self.start.table.words, vectors)
+        table = EmbeddingTable(self.start.table.words, exported(self._step.table))
+        arrays = {name: exported(weights) for name, weights in self._step.weights.items()}
         return replace(self.start, table=table, arrays=arrays, metrics={})
 
     def validate(self, model: TrainedModel) -> Validation:

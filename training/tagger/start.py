@@ -13,7 +13,7 @@ from models.tagger.network import WINDOW
 from models.tagger.settings import TaggerSettings
 from models.tagger.tasks import Sentences
 from models.version import EmbeddingTable, TrainedModel
-from training.language.learner import random_matrix
+from training.graphs import random_matrix
 from training.tagger.heads import Arrays, random_layer, with_head
 
 FEATURE_TABLE = (16_384, 30)

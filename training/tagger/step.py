@@ -12,8 +12,8 @@ from models.tagger.network import WINDOW, head_of
 from models.tagger.settings import TaggerSettings
 from models.version import TrainedModel
 from training.backend import Tensor, Updates, parameter
+from training.graphs import CAUTION, Graph, LookUp, look_up
 from training.language.cw import ranking_loss
-from training.language.learner import CAUTION, Graph, LookUp, look_up
 from training.optimisers import adam, row_adagrad
 from training.tagger.graph import cut, head_scores, shared_layer, tag_loss
 from training.tagger.start import RANKING
