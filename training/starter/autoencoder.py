@@ -1,11 +1,9 @@
 """`python -m training.starter.autoencoder PRODUCTS_FOLDER TEXT_FOLDER`."""
 
 import re
-import sys
 from itertools import pairwise
 from pathlib import Path
 from random import Random
-from typing import Annotated
 
 import typer
 
@@ -13,12 +11,12 @@ from models.autoencoder.examples import Line, Paraphrase, line_of, pair_of
 from models.autoencoder.reading import read_trees
 from models.autoencoder.settings import AutoencoderSettings
 from models.kinds import load_model
-from models.store.bundle import read_bundle, write_bundle
+from models.store.bundle import read_bundle
 from models.store.starters import STARTER_FOLDER
 from training.autoencoder.train import train_autoencoder, with_paraphrases
+from training.starter.command import Folder, Output, ship, show
 from training.starter.public_sets import PAIR_SETS, read_split
-from training.starter.text import Folder, product_names
-from training.starter.translation import read_tatoeba
+from training.starter.public_text import product_names, read_tatoeba
 
 RECIPE = AutoencoderSettings(
     epochs=3, longest=8, max_words=40_000, max_phrases=160_000, start_from="skipgram"
@@ -27,11 +25,7 @@ RECIPE = AutoencoderSettings(
 PAIRS_OF_A_SORT = 1500
 
 
-def rebuild(
-    products: Folder,
-    text: Folder,
-    output: Annotated[Path, typer.Option(help="The folder for the bundle.")] = STARTER_FOLDER,
-) -> None:
+def rebuild(products: Folder, text: Folder, output: Output = STARTER_FOLDER) -> None:
     """Train the starter autoencoder on product names and on GUM's trees."""
     trees = list(read_trees(text / "trees/gum/train.txt.gz"))
     lines = [*(Line(tree.words) for tree in trees), *map(line_of, product_names(products))]
@@ -40,12 +34,9 @@ def rebuild(
         RECIPE,
         lender=load_model(read_bundle(STARTER_FOLDER / "skipgram.samesku")),
         valid=read_trees(text / "trees/gum/dev.txt.gz"),
-        on_epoch=lambda report: print(report, file=sys.stderr),
+        on_epoch=show,
     )
-    model = with_paraphrases(model, labelled_pairs(products, text))
-    output.mkdir(parents=True, exist_ok=True)
-    write_bundle(model, output / "autoencoder.samesku")
-    print(model.metrics, file=sys.stderr)
+    ship(with_paraphrases(model, labelled_pairs(products, text)), output)
 
 
 def labelled_pairs(products: Path, text: Path) -> list[Paraphrase]:

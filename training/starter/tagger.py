@@ -1,7 +1,6 @@
 """`python -m training.starter.tagger TEXT_FOLDER`."""
 
-import sys
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
@@ -29,7 +28,8 @@ from models.tagger.tasks import (
 from models.tagger.tokens import token_texts
 from models.version import TrainedModel
 from training.language.train import train_on_text
-from training.starter.text import Folder, wikipedia
+from training.starter.command import Folder, Output, ship, show
+from training.starter.public_text import wikipedia
 from training.tagger.train import train_tagger
 from training.tagger.tree_chunks import chunk_tree
 
@@ -49,16 +49,14 @@ RECIPE = TaggerSettings(epochs=4, epoch_tokens=1_100_000)
 Vectors = Annotated[
     Path, typer.Option(dir_okay=False, help="The pretrained `cw`. It is made if it is missing.")
 ]
-show = partial(print, file=sys.stderr)
 
 
 def rebuild(
     folder: Folder,
     vectors: Vectors = VECTORS,
-    output: Annotated[Path, typer.Option(help="The folder for the bundle.")] = STARTER_FOLDER,
+    output: Output = STARTER_FOLDER,
 ) -> None:
     """Train the starter tagger on public data. A run that is interrupted resumes."""
-    output.mkdir(parents=True, exist_ok=True)
     checkpoint = vectors.with_name("tagger-checkpoint.npz")
     model = train_tagger(
         public_tasks(folder, "train"),
@@ -69,9 +67,8 @@ def rebuild(
         on_epoch=show,
         checkpoint=checkpoint,
     )
-    write_bundle(model, output / "tagger.samesku")
+    ship(model, output)
     checkpoint.unlink()
-    show(model.metrics)
 
 
 def pretrained(folder: Path, path: Path) -> TrainedModel:

@@ -1,24 +1,21 @@
 """`python -m training.starter.translation TEXT_FOLDER`."""
 
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from itertools import product
-from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from models.files.lines import read_lines
 from models.kinds import load_text_model
 from models.language.settings import SkipgramSettings
 from models.language.words import accented_words
-from models.store.bundle import write_bundle
 from models.store.starters import STARTER_FOLDER
 from models.translation.figures import WordPair
 from models.translation.settings import TranslationSettings
 from models.version import EmbeddingTable
 from training.language.train import train_on_text
+from training.starter.command import Folder, Output, ship
+from training.starter.public_text import read_tatoeba
 from training.translation.train import train_translation
 
 VECTORS = SkipgramSettings(tokeniser="accented", min_count=5, epochs=15, patience=15)
@@ -26,22 +23,12 @@ VECTORS = SkipgramSettings(tokeniser="accented", min_count=5, epochs=15, patienc
 FEWEST_SHARED, LEAST_DICE = 3, 0.15
 
 
-def rebuild(
-    text: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
-    output: Annotated[Path, typer.Option(help="The folder for the bundle.")] = STARTER_FOLDER,
-) -> None:
+def rebuild(text: Folder, output: Output = STARTER_FOLDER) -> None:
     """Train the starter translation, English to Spanish, on Tatoeba's sentences."""
     sentences = read_tatoeba(text)
     english, spanish = (_vectors(side) for side in zip(*sentences, strict=True))
     model = train_translation(english, spanish, induce_pairs(sentences), TranslationSettings())
-    output.mkdir(parents=True, exist_ok=True)
-    write_bundle(model, output / "translation.samesku")
-    print(model.metrics, file=sys.stderr)
-
-
-def read_tatoeba(folder: Path) -> list[tuple[str, str]]:
-    parts = (line.partition("\t") for line in read_lines(folder / "en-es/tatoeba.tsv.gz"))
-    return [(english, spanish) for english, _, spanish in parts]
+    ship(model, output)
 
 
 def induce_pairs(sentences: Sequence[tuple[str, str]]) -> list[WordPair]:
