@@ -30,10 +30,11 @@ def main(
     compiled: Annotated[bool, typer.Option(help="Use compiled modules, unguided.")] = False,
 ) -> None:
     if not compiled:
-        os.environ["SAMESKU_PLAIN_PYTHON"] = "1"
-    os.environ["SAMESKU_PLAIN_PYTHON"] = "1"  # atheris cannot see into compiled modules.
+        os.environ["SAMESKU_PLAIN_PYTHON"] = "1"  # atheris cannot see into compiled modules.
     with atheris.instrument_imports(include=["models"]):
         target: Target = importlib.import_module(f"benchmarks.fuzz.{reader}")
+    if compiled and not importlib.import_module("models.compiled").in_use():
+        raise typer.BadParameter("The compiled modules are not in use. Run `make compile`.")
     campaign = Campaign(target, folder / reader)
     words = [word.encode() for word in target.words()]
 
