@@ -1,1 +1,1 @@
-"""Measurements, each run as `python -m benchmarks.NAME DATA_FOLDER`."""
+"""Measurements, each run as `python -m benchmarks.NAME`. README.md lists them."""

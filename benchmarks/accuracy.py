@@ -14,7 +14,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.baselines import scores_of, tfidf_cosine, token_set_ratio, tuned_f1
+from benchmarks.baselines.pairs import scores_of, tfidf_cosine, token_set_ratio, tuned_f1
 from models.files.pairs import read_pairs
 from models.kinds import load_matcher
 from models.matching.evaluation import Report, evaluate

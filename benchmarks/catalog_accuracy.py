@@ -13,12 +13,11 @@ import typer
 
 from app.feedback.corrections import Corrections
 from app.verdicts import Judge
-from benchmarks.catalog_baselines import tfidf_components, tfidf_firsts
-from benchmarks.catalog_scores import link_scores, pairwise_scores, read_matches
+from benchmarks.baselines.catalogues import tfidf_components, tfidf_firsts
+from benchmarks.support.scores import link_scores, pairwise_scores, read_matches
 from models.files.products import read_listings
-from models.kinds import load_model
+from models.kinds import load_matcher
 from models.listing import Listing
-from models.matching.matcher import Matcher
 from models.matching.verdict import MatchOptions
 from models.product import Product
 from models.search.clusters.dedupe import cluster_listings
@@ -40,8 +39,7 @@ def main(
     only: Annotated[list[str] | None, typer.Option(help="A set to score. Repeat for more.")] = None,
     offers: Annotated[str, typer.Option(help="The file of pricerunner.")] = "offers-test",
 ) -> None:
-    if not isinstance(matcher := load_model(read_bundle(bundle)), Matcher):
-        raise typer.BadParameter(f"{bundle} holds no matcher.")
+    matcher = load_matcher(read_bundle(bundle))
     judge = Judge(bundle.stem, 1, matcher, MatchOptions(), Corrections())
     for name in only or SETS:
         if name not in SETS:

@@ -20,7 +20,7 @@ import psutil
 import typer
 from rapidfuzz import fuzz, process
 
-from benchmarks.speed_server import Server, serving
+from benchmarks.support.server import Server, serving
 from models.files.options import ReadOptions
 from models.files.products import read_listings
 from models.files.writing import CsvWriter
@@ -70,13 +70,9 @@ def _write(path: Path, names: Iterator[str]) -> Path:
 def _import(server: Server, size: int, path: Path) -> None:
     started, cpu = time.perf_counter(), _cpu_seconds(server.process)
     with path.open("rb") as file:
-        job = server.http.post(f"/v1/catalogs/x{size}/import", files={"file": file}).json()
-    while job["state"] in ("queued", "running"):
-        time.sleep(1)
-        job = server.http.get(f"/v1/jobs/{job['id']}").json()
-    if job["error"]:
-        raise SystemExit(job["error"]["detail"])
-    added, cpu = job["result"]["added"], _cpu_seconds(server.process) - cpu
+        job = server.http.post(f"/v1/catalogs/x{size}/import", files={"file": file})
+    added = server.finish(job, poll_seconds=1)["added"]
+    cpu = _cpu_seconds(server.process) - cpu
     print(
         f"Imported {added:,} names in {time.perf_counter() - started:.0f} s: {cpu:.0f} s of "
         f"processor time, or {cpu / added * 1e6:.0f} µs a name (target: the same at any size)",

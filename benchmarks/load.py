@@ -17,10 +17,11 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.serving import samples
-from benchmarks.serving.caller import Caller, request
-from benchmarks.serving.checks import Checks, describe_machine, note, p50_and_p99
-from benchmarks.serving.site import Dialect, Running, Site, new_site
+from benchmarks.support import samples
+from benchmarks.support.caller import Caller, request
+from benchmarks.support.checks import Checks, describe_machine, note, p50_and_p99
+from benchmarks.support.postgresql import Dialect
+from benchmarks.support.site import Running, Site, new_site
 
 MIX = {"match": 0.6, "search": 0.3, "write": 0.1}
 WARM_UP_SECONDS = 3
@@ -36,7 +37,7 @@ def main(
     rate: Annotated[int, typer.Option(min=10, help="Requests a second, of all kinds.")] = 100,
     products: Annotated[int, typer.Option(min=1, help="The size of the catalogue.")] = 20_000,
     workers: Annotated[int, typer.Option(min=1)] = 2,
-    database: Dialect = Dialect.POSTGRESQL,
+    database: Dialect = "postgresql",
 ) -> None:
     names = samples.shop_names(data_folder, "right")[:products]
     describe_machine()

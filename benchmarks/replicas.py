@@ -17,10 +17,10 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.serving.caller import Caller
-from benchmarks.serving.checks import Checks, describe_machine
-from benchmarks.serving.samples import CATALOG, endless_names, shop_names, stock
-from benchmarks.serving.site import Dialect, Site, new_site
+from benchmarks.support.caller import Caller
+from benchmarks.support.checks import Checks, describe_machine
+from benchmarks.support.samples import CATALOG, endless_names, shop_names, stock
+from benchmarks.support.site import Site, new_site
 
 BULK_SIZE = 300
 BULK_CHANCE = 0.02
@@ -34,7 +34,7 @@ def main(
 ) -> None:
     describe_machine()
     names, checks = shop_names(data_folder, "right")[:products], Checks()
-    with new_site(Dialect.POSTGRESQL) as site, ExitStack() as stack:
+    with new_site("postgresql") as site, ExitStack() as stack:
 
         async def measure() -> None:
             replicas = await _start_together(site, stack, checks)

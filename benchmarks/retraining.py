@@ -9,7 +9,7 @@ The time runs from the upload to the end of the job, and includes compiling.
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import httpx2
 import numpy as np
@@ -17,48 +17,39 @@ import typer
 
 from app.access.token import admin_token
 from app.settings import Settings
-from benchmarks.retraining_traffic import Traffic, steady_traffic
-from benchmarks.speed_server import serving
+from benchmarks.support.server import Server, serving
+from benchmarks.support.traffic import Traffic, steady_traffic
 from models.files.pairs import read_pairs
 from models.matching.evaluation import f1_score
 from models.product import LabelledPair
+from training.starter.public_sets import UNSEEN_SETS, split_path
 
 MODEL = "/v1/admin/models/equivalence"
 DWELL_SECONDS = 2
-
-
-class Shop(NamedTuple):
-    name: str
-    test_file: str
-    target: str
-
-
-SHOPS = [
-    Shop("polish-grocery", "test", "F1 76 in under 180 s"),
-    Shop("ember-fashion-zh", "test-unseen", "F1 62"),
-]
+TARGETS = dict(zip(UNSEEN_SETS, ["F1 76 in under 180 s", "F1 62"], strict=True))
 
 
 def main(
     data_folder: Annotated[Path, typer.Argument(help="Holds polish-grocery and ember-fashion-zh.")],
     valid: Annotated[bool, typer.Option(help="Score the validation files, for tuning.")] = False,
 ) -> None:
-    for shop in SHOPS:
-        scored = "valid" if valid else shop.test_file
-        print(f"{shop.name}/{scored} (target on {shop.test_file}: {shop.target})")
-        pairs = list(read_pairs(data_folder / shop.name / f"{scored}.csv.gz"))
+    for name, target in TARGETS.items():
+        scored = split_path(data_folder, name, "valid" if valid else "test")
+        print(f"{name}/{scored.name} (target on the test file: {target})")
+        pairs = list(read_pairs(scored))
         with TemporaryDirectory() as home, serving(Path(home)) as server:
             token = admin_token(Settings(home=Path(home), admin_token=None, admin_token_file=None))
             server.http.headers["Authorization"] = f"Bearer {token}"
             with steady_traffic(server.http.base_url, pairs) as traffic:
-                _measure(server.http, data_folder / shop.name / "train.csv.gz", pairs)
+                _measure(server, split_path(data_folder, name, "train"), pairs)
             _report_traffic(traffic)
 
 
-def _measure(http: httpx2.Client, labels: Path, pairs: list[LabelledPair]) -> None:
+def _measure(server: Server, labels: Path, pairs: list[LabelledPair]) -> None:
+    http = server.http
     before = _verdicts(http, pairs)
     start = time.perf_counter()
-    result = _retrain(http, labels)
+    result = _retrain(server, labels)
     seconds = time.perf_counter() - start
     print(f"  Retrained on {result['labels']['train']:,} labels in {seconds:.0f} s")
     print(f"  {result['gate']['reason']}")
@@ -71,18 +62,11 @@ def _measure(http: httpx2.Client, labels: Path, pairs: list[LabelledPair]) -> No
     print(f"  Verdicts that differ after the rollback: {changed} of {len(pairs):,}")
 
 
-def _retrain(http: httpx2.Client, labels: Path) -> Any:
+def _retrain(server: Server, labels: Path) -> Any:
     files = {"file": (labels.name, labels.read_bytes())}
-    http.post("/v1/admin/datasets", files=files).raise_for_status()
-    job = (
-        http.post("/v1/admin/training-jobs", json={"kind": "equivalence"}).raise_for_status().json()
-    )
-    while job["state"] in ("queued", "running"):
-        time.sleep(0.5)
-        job = http.get(f"/v1/jobs/{job['id']}").raise_for_status().json()
-    if job["state"] != "succeeded":
-        raise SystemExit(f"Training did not succeed: {job['error']}")
-    return job["result"]
+    server.http.post("/v1/admin/datasets", files=files).raise_for_status()
+    job = server.http.post("/v1/admin/training-jobs", json={"kind": "equivalence"})
+    return server.finish(job, poll_seconds=0.5)
 
 
 def _switch(http: httpx2.Client, action: str, body: Any = None) -> None:

@@ -19,8 +19,8 @@ from pyspark.sql import DataFrame, SparkSession
 from app.cli.dedupe import dedupe
 from app.cli.link import link
 from app.spark.engine import SparkEngine
-from benchmarks.catalog_scores import link_scores, pairwise_scores, read_matches
-from benchmarks.spark_cluster import as_frame, local_cluster, losing_an_executor, tasks_done
+from benchmarks.support.scores import link_scores, pairwise_scores, read_matches
+from benchmarks.support.spark import as_frame, local_cluster, losing_an_executor, tasks_done
 from models.files.products import read_listings
 
 TOLERANCE = 1.0

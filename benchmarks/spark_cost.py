@@ -7,11 +7,9 @@ Processor time is that of all Spark's processes, Java's and Python's, and of thi
 
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
 from typing import Annotated
 
 import psutil
@@ -19,7 +17,8 @@ import typer
 from pyspark.sql import DataFrame, SparkSession
 
 from app.spark.engine import SparkEngine
-from benchmarks.spark_cluster import as_frame, local_cluster, processes, summaries
+from benchmarks.support.background import repeating
+from benchmarks.support.spark import as_frame, local_cluster, processes, summaries
 from models.files.products import read_listings
 from models.names.reader import read
 from models.search.clusters.dedupe import NEIGHBOURS
@@ -76,7 +75,7 @@ def _seconds_to_read(path: Path) -> float:
 @contextmanager
 def _metered(spark: SparkSession) -> Iterator[Usage]:
     """Python workers come and go, so each process is watched while it lives."""
-    usage, ended = Usage(), Event()
+    usage = Usage()
     seconds: dict[int, float] = {}
 
     def look() -> tuple[float, int]:
@@ -88,18 +87,9 @@ def _metered(spark: SparkSession) -> Iterator[Usage]:
         shuffled = sum(each.totalShuffleWrite() for each in summaries(spark))
         return sum(seconds.values()) + time.process_time(), shuffled
 
-    def watch() -> None:
-        while not ended.wait(2):
-            look()
-
     before = look()
-    with ThreadPoolExecutor(1) as pool:
-        watching = pool.submit(watch)
-        try:
-            yield usage
-        finally:
-            ended.set()
-    watching.result()
+    with repeating(look, pause_seconds=2):
+        yield usage
     after = look()
     usage.seconds, usage.shuffled_bytes = after[0] - before[0], after[1] - before[1]
 

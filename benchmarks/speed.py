@@ -18,8 +18,8 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.speed_encoder import CrossEncoder, Names
-from benchmarks.speed_server import Server, serving
+from benchmarks.baselines.cross_encoder import CrossEncoder, Names
+from benchmarks.support.server import Server, serving
 from models import compiled
 from models.files.pairs import read_pairs
 

@@ -13,15 +13,15 @@ from typing import Annotated, Any
 import typer
 from seqeval.metrics import accuracy_score, f1_score
 
-from benchmarks.tagging_baseline import crf_tags
+from benchmarks.baselines.crf import crf_tags
 from models.store.bundle import read_bundle, write_bundle
 from models.store.starters import read_starter
 from models.tagger.conll import read_conll
 from models.tagger.model import Tagger
 from models.tagger.settings import TaggerSettings
 from models.tagger.tasks import CHUNKS, ENTITIES, POS, PREDICATES, ROLES, Sentence, by_task
-from training.starter.tagger import VECTORS, pretrained, public_tasks, show
-from training.starter.text import Folder
+from training.starter.command import Folder, show
+from training.starter.tagger import VECTORS, pretrained, public_tasks
 from training.tagger.train import train_tagger
 
 TASKS = (POS, CHUNKS, ENTITIES, ROLES)

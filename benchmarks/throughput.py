@@ -16,10 +16,11 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.serving.caller import Answer, Caller, request
-from benchmarks.serving.checks import Checks, describe_machine, note, p50_and_p99
-from benchmarks.serving.samples import endless_pairs
-from benchmarks.serving.site import Dialect, Site, new_site
+from benchmarks.support.caller import Answer, Caller, request
+from benchmarks.support.checks import Checks, describe_machine, note, p50_and_p99
+from benchmarks.support.postgresql import Dialect
+from benchmarks.support.samples import endless_pairs
+from benchmarks.support.site import Site, new_site
 
 CONNECTIONS = 32
 MIN_SHARE = 0.25
@@ -33,7 +34,7 @@ def main(
     data_folder: Annotated[Path, typer.Argument(help="Holds walmart-amazon and the other sets.")],
     seconds: Annotated[float, typer.Option(min=1, help="How long each rate is measured.")] = 10,
     max_workers: Annotated[int, typer.Option(min=0)] = os.cpu_count() or 1,
-    database: Dialect = Dialect.POSTGRESQL,
+    database: Dialect = "postgresql",
 ) -> None:
     describe_machine()
     trial = Trial(endless_pairs(data_folder), seconds)

@@ -20,8 +20,8 @@ import typer
 from models.files.lines import read_lines
 from models.kinds import family_settings
 from models.language.settings import SkipgramSettings, TextSettings
+from training.graphs import Batch
 from training.language.corpus import open_corpus
-from training.language.learner import Batch
 from training.language.train import LEARNERS, train_on_text
 
 ROUNDS, STEPS, RATE = 11, 25, 0.002
@@ -39,7 +39,7 @@ def main(folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) 
 
 
 def race(kind: str, text: Path) -> str:
-    from benchmarks.training_speed_torch import Twin
+    from benchmarks.baselines.pytorch import Twin
 
     settings = family_settings(TextSettings, kind, {"tokeniser": "spaces", "device": "cpu"})
     with open_corpus(read_lines(text), settings) as corpus:

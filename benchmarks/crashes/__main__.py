@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -19,12 +19,13 @@ from benchmarks.crashes.deployment import deployed
 from benchmarks.crashes.disk import small_disk
 from benchmarks.crashes.mishaps import Mishaps
 from benchmarks.crashes.promises import BrokenPromiseError, require
+from benchmarks.support.postgresql import Dialect
 
 TRIES_PER_MISHAP = 10
 
 
 def main(
-    database: Literal["sqlite", "postgresql"],
+    database: Dialect,
     kills: Annotated[int, typer.Option(min=0)] = 50,
     restarts: Annotated[int, typer.Option(min=0, help="Of PostgreSQL.")] = 3,
     full_disks: Annotated[int, typer.Option(min=0, help="These take root.")] = 5,

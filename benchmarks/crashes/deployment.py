@@ -1,8 +1,5 @@
 """An API process and a worker on a new database. Only these two are ever killed."""
 
-import os
-import socket
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,10 +9,10 @@ from pathlib import Path
 import httpx2
 from pydantic import SecretStr
 
-from app.processes import start_samesku
 from app.settings import Settings
-from benchmarks.crashes.cluster import Cluster, running_cluster
 from benchmarks.crashes.promises import PATIENCE_SECONDS, require
+from benchmarks.support.postgresql import Cluster, Dialect, running_cluster
+from benchmarks.support.processes import Process, environment, free_port, local_client, start
 
 TOKEN = "the-crash-benchmark"
 # Short leases keep the run short. Under load they may lapse by themselves, hence the attempts.
@@ -25,13 +22,12 @@ SETTINGS = {"job_lease_seconds": 2, "max_job_attempts": 20, "admin_token": TOKEN
 class Child:
     def __init__(self, arguments: list[str], env: dict[str, str], log: Path) -> None:
         self._arguments, self._env, self._log = arguments, env, log
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Process | None = None
 
     def revive(self) -> None:
         """Start it again if we killed it. Nothing else may have ended it."""
         if self._process is None:
-            with self._log.open("a") as log:
-                self._process = start_samesku(*self._arguments, env=self._env, stderr=log)
+            self._process = start(self._arguments, self._env, self._log)
         require(self._process.poll() is None, f"A process ended by itself. See {self._log}.")
 
     def kill(self) -> None:
@@ -66,14 +62,14 @@ class Deployment:
 
 
 @contextmanager
-def deployed(folder: Path, logs: Path, dialect: str) -> Iterator[Deployment]:
+def deployed(folder: Path, logs: Path, dialect: Dialect) -> Iterator[Deployment]:
     with ExitStack() as stack:
         cluster, url = None, None
         if dialect == "postgresql":
             cluster = stack.enter_context(running_cluster(folder / "db", logs / "postgresql.log"))
             url = SecretStr(cluster.url)
         settings = Settings(home=folder / "home", database_url=url)
-        env, port = _environment(folder, cluster), _free_port()
+        env, port = _environment(folder, cluster), free_port()
         api = Child(["serve", "--no-worker", "--port", str(port)], env, logs / "api.log")
         worker = Child(["worker"], env, logs / "worker.log")
         stack.callback(api.kill)
@@ -82,26 +78,18 @@ def deployed(folder: Path, logs: Path, dialect: str) -> Iterator[Deployment]:
 
 
 def _environment(folder: Path, cluster: Cluster | None) -> dict[str, str]:
-    """An empty variable counts as unset, so the caller's own database plays no part."""
+    """Temporary files go into the folder too, so that they share its disk."""
     (folder / "tmp").mkdir()
-    ours = {**SETTINGS, "home": folder / "home", "database_url": cluster.url if cluster else ""}
-    return {
-        **{name: "" for name in os.environ if name.startswith("SAMESKU_")},
-        **{f"SAMESKU_{name.upper()}": str(value) for name, value in ours.items()},
-        "TMPDIR": str(folder / "tmp"),
-    }
+    ours = environment(
+        **SETTINGS, home=folder / "home", database_url=cluster.url if cluster else ""
+    )
+    return ours | {"TMPDIR": str(folder / "tmp")}
 
 
 def _client(port: int) -> httpx2.Client:
-    return httpx2.Client(
-        base_url=f"http://127.0.0.1:{port}",
+    return local_client(
+        port,
         headers={"Authorization": f"Bearer {TOKEN}"},
         timeout=PATIENCE_SECONDS,
         limits=httpx2.Limits(keepalive_expiry=1),  # Well before the server closes an idle one.
-        trust_env=False,
     )
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])

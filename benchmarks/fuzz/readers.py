@@ -74,9 +74,8 @@ def bundle(path: Path, _: ReadOptions) -> None:
     load_model(read_bundle(path))
 
 
-READERS: list[Callable[[Path, ReadOptions], None]] = [
-    *(listings, preview, pairs, text, tags, trees, dictionary, vectors, bundle)
-]
+Reader = Callable[[Path, ReadOptions], None]
+READERS: list[Reader] = [listings, preview, pairs, text, tags, trees, dictionary, vectors, bundle]
 
 
 def check_storable(value: object) -> None:

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from benchmarks.spark_cluster import local_cluster
+from benchmarks.support.spark import local_cluster
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from pyspark.errors import PythonException
 from app.spark import candidates
 from app.spark.engine import SparkEngine
 from app.spark.reading import read_frame
-from benchmarks.spark_cluster import executors, losing_an_executor, processes
+from benchmarks.support.spark import executors, losing_an_executor, processes
 from models.errors import InvalidInputError
 from models.files.products import read_listings
 from tests.spark.shops import CATALOGUE, OFFERS, as_csv_rows, read_csv, write_csv

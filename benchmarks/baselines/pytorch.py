@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import hardtanh, relu
 
 from training.backend import value_of
-from training.language.learner import CAUTION, Batch
+from training.graphs import CAUTION, Batch
 
 
 class Twin:
@@ -69,9 +69,8 @@ class Twin:
         rivals.masked_fill_(targets[:, None] == sample, -1e4)
         losses = -torch.cat([own, rivals], 1).log_softmax(1)[:, 0]
         share = len(targets) / len(self.learner.corpus.train)
-        return losses, self.settings.table_decay * share / 2 * sampled.square().sum(
-            1
-        ) @ boosts.exp()
+        scaled = self.settings.table_decay * share / 2 * sampled.square().sum(1)
+        return losses, scaled @ boosts.exp()
 
     def _recur(self, drives: Tensor, words: Tensor) -> Tensor:
         state, states = self.state.detach(), []

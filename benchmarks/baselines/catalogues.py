@@ -1,18 +1,17 @@
 """Searching and clustering by the TF-IDF cosine of character n-grams, for comparison."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from sklearn.feature_extraction.text import TfidfVectorizer
 
+from benchmarks.baselines.tfidf import character_grams
 from models.listing import Listing
 
 
 def tfidf_firsts(offers: Sequence[Listing], catalogue: Sequence[Listing]) -> list[str]:
     """The id of each offer's nearest product."""
-    vectoriser = _vectoriser()
+    vectoriser = character_grams(dtype=np.float32)
     products = vectoriser.fit_transform(_names(catalogue))
     cosines = (products @ vectoriser.transform(_names(offers)).T).toarray()
     return [catalogue[row].id for row in cosines.argmax(axis=0)]
@@ -20,15 +19,9 @@ def tfidf_firsts(offers: Sequence[Listing], catalogue: Sequence[Listing]) -> lis
 
 def tfidf_components(offers: Sequence[Listing], thresholds: Sequence[float]) -> list[list[int]]:
     """For each threshold, each offer's connected component."""
-    vectors = _vectoriser().fit_transform(_names(offers))
+    vectors = character_grams(dtype=np.float32).fit_transform(_names(offers))
     cosines = (vectors @ vectors.T).toarray()
     return [list(connected_components(cosines >= each, directed=False)[1]) for each in thresholds]
-
-
-def _vectoriser() -> Any:
-    return TfidfVectorizer(
-        analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True, dtype=np.float32
-    )
 
 
 def _names(listings: Sequence[Listing]) -> list[str]:

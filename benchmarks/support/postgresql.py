@@ -6,7 +6,9 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
+Dialect = Literal["sqlite", "postgresql"]
 # PostgreSQL refuses to run as root.
 _USER = "postgres" if os.geteuid() == 0 else None
 

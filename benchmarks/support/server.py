@@ -1,19 +1,16 @@
-"""`samesku serve` with its default settings, as a process to measure."""
+"""`samesku serve` as a user first starts it: on SQLite, with its own job worker."""
 
-import os
-import socket
-import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import httpx2
 import psutil
 
-from app.processes import start_samesku
-from models import compiled
+from benchmarks.support.processes import Process, environment, free_port, local_client, running
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,16 @@ class Server:
         answer = self.http.post("/v1/match/batch", json=body).raise_for_status().json()
         return [result["score"] for result in answer["results"]]
 
+    def finish(self, started: httpx2.Response, poll_seconds: float) -> Any:
+        """The result of the job that a request has `started`."""
+        job = started.raise_for_status().json()
+        while job["state"] in ("queued", "running"):
+            time.sleep(poll_seconds)
+            job = self.http.get(f"/v1/jobs/{job['id']}").raise_for_status().json()
+        if job["state"] != "succeeded":
+            raise SystemExit(f"The job did not succeed: {job['error']}")
+        return job["result"]
+
     def resident_megabytes(self) -> tuple[float, float]:
         """Of the process that answers requests, and of all its children."""
         children = sum(child.memory_info().rss for child in self.process.children(recursive=True))
@@ -35,35 +42,18 @@ class Server:
 
 @contextmanager
 def serving(home: Path) -> Iterator[Server]:
-    port, log = _free_port(), home / "serve.log"
-    # An empty variable counts as unset, so the caller's own database and keys play no part.
-    env = {name: "" for name in os.environ if name.startswith("SAMESKU_")}
-    env.pop(compiled.SWITCH, None)
-    with (
-        httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False) as http,
-        log.open("w") as errors,
-    ):
+    port, log = free_port(), home / "serve.log"
+    with local_client(port, timeout=300) as http:
         start = time.perf_counter()
-        process = start_samesku(
-            "serve", "--port", str(port), env=env | {"SAMESKU_HOME": str(home)}, stderr=errors
-        )
-        try:
+        with running(["serve", "--port", str(port)], environment(home=home), log) as process:
             _wait_until_ready(http, process, log)
             yield Server(psutil.Process(process.pid), http, time.perf_counter() - start)
-        finally:
-            process.terminate()
-            process.wait()
 
 
-def _wait_until_ready(http: httpx2.Client, process: "subprocess.Popen[bytes]", log: Path) -> None:
+def _wait_until_ready(http: httpx2.Client, process: Process, log: Path) -> None:
     while process.poll() is None:
         with suppress(httpx2.TransportError):
             http.get("/readyz").raise_for_status()
             return
         time.sleep(0.05)
     raise SystemExit(f"The server did not start:\n{log.read_text()}")
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])

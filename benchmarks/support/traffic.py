@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import cycle
-from threading import Event
 
 import httpx2
 
+from benchmarks.support.background import repeating
 from models.product import LabelledPair
 
 PAUSE_SECONDS = 0.02
@@ -38,18 +37,9 @@ class Traffic:
 
 @contextmanager
 def steady_traffic(url: httpx2.URL, pairs: Sequence[LabelledPair]) -> Iterator[Traffic]:
-    traffic, stopping = Traffic(), Event()
-
-    def keep_sending() -> None:
-        endless = cycle(pairs)
-        with httpx2.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False) as http:
-            while not stopping.wait(PAUSE_SECONDS):
-                traffic.send(http, next(endless))
-
-    with ThreadPoolExecutor(1) as pool:
-        sender = pool.submit(keep_sending)
-        try:
-            yield traffic
-        finally:
-            stopping.set()
-            sender.result()
+    traffic, endless = Traffic(), cycle(pairs)
+    with (
+        httpx2.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False) as http,
+        repeating(lambda: traffic.send(http, next(endless)), PAUSE_SECONDS),
+    ):
+        yield traffic

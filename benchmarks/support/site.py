@@ -1,27 +1,20 @@
 """A throw-away database, and Samesku's processes on it, with their default settings."""
 
 import asyncio
-import os
 import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
 
-from app.processes import start_samesku
-from benchmarks.crashes.cluster import running_cluster
-from benchmarks.serving.caller import PATIENCE_SECONDS, Caller
-
-
-class Dialect(StrEnum):
-    SQLITE = "sqlite"
-    POSTGRESQL = "postgresql"
+from benchmarks.support.caller import PATIENCE_SECONDS, Caller
+from benchmarks.support.postgresql import Dialect, running_cluster
+from benchmarks.support.processes import environment, running
 
 
 @dataclass(frozen=True)
@@ -67,17 +60,9 @@ class Site:
     @contextmanager
     def running(self, name: str, *arguments: str) -> Iterator[Running]:
         """Each `name` has its own data folder, as on a host of its own."""
-        # An empty variable counts as unset, so the caller's own database and keys play no part.
-        env = {variable: "" for variable in os.environ if variable.startswith("SAMESKU_")}
-        env |= {"SAMESKU_HOME": str(self.folder / name), "SAMESKU_DATABASE_URL": self.url}
-        log = self.folder / f"{name}.log"
-        with log.open("w") as errors:
-            process = start_samesku(*arguments, env=env | {"SAMESKU_PORT": "0"}, stderr=errors)
-        try:
+        env = environment(home=self.folder / name, database_url=self.url, port=0)
+        with running(arguments, env, log := self.folder / f"{name}.log") as process:
             yield Running(psutil.Process(process.pid), log)
-        finally:
-            process.terminate()
-            process.wait()
 
     @asynccontextmanager
     async def serving(self, workers: int) -> AsyncIterator[tuple[Running, Caller]]:
@@ -92,6 +77,6 @@ class Site:
 def new_site(dialect: Dialect) -> Iterator[Site]:
     with TemporaryDirectory() as scratch, ExitStack() as stack:
         folder, url = Path(scratch), ""
-        if dialect is Dialect.POSTGRESQL:
+        if dialect == "postgresql":
             url = stack.enter_context(running_cluster(folder / "db", folder / "db.log")).url
         yield Site(folder, url)

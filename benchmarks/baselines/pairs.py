@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from rapidfuzz import fuzz, utils
 from rapidfuzz.process import cpdist
-from sklearn.feature_extraction.text import TfidfVectorizer
 
+from benchmarks.baselines.tfidf import character_grams
 from models.matching.evaluation import f1_score
 from models.matching.matcher import Matcher
 from models.product import LabelledPair, Product
@@ -24,12 +24,8 @@ def token_set_ratio(pairs: Pairs) -> Floats:
 def tfidf_cosine(corpus: Pairs) -> Scorer:
     """Over 2- to 4-grams of characters without punctuation, which did best on validation files."""
     left, right = _texts(corpus)
-    vectoriser = TfidfVectorizer(
-        analyzer="char_wb",
-        ngram_range=(2, 4),
-        sublinear_tf=True,
-        preprocessor=lambda text: re.sub(r"[^\w\s]", "", text.lower()),
-    ).fit({*left, *right})
+    vectoriser = character_grams(preprocessor=lambda text: re.sub(r"[^\w\s]", "", text.lower()))
+    vectoriser.fit({*left, *right})
 
     def score(pairs: Pairs) -> Floats:
         left, right = map(vectoriser.transform, _texts(pairs))

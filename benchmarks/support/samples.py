@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
-from benchmarks.serving.caller import Caller
+from benchmarks.support.caller import Caller
 from models.files.pairs import read_pairs
 from models.files.products import read_listings
 from models.search.batches import batched

@@ -1,0 +1,1 @@
+"""What Samesku is compared with."""

@@ -1,1 +1,0 @@
-"""What the benchmarks `load`, `throughput` and `replicas` share."""

@@ -1,0 +1,1 @@
+"""The servers, callers, samples and scores that the benchmarks share."""
