@@ -4,15 +4,18 @@ import logging
 from dataclasses import dataclass
 from functools import lru_cache
 from threading import Lock
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from models.errors import UnavailableError
+from models.errors import InvalidInputError, UnavailableError
 from models.kinds import Model, load_model
 from models.store.database import Database
 from models.store.versions import load_version, resolve_version
 from models.vectors import WordVectors
 
 logger = logging.getLogger(__name__)
+
+Family = TypeVar("Family")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,15 @@ class LoadedModel:
     @property
     def vectors(self) -> WordVectors:
         return self.model.vectors
+
+    def require(self, family: type[Family], task: str, wanted: str) -> Family:
+        """The model, if it is of the `family`. The other two word the refusal."""
+        if isinstance(self.model, family):
+            return self.model
+        raise InvalidInputError(
+            f"The model {self.name!r} is of kind {self.kind}, which cannot {task}. Name {wanted}.",
+            code="wrong_kind",
+        )
 
 
 class ModelCache:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from app.feedback.corrections import Corrections
 from app.services import Services, Tally
-from models.errors import InvalidInputError
 from models.matching.matcher import Matcher
 from models.matching.verdict import Conflict, MatchOptions, Thresholds, Verdict
 from models.names.kinds import Kind
@@ -56,16 +55,11 @@ def choose_judge(
 ) -> Judge:
     name = services.settings.default_model if model is None else model
     loaded = services.models.get(name, version)
-    if not isinstance(loaded.model, Matcher):
-        raise InvalidInputError(
-            f"The model {name!r} is of kind {loaded.kind}, which cannot match products. "
-            "Name a matcher, such as equivalence.",
-            code="not_a_matcher",
-        )
-    chosen = override(loaded.model.thresholds, thresholds) if thresholds else None
+    matcher = loaded.require(Matcher, "match products", "a matcher, such as equivalence")
+    chosen = override(matcher.thresholds, thresholds) if thresholds else None
     options = MatchOptions(frozenset(ignore), chosen, explain)
     corrections = services.corrections.get(catalog)
-    return Judge(name, loaded.version, loaded.model, options, corrections, services.tally)
+    return Judge(name, loaded.version, matcher, options, corrections, services.tally)
 
 
 def override(own: Thresholds, given: Mapping[str, float]) -> Thresholds:

@@ -79,7 +79,7 @@ def load_model(trained: TrainedModel) -> Model:
 def load_matcher(trained: TrainedModel) -> Matcher:
     if isinstance(model := load_model(trained), Matcher):
         return model
-    raise InvalidInputError(f"A {trained.kind} model cannot match products.", code="not_a_matcher")
+    raise InvalidInputError(f"A {trained.kind} model cannot match products.", code="wrong_kind")
 
 
 def load_text_model(trained: TrainedModel) -> TextModel:

@@ -51,7 +51,7 @@ class TextModel:
             raise InvalidInputError(
                 f"A model of kind {self.trained.kind} counts words and has no vectors. "
                 "Ask another, such as skipgram.",
-                code="no_vectors",
+                code="wrong_kind",
             )
         words = EmbeddingTable(table.words[first:], table.vectors[first:])
         return WordVectors(words, self.vocabulary.tokenise)

@@ -41,6 +41,7 @@ def post(client, path, body):
         ({"thresholds": {"match": float("nan")}}, 400, "invalid_json", "NaN"),
         ({"version": 10**30}, 422, "invalid_input", "version"),
         ({"version": 99}, 404, "unknown_version", "no version 99. It has: 1"),
+        ({"model": "ngram"}, 422, "wrong_kind", "kind ngram, which cannot match products"),
         ({"model": "nope"}, 404, "unknown_model", "equivalence"),
     ],
     ids=lambda value: ascii(value)[:40],

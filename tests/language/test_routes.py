@@ -77,11 +77,11 @@ def test_an_empty_text_asks_how_a_name_begins(ask):
 @pytest.mark.parametrize(
     ("model", "route", "text", "more", "code"),
     [
-        ("cw", "next", NAME, {}, "no_probabilities"),
-        ("cw", "score", NAME, {"mix": "ngram"}, "no_probabilities"),
-        ("rnn", "score", NAME, {"mix": "skipgram"}, "no_probabilities"),
-        ("skipgram", "score", NAME, {}, "not_a_language_model"),
-        ("equivalence", "impute", NAME, {}, "not_a_language_model"),
+        ("cw", "next", NAME, {}, "wrong_kind"),
+        ("cw", "score", NAME, {"mix": "ngram"}, "wrong_kind"),
+        ("rnn", "score", NAME, {"mix": "skipgram"}, "wrong_kind"),
+        ("skipgram", "score", NAME, {}, "wrong_kind"),
+        ("equivalence", "impute", NAME, {}, "wrong_kind"),
         ("rnn", "score", "?!", {}, "no_words"),
         ("rnn", "impute", "a " * 101, {}, "too_long"),
     ],
@@ -105,7 +105,7 @@ def test_every_table_answers_the_vector_routes(shared_client, model):
 
 
 def test_the_ngram_has_no_vectors(shared_client):
-    assert shared_client.get("/v1/vectors/ngram/neighbours?word=red").json()["code"] == "no_vectors"
+    assert shared_client.get("/v1/vectors/ngram/neighbours?word=red").json()["code"] == "wrong_kind"
 
 
 def test_models_with_different_vocabularies_are_not_mixed(run, tmp_path):

@@ -13,7 +13,6 @@ from app.model_cache import LoadedModel
 from models.autoencoder.brackets import parse_tree
 from models.autoencoder.model import Autoencoder, words_of
 from models.autoencoder.paraphrase import THRESHOLD, is_calibrated, paraphrase_score
-from models.errors import InvalidInputError
 
 router = make_router("/v1", tag="Phrases and translation")
 
@@ -55,10 +54,4 @@ def score_paraphrase(request: ParaphraseRequest, services: ServicesDep) -> Parap
 
 
 def _autoencoder(loaded: LoadedModel) -> Autoencoder:
-    if isinstance(loaded.model, Autoencoder):
-        return loaded.model
-    raise InvalidInputError(
-        f"The model {loaded.name!r} is of kind {loaded.kind}, which cannot compose phrases. "
-        "Name one of kind autoencoder.",
-        code="wrong_kind",
-    )
+    return loaded.require(Autoencoder, "compose phrases", "an autoencoder")

@@ -6,7 +6,6 @@ from app.api.dependencies import ServicesDep
 from app.api.routing import make_router
 from app.api.schemas.tagging import TagAnswer, TagRequest
 from app.api.schemas.verdicts import model_reference
-from app.model_cache import LoadedModel
 from models.errors import InvalidInputError
 from models.tagger.analysis import Analysis
 from models.tagger.model import Tagger
@@ -21,7 +20,7 @@ def tag_text(request: TagRequest, services: ServicesDep) -> TagAnswer:
     """Tag each token, and find the spans. Offsets count Unicode code points."""
     text, tokens = _read(request, services.settings.max_tag_tokens)
     loaded = services.models.get(request.model, request.version)
-    tagger = _tagger(loaded)
+    tagger = loaded.require(Tagger, "tag", "a tagger")
     tasks = list(dict.fromkeys(request.tasks or tagger.tasks))
     tagger.check_tasks(tasks)
     _check_predicates(request.predicates or [], len(tokens), tasks)
@@ -65,15 +64,6 @@ def _read(request: TagRequest, most: int) -> tuple[str, list[Token]]:
             code="too_long",
         )
     return text, tokens
-
-
-def _tagger(loaded: LoadedModel) -> Tagger:
-    if isinstance(loaded.model, Tagger):
-        return loaded.model
-    raise InvalidInputError(
-        f"The model {loaded.name!r} is of kind {loaded.kind}, which cannot tag. Name a tagger.",
-        code="wrong_kind",
-    )
 
 
 def _check_predicates(predicates: list[int], tokens: int, tasks: list[str]) -> None:

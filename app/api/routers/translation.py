@@ -9,7 +9,6 @@ from app.api.schemas.batches import check_batch_size
 from app.api.schemas.fields import Name, RequestModel, VersionNumber
 from app.api.schemas.language import Count
 from app.api.schemas.verdicts import ModelReference, model_reference
-from models.errors import InvalidInputError
 from models.translation.model import Translation, Translator
 
 router = make_router("/v1", tag="Phrases and translation")
@@ -38,13 +37,8 @@ def translate_words(request: TranslateRequest, services: ServicesDep) -> Transla
     """The likeliest translations of each word, best first. The starter is English to Spanish."""
     check_batch_size(request.words, "words", services.settings.max_embed_texts)
     loaded = services.models.get(request.model, request.version)
-    if not isinstance(loaded.model, Translator):
-        raise InvalidInputError(
-            f"The model {loaded.name!r} is of kind {loaded.kind}, which cannot translate. "
-            "Name one of kind translation.",
-            code="wrong_kind",
-        )
-    translations = loaded.model.translate(request.words, request.k)
+    translator = loaded.require(Translator, "translate", "one of kind translation")
+    translations = translator.translate(request.words, request.k)
     return {
         "translations": translations,
         "unknown": list(dict.fromkeys(each.word for each in translations if each.unknown)),
