@@ -1,13 +1,18 @@
-"""Reading a request's body: bounded in size, and with a plain reason when it is not JSON."""
+"""Reading a request's body: bounded in size and time, with a plain reason if it is not JSON."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator
+from functools import partial
 from typing import Any, NoReturn
 
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive
 
 from models.errors import SameskuError
+
+STALL_SECONDS = 60
 
 
 class MalformedRequestError(SameskuError):
@@ -18,7 +23,7 @@ class BoundedRequest(Request):
     """`setting` names the field of `Settings` that bounds the body."""
 
     def __init__(self, request: Request, setting: str) -> None:
-        super().__init__(request.scope, request.receive)
+        super().__init__(request.scope, partial(_receive_in_time, request.receive))
         self._setting = setting
         self._limit: int = getattr(request.app.state.settings, setting)
 
@@ -47,6 +52,15 @@ class BoundedRequest(Request):
                 f"The body is too large: the limit is {self._limit:,} bytes. Send less at a time, "
                 f"or raise SAMESKU_{self._setting.upper()}.",
             )
+
+
+async def _receive_in_time(receive: Receive) -> Message:
+    try:
+        async with asyncio.timeout(STALL_SECONDS):
+            return await receive()
+    except TimeoutError:
+        detail = f"Nothing more of the body came for {STALL_SECONDS} s. Send it again."
+        raise HTTPException(408, detail, {"Connection": "close"}) from None
 
 
 def parse_json(body: bytes) -> Any:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request, Response, params
 from fastapi.routing import APIRoute
 from pydantic_core import to_json
 
-from app.api.admission.turns import in_turn, unless_stalled, upload_in_turn
+from app.api.admission.turns import in_turn, upload_in_turn
 from app.api.bodies import BoundedRequest
 from app.full_disk import reporting_full_disk
 
@@ -33,7 +33,7 @@ class GuardedRoute(APIRoute):
         async def guard(request: Request) -> Response:
             _check_address(request)
             if takes_form:
-                upload = BoundedRequest(unless_stalled(request), "max_upload_bytes")
+                upload = BoundedRequest(request, "max_upload_bytes")
                 return await upload_in_turn(handle_form, upload)
             return await in_turn(handle_json, BoundedRequest(request, "max_body_bytes"), self.path)
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.api.admission import turns
+from app.api import bodies
 from tests.catalog.shop import Shop
 from tests.support.metrics import scrape
 from tests.support.processes import wait_for
@@ -73,11 +73,18 @@ def test_a_batch_whose_caller_left_the_queue_is_not_judged(client, pool, gate):
     assert scrape(client)("verdicts_total") == 2 * 401
 
 
-def test_an_upload_that_stalls_gives_up_its_turn(client, monkeypatch):
-    monkeypatch.setattr(turns, "STALL_SECONDS", 0.05)
-    form = "multipart/form-data; boundary=x"
-    messages = [{"type": "http.request", "body": b"--x\r\n", "more_body": True}]
-    assert _post_by_hand(client, "/v1/catalogs/shop/import", form, messages) == 408
+@pytest.mark.parametrize(
+    ("path", "media_type", "start"),
+    [
+        ("/v1/catalogs/shop/import", "multipart/form-data; boundary=x", b"--x\r\n"),
+        ("/v1/match", "application/json", b'{"left": '),
+        ("/reconcile/shop", "application/x-www-form-urlencoded", b"queries="),
+    ],
+)
+def test_a_body_that_stalls_is_given_up(shared_client, monkeypatch, path, media_type, start):
+    monkeypatch.setattr(bodies, "STALL_SECONDS", 0.05)
+    messages = [{"type": "http.request", "body": start, "more_body": True}]
+    assert _post_by_hand(shared_client, path, media_type, messages) == 408
 
 
 def test_writers_that_wait_for_the_database_hold_up_no_reader(client, database, pool):

@@ -1,11 +1,9 @@
 """Taking a request through its lane."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from fastapi import HTTPException, Request, Response
-from starlette.types import Message, Receive
 
 from app.api.admission.lanes import Lanes
 
@@ -13,7 +11,6 @@ Handler = Callable[[Request], Awaitable[Response]]
 
 # An orchestrator must be able to tell a busy service from a dead one.
 PROBES = ("/healthz", "/readyz", "/metrics")
-STALL_SECONDS = 60
 
 
 async def in_turn(handle: Handler, request: Request, path: str) -> Response:
@@ -34,17 +31,3 @@ async def upload_in_turn(handle: Handler, request: Request) -> Response:
     """An upload is too large to hold while it waits, so it is read during its turn."""
     async with request.app.state.lanes["upload"]:
         return await handle(request)
-
-
-def unless_stalled(request: Request) -> Request:
-    """The same request, given up if its body stops arriving."""
-    return Request(request.scope, partial(_receive_in_time, request.receive))
-
-
-async def _receive_in_time(receive: Receive) -> Message:
-    try:
-        async with asyncio.timeout(STALL_SECONDS):
-            return await receive()
-    except TimeoutError:
-        detail = f"Nothing more of the upload came for {STALL_SECONDS} s. Send it again."
-        raise HTTPException(408, detail) from None
