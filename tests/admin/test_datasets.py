@@ -44,6 +44,10 @@ def test_a_refused_file_is_not_kept(admin, database):
 def test_columns_can_be_named(admin):
     named = ["left=ours", "right=theirs", "label=checked"]
     assert upload(admin, PAIRS, ("ours", "theirs", "checked"), column=named).json()["rows"] == 12
+    admin.params = {"column": named}
+    assert upload(admin, PAIRS, ("ours", "theirs", "checked")).json()["rows"] == 12
+    admin.params = {"column": "label=checked"}
+    assert upload(admin, PAIRS, ("left", "right", "checked")).json()["rows"] == 12
 
 
 def test_blank_fields_count_as_absent_and_options_may_be_in_the_address(admin):

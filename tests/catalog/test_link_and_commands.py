@@ -46,6 +46,8 @@ def test_link_takes_its_options_from_a_form_or_from_flags(run, files, shop):
     for ignore in ("colour", '["colour"]', ["colour", "size"]):
         rows = shop.rows(shop.upload("link", OFFERS, ignore=ignore, **fields))
         assert set(column(rows, "match_id")[:2]) == {"black", "white"}
+    in_address = shop.upload("link?ignore=colour&ignore=size", OFFERS, **fields)
+    assert shop.rows(in_address) == rows
     flags = ["--one-to-one", "--explain", "--threshold", "0.5", "--ignore", "colour,size"]
     assert read_csv(run("link", *files, *flags).out) == rows
     assert shop.upload("link", OFFERS, sources="nowhere")["result"]["no_match"] == 4

@@ -1,12 +1,14 @@
 """The forms that carry a file."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from fastapi import UploadFile
-from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic_core import from_json
+from starlette.datastructures import QueryParams
 
-from app.api.schemas.faults import InvalidRequestError
+from app.api.schemas.faults import validated
 from app.api.schemas.fields import RequestModel, Text
 
 # By the type in a field's schema. A nested model has none there.
@@ -31,12 +33,25 @@ class Upload(RequestModel):
         """A browser sends the fields that were left blank too."""
         return {name: value for name, value in fields.items() if value not in ("", [""])}
 
-    def with_query(self, query: Mapping[str, str]) -> Self:
+    def with_query(self, query: QueryParams) -> Self:
         """Callers also put options in the address, where they must not go unheeded."""
-        try:
-            return self.model_validate({**dict(self), **query})
-        except ValidationError as error:
-            raise InvalidRequestError(error.errors()) from None
+        lists = {name: query.getlist(name) for name in query}
+        given = {name: values if values[1:] else values[0] for name, values in lists.items()}
+        return validated(type(self), **dict(self) | given)
+
+
+def decode(value: Any) -> Any:
+    """A form holds only text, so an object or a number comes as JSON."""
+    with suppress(ValueError):
+        return from_json(value) if isinstance(value, str) else value
+    return value
+
+
+def decode_list(value: Any) -> Any:
+    """A list comes as JSON, or field by field."""
+    values = [value] if isinstance(value, str) else value
+    is_one = isinstance(values, list) and len(values) == 1
+    return decoded if is_one and isinstance(decoded := decode(values[0]), list) else values
 
 
 def _check_column(choice: str) -> str:
@@ -53,6 +68,8 @@ class TableUpload(Upload):
     delimiter: Text | None = None
     skip_bad_rows: bool = False
     """List bad rows and go on, instead of refusing the file."""
+
+    _columns = field_validator("column", mode="before")(decode_list)
 
     def reading(self) -> dict[str, Any]:
         """The arguments of `ReadOptions`, as JSON that can be stored beside the file."""
