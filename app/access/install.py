@@ -1,6 +1,5 @@
-"""Adding access control to the service, its description and its log."""
+"""Adding access control to the service and to its description."""
 
-import logging
 from typing import Any
 
 from fastapi import FastAPI
@@ -15,7 +14,6 @@ def guard_access(app: FastAPI) -> None:
     app.add_middleware(CrossOrigin, settings=app.state.settings)
     generate = app.openapi
     app.openapi = lambda: _with_security(generate())  # type: ignore[method-assign]
-    logging.getLogger("uvicorn.access").addFilter(_drop_query)
 
 
 def _with_security(document: dict[str, Any]) -> dict[str, Any]:
@@ -27,10 +25,3 @@ def _with_security(document: dict[str, Any]) -> dict[str, Any]:
             if needed := needed_access(method.upper(), path):
                 operation["security"] = [{"bearer": []}] + ([] if needed is Access.ADMIN else [{}])
     return document
-
-
-def _drop_query(record: logging.LogRecord) -> bool:
-    """Keeps query strings out of the access log, as callers do put their keys there."""
-    if isinstance(record.args, tuple):
-        record.args = tuple(a.partition("?")[0] if isinstance(a, str) else a for a in record.args)
-    return True
