@@ -13,9 +13,12 @@ from uvicorn.supervisors import Multiprocess
 
 class Supervisor(Multiprocess):
     def keep_subprocess_alive(self) -> None:
-        """The queues of a process that was killed must stop counting in the metrics."""
         before = {process.pid for process in self.processes}
+        for process in self.processes:
+            # While we hold its end of the pipe, one that dies during a ping is waited for as hung.
+            process.child_conn.close()
         super().keep_subprocess_alive()
+        # The queues of a process that was killed must stop counting in the metrics.
         for pid in before - {process.pid for process in self.processes}:
             mark_process_dead(pid)  # type: ignore[no-untyped-call]
 

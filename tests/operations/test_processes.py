@@ -3,8 +3,10 @@ import os
 import re
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+from app.api.server import HUNG_SECONDS
 from tests.catalog.shop import Shop
 from tests.support.metrics import scrape
 from tests.support.processes import wait_for
@@ -32,7 +34,8 @@ def test_metrics_add_up_across_workers_and_outlive_one(start_server, database):
             pool.submit(Shop(server.http).put, **{f"p{number}": "Pen"})
         wait_for(lambda: scrape(server.http)("queued_requests") == 2)
         os.kill(pids[1], signal.SIGCONT)
-        os.kill(pids[0], signal.SIGKILL)
+        _kill_during_a_ping(pids[0])
+    wait_for(lambda: f"[{pids[0]}] died" in server.log(), HUNG_SECONDS * 0.8)
     wait_for(lambda: scrape(server.http)("queued_requests") == 0)
     total = scrape(server.http)
     assert total("requests_total", route="/v1/match") == total("verdicts_total") == 2
@@ -53,6 +56,12 @@ def test_a_shutdown_fails_readiness_first_and_finishes_what_it_accepted(start_se
         assert not any(each.done() for each in sent)
     assert [each.result()["added"] for each in sent] == [1] * 8
     assert server.process.wait() == 0
+
+
+def _kill_during_a_ping(pid):
+    os.kill(pid, signal.SIGSTOP)
+    time.sleep(0.7)  # The supervisor pings twice a second.
+    os.kill(pid, signal.SIGKILL)
 
 
 def _is_closed(server):

@@ -50,9 +50,9 @@ def run_apart(*arguments, **options):
     return Outcome(process.returncode, out, err)
 
 
-def wait_for(condition):
+def wait_for(condition, seconds=PATIENCE_SECONDS):
     """The first true value that `condition` gives."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "The condition never came true."
         time.sleep(0.05)
