@@ -1,12 +1,13 @@
 """The corrections that this process holds in memory."""
 
+from collections.abc import Collection
 from threading import Lock
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.feedback.corrections import Corrections
-from app.feedback.labels import find_labels
+from app.feedback.labels import Label, find_labels
 from app.feedback.tables import feedback_labels, feedback_revision
 from models.errors import UnavailableError
 from models.store.database import Database
@@ -18,11 +19,10 @@ _REVISION = select(feedback_revision.c.revision)
 class _Held(NamedTuple):
     revision: int | None
     corrections: Corrections
-    labels: int
-    last_id: int
+    labels: dict[int, Label]  # By id, oldest first.
 
 
-_NOTHING = _Held(None, Corrections(), 0, 0)
+_NOTHING = _Held(None, Corrections(), {})
 
 
 class CorrectionCache:
@@ -57,12 +57,21 @@ class CorrectionCache:
             return held
 
     def _load(self, catalog: str | None, revision: int | None, held: _Held) -> _Held:
-        """Ids only rise, so unless a label has been withdrawn, the new ones are all it takes."""
+        """Ids only rise, so the labels that are new and the ids that are gone are all it takes."""
         in_scope = feedback_labels.c.catalog.is_(None) | (feedback_labels.c.catalog == catalog)
-        is_known = feedback_labels.c.id <= held.last_id
+        is_new = feedback_labels.c.id > next(reversed(held.labels), 0)
         with self._database.read() as connection:
-            if connection.scalar(select(func.count()).where(in_scope, is_known)) != held.labels:
-                held = _NOTHING
-            new = find_labels(connection, in_scope & (feedback_labels.c.id > held.last_id))
-        last_id = new[-1].id if new else held.last_id
-        return _Held(revision, held.corrections.extended(new), held.labels + len(new), last_id)
+            gone = _withdrawn(connection, in_scope & ~is_new, held.labels)
+            new = find_labels(connection, in_scope & is_new)
+        corrections, labels = held.corrections, held.labels | {label.id: label for label in new}
+        if gone:
+            corrections = corrections.without([labels.pop(id) for id in gone])
+        return _Held(revision, corrections.extended(new), labels)
+
+
+def _withdrawn(
+    connection: Connection, known: ColumnElement[bool], ids: Collection[int]
+) -> set[int]:
+    if connection.scalar(select(func.count()).where(known)) == len(ids):
+        return set()
+    return set(ids).difference(connection.scalars(select(feedback_labels.c.id).where(known)))

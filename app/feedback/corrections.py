@@ -1,6 +1,6 @@
 """Labels arranged for answering. A pair that has none costs one look into a dictionary."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 
 from app.feedback.labels import Label, plain
@@ -33,6 +33,16 @@ class Corrections:
                 others[other] = sorted(both, key=lambda each: _rank(each[-1]))
         later._by_names = self._by_names | later._by_names
         return later
+
+    def without(self, labels: Collection[Label]) -> "Corrections":
+        """A copy that lacks these, which must be among its labels."""
+        ids, rest = {label.id for label in labels}, Corrections()
+        rest._by_names = dict(self._by_names)
+        for name in {plain(side.name) for label in labels for side in label.pair[:2]}:
+            for other, sides in rest._by_names.pop(name).items():
+                if kept := [each for each in sides if each[-1].id not in ids]:
+                    rest._by_names.setdefault(name, {})[other] = kept
+        return rest
 
     def label_of(self, left: Product, right: Product) -> Label | None:
         if self._by_names and (others := self._by_names.get(plain(left.name))):

@@ -23,17 +23,25 @@ def label(held, database):
     return add
 
 
-def test_a_new_label_is_all_that_is_read_and_earlier_copies_stay(held, label, monkeypatch):
-    first, before, read = label(TABLE, DESK, True), held.get(), []
+@pytest.fixture
+def read(monkeypatch):
+    """The labels that the cache has fetched."""
+    read = []
 
     def find_and_note(*arguments):
         read.extend(found := find_labels(*arguments))
         return found
 
     monkeypatch.setattr(cache, "find_labels", find_and_note)
+    return read
+
+
+def test_a_new_label_is_all_that_is_read_and_earlier_copies_stay(held, label, read):
+    first, before = label(TABLE, DESK, True), held.get()
+
     second, _ = label(TABLE, PEN, False), label(DESK, PEN, True, "shop")
     after = held.get()
-    assert read == [second]
+    assert read == [first, second]
     assert [after.label_of(TABLE, DESK), after.label_of(PEN, TABLE)] == [first, second]
     assert before.label_of(PEN, TABLE) is None
 
@@ -45,6 +53,18 @@ def test_a_label_that_is_withdrawn_as_another_is_added_is_forgotten(held, label,
         withdraw(connection, first.id)
     second = label(TABLE, PEN, False)
     assert [held.get().label_of(TABLE, other) for other in (DESK, PEN)] == [None, second]
+
+
+def test_a_withdrawal_reads_no_label_and_uncovers_the_one_it_outranked(held, label, database, read):
+    general, own = label(TABLE, DESK, True), label(DESK, TABLE, False, "shop")
+    lone, before = label(PEN, PEN, True), held.get("shop")
+    with database.write() as connection:
+        withdraw(connection, own.id)
+        withdraw(connection, lone.id)
+    after = held.get("shop")
+    assert read == [general, own, lone]
+    assert [each.label_of(TABLE, DESK) for each in (before, after)] == [own, general]
+    assert [each.mentions(PEN) for each in (before, after)] == [True, False]
 
 
 def test_labels_that_arrive_one_by_one_keep_their_ranks(held, label):
