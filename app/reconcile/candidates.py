@@ -37,7 +37,7 @@ class _NamesakesFirst(Shelf):
 def find_candidates(query: Query, shelf: Shelf, judge: PairJudge) -> list[Candidate]:
     shelf = _NamesakesFirst(shelf.snapshot, shelf.fetch)
     [hits] = rank([query.product], shelf, judge, query.limit, Scope(query.sources))
-    sure = _sure_hit(hits, query, judge)
+    sure = contenders(hits)[0] if decide(hits, judge) == "match" else None
     hits.sort(key=lambda hit: (hit is not sure, _is_ruled_out(hit), not _is_named(hit, query)))
     if by_id := _by_id(query, shelf):
         hits = [by_id, *(hit for hit in hits if hit.listing.id != by_id.listing.id)]
@@ -47,13 +47,6 @@ def find_candidates(query: Query, shelf: Shelf, judge: PairJudge) -> list[Candid
     scores = accumulate((hit.verdict.score for hit in hits), min)
     shown = zip(hits[: query.limit], scores, strict=False)
     return [_candidate(hit, score, hit is sure) for hit, score in shown]
-
-
-def _sure_hit(hits: list[Hit], query: Query, judge: PairJudge) -> Hit | None:
-    """A label that ties a listing to another must not make that other the answer to its name."""
-    if any(_is_named(hit, query) and hit.verdict.decision == "match" for hit in hits):
-        hits = [hit for hit in hits if _is_named(hit, query) or hit.verdict.reason != "feedback"]
-    return contenders(hits)[0] if decide(hits, judge) == "match" else None
 
 
 def _is_ruled_out(hit: Hit) -> bool:

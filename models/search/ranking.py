@@ -11,6 +11,7 @@ from models.product import Product
 from models.search.judge import PairJudge
 from models.search.shelf import Shelf
 from models.search.snapshot import EVERYTHING, Scope
+from models.search.terms import name_key
 
 # Fewer candidates are never judged, so that `k` does not decide whether a tie is seen.
 MIN_CANDIDATES = 10
@@ -22,6 +23,7 @@ RELEVANCE_WEIGHT = 5.0
 # These outrank any score.
 GTIN_STRENGTH = 100.0
 FEEDBACK_STRENGTH = 200.0
+NAMESAKE_BONUS = 300.0
 
 # Candidates, each with its BM25 score.
 Found = Sequence[tuple[Listing, float]]
@@ -62,7 +64,16 @@ def _in_order(product: Product, found: Found, verdicts: Iterator[Verdict]) -> li
         if verdict.decision == "review" and read(product).gtins & read(listing.product).gtins:
             strength = max(strength, 0)  # A shared barcode is worth a look, whatever the names.
         hits.append(Hit(listing, verdict, strength))
+    if any(hit.strength == FEEDBACK_STRENGTH for hit in hits):
+        hits = [_ahead_if_namesake(hit, product) for hit in hits]
     return sorted(hits, key=lambda hit: (-hit.strength, hit.listing.id))
+
+
+def _ahead_if_namesake(hit: Hit, product: Product) -> Hit:
+    """A label that ties a listing to another must not make that other the answer to its name."""
+    if hit.verdict.decision == "match" and name_key(hit.listing.product) == name_key(product):
+        return hit._replace(strength=hit.strength + NAMESAKE_BONUS)
+    return hit
 
 
 def _strength(verdict: Verdict, relevance: float) -> float:

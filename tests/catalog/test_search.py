@@ -69,17 +69,28 @@ def test_feedback_overrides_search_link_and_dedupe(phones, catalog):
     for left, right, match in [
         ("Apple iPhone 5 Blk", "Apple iPhone 5 Black", False),
         ("zeta  9", "Sony Bravia TV 46 inch", True),
+        ("Z9", "Sony Bravia TV 46 inch", True),
     ]:
         label = {"left": left, "right": right, "match": match, "catalog": catalog}
         phones.http.post("/v1/feedback", json=label).raise_for_status()
-    search = phones.search("Sony Bravia TV 46 inch")
+    search = phones.search("Sony Bravia TV 46 inch", exclude_ids=["tv"])
     assert (search["best"], search["results"][0]["reason"]) == ("odd", "feedback")
     assert phones.search("Apple iPhone 5 Blk", exclude_ids=["twin"])["decision"] == "no_match"
-    assert phones.rows(phones.upload("link", "name\nZeta 9\n"))[0]["match_id"] == "tv"
+    assert phones.rows(phones.upload("link", "name\nZ9\n"))[0]["match_id"] == "tv"
     phones.dedupe()
     clusters = phones.products("cluster")
     assert clusters["odd"] == clusters["tv"]
     assert clusters["twin"] != clusters["black"]
+
+
+def test_the_product_of_the_very_name_outranks_one_that_a_label_ties_to_it(phones):
+    label = {"left": "black", "right": "white", "match": True, "catalog": "shop"}
+    phones.http.post("/v1/feedback", json=label).raise_for_status()
+    search = phones.search("apple iphone 5  black")
+    assert outcome(search) == ("match", "black")
+    assert (search["results"][1]["id"], search["results"][1]["reason"]) == ("white", "feedback")
+    [link] = phones.rows(phones.upload("link", "name\nApple iPhone 5 White\n"))
+    assert (link["match_id"], link["decision"]) == ("white", "match")
 
 
 def test_a_shared_barcode_on_another_pack_is_shown_for_review(shop):
