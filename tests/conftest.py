@@ -17,6 +17,7 @@ from app.database import connect
 from app.services import open_services
 from app.settings import Settings
 from tests.support import databases, processes
+from tests.support.service import client_in
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -98,10 +99,9 @@ def client(make_client):
 
 
 @pytest.fixture(scope="session")
-def shared_client(tmp_path_factory):
+def shared_client(make_home):
     """One service on SQLite for all the tests that change nothing, which saves starting it."""
-    app = create_app(Settings(home=tmp_path_factory.mktemp("shared"), database_url=None))
-    with TestClient(app, base_url="http://localhost") as started:
+    with client_in(make_home("shared")) as started:
         yield started
 
 
@@ -127,6 +127,8 @@ def server(start_server):
 
 @pytest.fixture(scope="session")
 def make_home(tmp_path_factory, templates):
+    """`make_home(name)` gives a data folder with a migrated SQLite database."""
+
     def make(name):
         home = tmp_path_factory.mktemp(name)
         shutil.copy(templates.get("sqlite"), home)

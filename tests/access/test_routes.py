@@ -2,11 +2,9 @@ import re
 
 import pytest
 from fastapi.routing import iter_route_contexts
-from fastapi.testclient import TestClient
 
-from app.api.factory import create_app
-from app.settings import Settings
 from tests.support.admin import TOKEN, bearer
+from tests.support.service import client_in
 
 PAIR = {"left": "a kettle", "right": "a toaster"}
 PUBLIC = {"/", "/healthz", "/readyz", "/docs", "/openapi.json"}
@@ -29,11 +27,6 @@ READING_POSTS = {
 }
 
 
-def serve(folder, **settings):
-    app = create_app(Settings(home=folder, database_url=None, admin_token=TOKEN, **settings))
-    return TestClient(app, base_url="http://localhost")
-
-
 @pytest.fixture(scope="module")
 def folder(make_home):
     return make_home("access")
@@ -41,13 +34,13 @@ def folder(make_home):
 
 @pytest.fixture(scope="module")
 def keyed(folder):
-    with serve(folder, api_keys="writer, reader:ro") as client:
+    with client_in(folder, api_keys="writer, reader:ro") as client:
         yield client
 
 
 @pytest.fixture(scope="module")
 def keyless(folder):
-    with serve(folder, allowed_hosts="api, *.shop.example") as client:
+    with client_in(folder, allowed_hosts="api, *.shop.example") as client:
         yield client
 
 

@@ -4,11 +4,7 @@ import json
 from contextlib import contextmanager
 from urllib.parse import quote
 
-from fastapi.testclient import TestClient
-
-from app.api.factory import create_app
-from app.settings import Settings
-from tests.support.admin import TOKEN
+from tests.support.service import client_in
 
 SERVICE = "/reconcile/shop"
 MARKUP = '</title><script>alert("x")</script><img src=x onerror=alert(1)>'
@@ -61,6 +57,5 @@ class Refine:
 
 @contextmanager
 def serving(folder, **settings):
-    app = create_app(Settings(home=folder, database_url=None, admin_token=TOKEN, **settings))
-    with TestClient(app, base_url="http://localhost") as http:
+    with client_in(folder, **settings) as http:
         yield Refine(http)

@@ -1,17 +1,13 @@
 """The crash benchmark's audit passes a sound service, and notices each kind of harm."""
 
-import shutil
 from contextlib import nullcontext, suppress
 
 import pytest
-from fastapi.testclient import TestClient
 
-from app.api.factory import create_app
 from app.catalog.catalogs import look_up
 from app.catalog.index.catching_up import mark
 from app.jobs.kinds import KINDS
 from app.jobs.worker import Worker
-from app.settings import Settings
 from benchmarks.crashes import jobs
 from benchmarks.crashes.index import audit_index
 from benchmarks.crashes.promises import BrokenPromiseError, Ledger
@@ -20,6 +16,7 @@ from models.listing import Listing
 from models.product import Product
 from models.search.index import Change, ProductIndex
 from tests.support.admin import TOKEN, bearer
+from tests.support.service import client_in
 
 LAST_VERSION = "(SELECT max(id) FROM model_versions WHERE name = '{}')"
 UPLOADED, TRAINED = LAST_VERSION.format("switched"), LAST_VERSION.format("trained")
@@ -39,14 +36,12 @@ HARMS = {
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory, templates):
+def served(make_home):
     """Every caller has been served twice, and nothing has been audited yet."""
-    settings = Settings(home=tmp_path_factory.mktemp("audit"), database_url=None, admin_token=TOKEN)
-    shutil.copy(templates.get("sqlite"), settings.home)
-    client = TestClient(create_app(settings), base_url="http://localhost", headers=bearer(TOKEN))
-    with client, pytest.MonkeyPatch.context() as patch:
+    with client_in(make_home("audit")) as client, pytest.MonkeyPatch.context() as patch:
         patch.setattr(jobs, "FEED_ROWS", 40)
-        traffic = Traffic(client, settings, seed=0)
+        client.headers.update(bearer(TOKEN))
+        traffic = Traffic(client, client.app.state.settings, seed=0)
         for caller in (traffic.imports, traffic.trainings) * 2:
             caller.start()
             Worker(client.app.state.services, KINDS).run_next()
