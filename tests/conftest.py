@@ -7,6 +7,7 @@ also runs on PostgreSQL when SAMESKU_TEST_POSTGRES_URL names a server that may c
 import os
 import shutil
 from contextlib import ExitStack, closing
+from tempfile import TemporaryDirectory
 
 import hypothesis
 import pytest
@@ -28,6 +29,16 @@ def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("SAMESKU_")]:
         if not name.startswith("SAMESKU_TEST_"):
             del os.environ[name]
+    compile_cheaply(config)
+
+
+def compile_cheaply(config):
+    """A test's training is too short to repay JAX's optimiser. Tests also share what it built."""
+    cache = TemporaryDirectory()
+    config.add_cleanup(cache.cleanup)
+    os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = cache.name
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.2"
 
 
 def pytest_generate_tests(metafunc):
