@@ -30,4 +30,4 @@ def choose_language_model(
 
 def with_probabilities(loaded: LoadedModel) -> ProbabilityModel:
     task = "predict a word or be mixed, as it has no probabilities"
-    return loaded.require(ProbabilityModel, task, "one of kind rnn, bengio or ngram")  # type: ignore[type-abstract]
+    return loaded.require(ProbabilityModel, task, "one of kind rnn, bengio or ngram")
