@@ -49,6 +49,15 @@ def service(start_service):
         yield started
 
 
+@pytest.fixture(scope="module")
+def window(browser, service):
+    """A tab costs far less than a window, and the pages keep nothing that outlives their tab."""
+    options = {"viewport": LAPTOP, "reduced_motion": "reduce"}  # A spinner would keep a core busy.
+    with browser.new_context(base_url=service.url, **options) as context:
+        context.new_page()  # Closing the last tab would close the window.
+        yield context
+
+
 @pytest.fixture
 def complaints():
     """A test that provokes a refusal takes its status out, with `complaints.remove(422)`."""
@@ -58,14 +67,13 @@ def complaints():
 
 
 @pytest.fixture
-def page(browser, service, complaints):
+def page(window, complaints):
     def hear(message):
         # The browser also logs each failed request, which is recorded by its status.
         if message.type in ("error", "warning") and "Failed to load resource" not in message.text:
             complaints.append(message.text)
 
-    with browser.new_context(base_url=service.url, viewport=LAPTOP) as context:
-        page = context.new_page()
+    with window.new_page() as page:
         page.on("console", hear)
         page.on("pageerror", complaints.append)
         page.on("response", lambda reply: reply.status >= 400 and complaints.append(reply.status))

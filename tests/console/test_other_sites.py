@@ -41,7 +41,7 @@ def openrefine():
 
 @pytest.fixture(scope="module")
 def service(start_service, openrefine):
-    with start_service(SAMESKU_ALLOWED_ORIGINS=openrefine) as started:
+    with start_service("--no-worker", SAMESKU_ALLOWED_ORIGINS=openrefine) as started:
         Refine(started.http).stock()
         yield started
 

@@ -49,15 +49,15 @@ def test_a_slow_answer_never_replaces_a_later_one(page):
     expect(page.locator(".verdict")).to_contain_text("Different items")
 
 
-@pytest.mark.parametrize("name", ["compare", "catalogues", "review", "models", "explore"])
-def test_a_page_tells_of_an_outage_and_recovers(page, name):
-    page.route("**/v1/**", lambda route: route.abort())
-    page.goto(f"/#/{name}")
-    expect(page.get_by_role("alert")).to_contain_text("Samesku cannot be reached")
-    page.unroute("**/v1/**")
-    button(page, "Try again").click()
-    settle(page)
-    expect(page.get_by_role("alert")).to_have_count(0)
+def test_each_page_tells_of_an_outage_and_recovers(page):
+    for name in ("compare", "catalogues", "review", "models", "explore"):
+        page.route("**/v1/**", lambda route: route.abort())
+        page.goto(f"/#/{name}")
+        expect(page.get_by_role("alert")).to_contain_text("Samesku cannot be reached")
+        page.unroute("**/v1/**")
+        button(page, "Try again").click()
+        settle(page)
+        expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_the_apis_errors_are_shown_in_words(page, complaints):
