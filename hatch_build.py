@@ -19,8 +19,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 ROOT = Path(__file__).parent
 HOT_MODULES = {
-    "names": "barcodes context fields lexicon measures memo notations numerals phrases pieces "
-    "quantities reader reading text tokeniser tokens",
+    "names": "barcodes context fields lexicon measures memo notations numerals phrases "
+    "pieces quantities reader reading recent runs text tokeniser tokens",
     "matching": "alignment conflicts decision examiner identity order",
     "equivalence": "comparison evidence letters sheet signals slots vocabulary",
 }
@@ -35,7 +35,7 @@ from mypyc.build import mypycify
 from setuptools import setup
 
 options = ["--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
-modules = mypycify(options + sys.argv[1:], debug_level="0", group_name="{PACKAGE}.matcher")
+modules = mypycify(options + sys.argv[1:], opt_level="2", debug_level="0", group_name="{PACKAGE}.matcher")
 setup(ext_modules=modules, packages=[], script_args=["-q", "build_ext", "--build-lib", "built"])
 """
 
@@ -65,7 +65,7 @@ def compile_in(scratch: Path) -> Path:
         for name in names.split()
     ]
     # Fused multiplication would round otherwise than Python does.
-    flags = {"CFLAGS": f"{os.environ.get('CFLAGS', '')} -O2 -ffp-contract=off -fno-plt"}
+    flags = {"CFLAGS": f"{os.environ.get('CFLAGS', '')} -ffp-contract=off -fno-plt"}
     command = [sys.executable, "-P", "-c", _SETUP, *hot]
     subprocess.run(command, cwd=scratch, env=os.environ | flags, check=True)
     package = scratch / "built" / PACKAGE

@@ -9,9 +9,8 @@ from models.equivalence.evidence import write_evidence
 from models.equivalence.layout import EVIDENCE, SIGNALS, Layout
 from models.equivalence.sheet import Sheet
 from models.equivalence.signals import write_signals
-from models.equivalence.slots import Lineup, Slot, line_up
+from models.equivalence.slots import Lineup, Slot
 from models.equivalence.vocabulary import Vocabulary
-from models.matching.alignment import Alignment
 from models.version import Flags, Floats, Integers
 
 
@@ -41,12 +40,11 @@ class Gauges:
 class Comparison:
     """Empty slots hold zero, so every sum and maximum over slots may include them.
 
-    `words` are a blank for those, and then the text of each token. `numbers` are the pairs'.
+    `words` are a blank for those, and then the text of each token.
     """
 
     def __init__(self, gauges: Gauges, slots: int) -> None:
         self.words: Final = [""]
-        self.numbers: Final[list[int]] = []
         self._gauges: Final = gauges
         self._slots: Final = slots
         self._rows: Final = BytesWriter()
@@ -55,23 +53,22 @@ class Comparison:
         self._evidence: Final = Sheet(len(EVIDENCE))
         write_i32_le(self._rows, 0)
 
-    def add(self, number: int, pair: Alignment) -> None:
-        left, right = line_up(pair, self._gauges.vocabulary)
+    def add_signals(self, left: Lineup, right: Lineup) -> None:
         self._measure(left, right)
         self._measure(right, left)
+
+    def add_evidence(self, left: Lineup, right: Lineup) -> None:
         write_evidence(left, right, self._evidence)
-        self.numbers.append(number)
 
     def rows(self) -> Integers:
         """For each of `words`, its row of the table, or -1."""
         return np.frombuffer(self._rows.getvalue(), "<i4")
 
     def features(self) -> Features:
-        shape = (len(self.numbers), 2, self._slots, -1)
-        marks = np.frombuffer(self._marks.getvalue(), "<i4").reshape(shape)
+        marks = np.frombuffer(self._marks.getvalue(), "<i4").reshape(-1, 2, self._slots, 4)
         words, roles, only, shared = marks[..., 0], marks[..., 1], marks[..., 2], marks[..., 3]
-        signals = self._signals.columns(self._gauges.signals).reshape(shape)
-        evidence = self._evidence.columns(self._gauges.evidence).reshape(len(self.numbers), 2, -1)
+        signals = self._signals.columns(self._gauges.signals).reshape(*words.shape, -1)
+        evidence = self._evidence.columns(self._gauges.evidence).reshape(len(words), 2, -1)
         return Features(words, roles, signals, only > 0, shared > 0, evidence)
 
     def _measure(self, own: Lineup, other: Lineup) -> None:

@@ -133,10 +133,8 @@ def _word_pairs(own: Lineup, other: Lineup) -> int:
 
 
 def _follows_alike(slot: Slot, other: Lineup) -> bool:
-    meaning, before = slot.token.meaning, slot.before.meaning
-    return any(
-        twin.token.meaning == meaning and twin.before.meaning == before for twin in other.slots
-    )
+    token, before = slot.token, slot.before
+    return any(twin.token.means(token) and twin.before.means(before) for twin in other.slots)
 
 
 def _common_letters(left: str, right: str) -> int:

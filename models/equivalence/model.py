@@ -1,6 +1,7 @@
 """A trained equivalence network, ready to score."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from models.equivalence import network
 from models.equivalence.comparison import Comparison, Features, Gauges
 from models.equivalence.layout import Layout
-from models.equivalence.slots import width
+from models.equivalence.slots import line_up, width
 from models.equivalence.vocabulary import GRAMS_PER_WORD, Vocabulary
 from models.matching.alignment import Alignment
 from models.names.reader import words
@@ -40,15 +41,22 @@ class Equivalence:
 
     def log_odds(self, pairs: Sequence[Alignment]) -> Floats:
         log_odds = np.empty(len(pairs))
-        for batch in self._compare_by_width(pairs):
+        batches = [
+            (numbers, self.compare([pairs[number] for number in numbers], slots))
+            for slots, numbers in _chunks_by_width(pairs)
+        ]
+        for numbers, batch in batches:
             vectors = self._compose(batch.words, batch.rows())
-            log_odds[batch.numbers] = self.run(batch.features(), vectors)
+            log_odds[numbers] = self.run(batch.features(), vectors)
         return log_odds
 
     def compare(self, pairs: Sequence[Alignment], slots: int) -> Comparison:
         batch = Comparison(self._gauges, slots)
-        for number, pair in enumerate(pairs):
-            batch.add(number, pair)
+        lineups = [line_up(pair, self.vocabulary) for pair in pairs]
+        for left, right in lineups:
+            batch.add_signals(left, right)
+        for left, right in lineups:
+            batch.add_evidence(left, right)
         return batch
 
     def run(self, features: Features, word_vectors: Floats) -> Floats:
@@ -62,18 +70,6 @@ class Equivalence:
 
     def compose(self, texts: list[str]) -> Floats:
         return self._compose(texts, self.vocabulary.rows(texts))
-
-    def _compare_by_width(self, pairs: Sequence[Alignment]) -> list[Comparison]:
-        """Pairs of one width go together, so that the batch cannot change how one is rounded."""
-        batches: list[Comparison] = []
-        latest: dict[int, Comparison] = {}
-        for number, pair in enumerate(pairs):
-            slots = width(pair)
-            if slots not in latest or len(latest[slots].numbers) == CHUNK:
-                latest[slots] = Comparison(self._gauges, slots)
-                batches.append(latest[slots])
-            latest[slots].add(number, pair)
-        return batches
 
     def _compose(self, texts: list[str], rows: Integers) -> Floats:
         vectors = self._vectors.take(rows, axis=0)
@@ -97,3 +93,13 @@ class Equivalence:
         for name, shape in expected.items():
             if trained.arrays[name].shape != shape:
                 raise ValueError(f"its array {name!r} is not shaped {shape}")
+
+
+def _chunks_by_width(pairs: Sequence[Alignment]) -> Iterator[tuple[int, list[int]]]:
+    """Pairs of one width go together, so that the batch cannot change how one is rounded."""
+    by_width = defaultdict(list)
+    for number, pair in enumerate(pairs):
+        by_width[width(pair)].append(number)
+    for slots, numbers in by_width.items():
+        for start in range(0, len(numbers), CHUNK):
+            yield slots, numbers[start : start + CHUNK]

@@ -4,7 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import mypyc_attr
 
-from models.equivalence.letters import common_letters, common_start
+from models.equivalence.letters import Spelling, common_start
 from models.equivalence.vocabulary import Vocabulary, Word
 from models.matching.alignment import Alignment, Side
 from models.names.reading import Reading
@@ -84,8 +84,9 @@ class Lineup:
 def line_up(pair: Alignment, vocabulary: Vocabulary) -> tuple[Lineup, Lineup]:
     left, right = Lineup(pair.left, vocabulary), Lineup(pair.right, vocabulary)
     for ours in left.only:
+        spelling = Spelling(ours.token.compact)
         for theirs in right.only:
-            letters = common_letters(ours.token.compact, theirs.token.compact)
+            letters = spelling.common_letters(theirs.token.compact)
             start = common_start(ours.token.compact, theirs.token.compact)
             ours.meet(theirs, letters, start)
             theirs.meet(ours, letters, start)
@@ -127,7 +128,7 @@ def _mark_repeats(slots: list[Slot], reading: Reading) -> None:
         if firsts < len(reading.distinct) and token is reading.distinct[firsts]:
             firsts += 1
         else:
-            first = reading.meanings[token.meaning]
+            first = reading.word_for(token)
             for slot in slots:
                 slot.repeated = slot.repeated or slot.token is first
 

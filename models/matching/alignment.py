@@ -54,12 +54,12 @@ class Alignment:
         left, right = self.left.reading, self.right.reading
         if self.left.only or self.right.only or not (left.tokens or left.gtins == right.gtins):
             return False
-        return left.compact == right.compact or list(left.meanings) == list(right.meanings)
+        return left.compact == right.compact or left.meanings == right.meanings
 
 
 def align(left: Reading, right: Reading) -> Alignment:
-    left_only = [token for token in left.distinct if token.meaning not in right.meanings]
-    right_only = [token for token in right.distinct if token.meaning not in left.meanings]
+    left_only = [token for token in left.distinct if right.word_for(token) is None]
+    right_only = [token for token in right.distinct if left.word_for(token) is None]
     # No meaning is on both lists, so one search serves the two sides.
     if found := _found_in(right, left_only) + _found_in(left, right_only):
         left_only = [token for token in left_only if token.meaning not in found]

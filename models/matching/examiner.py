@@ -7,11 +7,12 @@ from models.matching.alignment import Alignment, align
 from models.matching.conflicts import find_conflicts
 from models.matching.verdict import Conflict
 from models.names.kinds import Kind
-from models.names.reader import read
+from models.names.reader import read_each
 from models.names.reading import Reading
 from models.names.text import fold
 from models.names.tokens import Token
 from models.product import Product
+from models.steps import collect
 
 
 @final
@@ -24,12 +25,15 @@ class Examiner:
         self._aliases: Final = aliases
         self._ignored: Final = ignored
         self._waived: Final = waived
-        self._reads_plainly: Final = not (aliases or ignored)
 
     def align(self, left: Product, right: Product) -> Alignment:
-        if left.brand and _brand_says_nothing(left, right):
-            left, right = left._replace(brand=None), right._replace(brand=None)
-        return align(self._read(left), self._read(right))
+        return self.align_each([(left, right)])[0]
+
+    def align_each(self, pairs: Sequence[tuple[Product, Product]]) -> list[Alignment]:
+        readings = read_each(_sides(pairs))
+        if self._aliases or self._ignored:
+            readings = collect(map(self._adapted, readings))
+        return collect(map(align, readings[::2], readings[1::2]))
 
     def conflicts(self, pair: Alignment) -> tuple[Conflict, ...]:
         conflicts = find_conflicts(pair)
@@ -37,10 +41,17 @@ class Examiner:
             return tuple([each for each in conflicts if each.kind not in self._waived])
         return conflicts
 
-    def _read(self, product: Product) -> Reading:
-        if self._reads_plainly:
-            return read(product)
-        return read(product).reworded(self._aliases).without(self._ignored)
+    def _adapted(self, reading: Reading) -> Reading:
+        return reading.reworded(self._aliases).without(self._ignored)
+
+
+def _sides(pairs: Sequence[tuple[Product, Product]]) -> list[Product]:
+    sides = []
+    for left, right in pairs:
+        if left.brand and _brand_says_nothing(left, right):
+            left, right = left._replace(brand=None), right._replace(brand=None)
+        sides += [left, right]
+    return sides
 
 
 def _brand_says_nothing(left: Product, right: Product) -> bool:

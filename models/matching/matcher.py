@@ -57,7 +57,7 @@ class Matcher:
         self, products: Sequence[tuple[Product, Product]], options: MatchOptions
     ) -> list[Verdict]:
         examiner = self.conventions.examiner(options.ignore)
-        pairs = [examiner.align(left, right) for left, right in products]
+        pairs = examiner.align_each(products)
         conflicts = [examiner.conflicts(pair) if self.rules else () for pair in pairs]
         # A conflict settles the answer, so the network is spared the pair.
         unsettled = [pair for pair, found in zip(pairs, conflicts, strict=True) if not found]

@@ -10,11 +10,12 @@ from models.names.tokens import Token
 # The waist and the leg of trousers, in inches.
 _SHORTEST: Final = 24
 _LONGEST: Final = 48
+_TO: Final = Token("to", "word")
 
 
 def direction_conflict(pair: Alignment) -> Conflict | None:
     """An HDMI to VGA adapter is not a VGA to HDMI one."""
-    if "to" not in pair.left.reading.meanings or "to" not in pair.right.reading.meanings:
+    if not (pair.left.reading.word_for(_TO) and pair.right.reading.word_for(_TO)):
         return None
     left_from, left_to = _ends(pair.left.reading)
     right_from, right_to = _ends(pair.right.reading)
@@ -27,7 +28,7 @@ def direction_conflict(pair: Alignment) -> Conflict | None:
 
 
 def _ends(reading: Reading) -> tuple[tuple[Token, ...], tuple[Token, ...]]:
-    at = reading.tokens.index(reading.meanings["to"])
+    at = reading.tokens.index(reading.word_for(_TO))
     return reading.tokens[:at], reading.tokens[at + 1 :]
 
 

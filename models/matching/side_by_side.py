@@ -43,9 +43,9 @@ def _shared(pair: Alignment) -> Iterator[_Group]:
 
 
 def _twins(token: Token, own: Side, other: Side) -> tuple[Token, ...]:
-    if token.meaning in other.reading.meanings:
-        return (other.reading.meanings[token.meaning],)
-    alone = own.reading.keeping(lambda each: each.meaning == token.meaning)
+    if twin := other.reading.word_for(token):
+        return (twin,)
+    alone = own.reading.keeping(token.means)
     return tuple(align(alone, other.reading).right.shared)
 
 

@@ -1,13 +1,12 @@
 """Letting a token's neighbours settle its role: `size 10`, `pack of 6`, `2nd gen`, `8 GB RAM`."""
 
 import re
-from collections.abc import Callable
 from typing import Final
 
 from models.names.lexicon import COUNT
 from models.names.measures import measure_token
-from models.names.pieces import ORDINAL_ENDINGS
 from models.names.quantities import Quantity, Unit
+from models.names.runs import ORDINAL_ENDINGS
 from models.names.tokens import NOTHING, Token
 
 _SIZE_SYSTEMS: Final = {"us": "US", "uk": "UK", "eu": "EU", "eur": "EU"}
@@ -23,24 +22,33 @@ _DISCOUNTS: Final = frozenset(["off", "discount", "rabatt", "descuento", "dto"])
 
 # A rule sees a token between its neighbours. It may rewrite the token and swallow either one.
 _Rewrite = tuple[bool, Token, bool]
-_Rule = Callable[[Token, Token, Token], _Rewrite | None]
 
 
 def settle_roles(tokens: list[Token]) -> list[Token]:
-    settled: list[Token] = []
+    """In place."""
     at = 0
     while at < len(tokens):
-        token, at = tokens[at], at + 1
-        rule = _RULES.get(token.role)
-        if rule is not None:
-            after = tokens[at] if at < len(tokens) else NOTHING
-            if rewrite := rule(settled[-1] if settled else NOTHING, token, after):
-                swallows_before, token, swallows_after = rewrite
-                at += swallows_after
-                if swallows_before:
-                    settled.pop()
-        settled.append(token)
-    return settled
+        if tokens[at].role != "word" and (rewrite := _rewrite(tokens, at)):
+            swallows_before, token, swallows_after = rewrite
+            start = at - swallows_before
+            tokens[start : at + 1 + swallows_after] = [token]
+            at = start
+        at += 1
+    return tokens
+
+
+def _rewrite(tokens: list[Token], at: int) -> _Rewrite | None:
+    before, token = tokens[at - 1] if at else NOTHING, tokens[at]
+    after = tokens[at + 1] if at + 1 < len(tokens) else NOTHING
+    if token.role == "code":
+        return _code(before, token, after)
+    if token.role == "number":
+        return _number(before, token, after)
+    if token.role == "quantity":
+        return _quantity(before, token, after)
+    if token.role == "size":
+        return _letter_size(before, token, after)
+    return _storage(before, token, after) if token.role == "storage" else None
 
 
 def _number(before: Token, number: Token, after: Token) -> _Rewrite | None:
@@ -128,12 +136,3 @@ def _storage(before: Token, storage: Token, after: Token) -> _Rewrite | None:
     if after.text in ("ram", "cache", "vram"):
         return False, storage.in_role("memory"), False
     return None
-
-
-_RULES: Final[dict[str, _Rule]] = {
-    "number": _number,
-    "quantity": _quantity,
-    "code": _code,
-    "size": _letter_size,
-    "storage": _storage,
-}

@@ -7,8 +7,8 @@ from mypy_extensions import mypyc_attr
 
 from models.names.lexicon import COUNT, lexicon
 from models.names.numerals import FRACTION, parse_number
-from models.names.pieces import TIMES
 from models.names.quantities import Quantity, Unit
+from models.names.runs import TIMES
 from models.names.tokens import Token
 
 MOST_TERMS: Final = 4

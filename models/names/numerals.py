@@ -12,9 +12,14 @@ NUMBER: Final = (
 )
 
 _LONGEST: Final = 15  # Beyond this a float loses digits, and the digits are an identifier anyway.
+_NUMBER: Final = re.compile(NUMBER)
 _DECIMAL: Final = re.compile(r"\d*[.,]?\d+")
 _GROUPED: Final = re.compile(r"([1-9]\d{0,2}(?:([.,])\d{3})(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 _MIXED_FRACTION: Final = re.compile(r"(?:(\d+)-)?(\d+)/([1-9]\d*)")
+
+
+def is_number(text: str) -> bool:
+    return text.isdecimal() or (not text[0].isalpha() and _NUMBER.fullmatch(text) is not None)
 
 
 def parse_number(text: str, unit: Unit | None = None) -> float | None:

@@ -1,23 +1,39 @@
 """The steps from a listing to its reading."""
 
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Sequence
 from typing import Final
 
 from models.names.barcodes import extract_gtins, normalise_gtin
 from models.names.fields import field_tokens
 from models.names.reading import NO_GTINS, Reading
+from models.names.recent import Key, Recent, key_of
 from models.names.text import fold
-from models.names.tokeniser import tokens_of
+from models.names.tokeniser import tokens_of, tokens_of_each
 from models.names.tokens import Token
 from models.product import Product
+from models.steps import collect
 
-# A cache counts entries, and a reading grows with its listing, so long ones get few places.
-_USUAL_LENGTH: Final = 250
+_RECENT: Final = Recent(characters=1 << 20)
 
 
 def read(product: Product) -> Reading:
-    return (_read_usual if _length(product) <= _USUAL_LENGTH else _read_long)(product)
+    return _RECENT.get(key_of(product)) or read_each([product])[0]
+
+
+def read_each(products: Sequence[Product]) -> list[Reading]:
+    """Quicker than one by one. Each distinct product is read once."""
+    keys = [key_of(product) for product in products]
+    readings: dict[Key, Reading] = {}
+    unread: dict[Key, Product] = {}
+    for at, key in enumerate(keys):
+        if (known := _RECENT.get(key)) is None:
+            unread[key] = products[at]
+        else:
+            readings[key] = known
+    for key, reading in zip(unread, _read_anew(list(unread.values())), strict=True):
+        readings[key] = reading
+        _RECENT.keep(key, reading)
+    return [readings[key] for key in keys]
 
 
 def tokenise(text: str) -> list[Token]:
@@ -29,16 +45,14 @@ def words(text: str) -> list[str]:
     return [token.text for token in tokenise(text)]
 
 
-def _length(product: Product) -> int:
-    length = len(product.name) + len(product.brand or "") + len(product.mpn or "")
-    if product.attributes or product.gtins:
-        length += sum(map(len, chain(product.gtins, *product.attributes)))
-    return length
+def _read_anew(products: list[Product]) -> list[Reading]:
+    folded = collect(map(fold, [product.name for product in products]))
+    names = collect(map(extract_gtins, folded))
+    tokens = tokens_of_each([text for text, _ in names])
+    return collect(map(_with_fields, products, tokens, [gtins for _, gtins in names]))
 
 
-def _read(product: Product) -> Reading:
-    text, gtins = extract_gtins(fold(product.name))
-    tokens = tokens_of(text)
+def _with_fields(product: Product, tokens: list[Token], gtins: list[str]) -> Reading:
     if not tokens and not gtins:
         # Nothing but punctuation: "???" is still not "!!!".
         tokens = [Token(ascii(product.name.strip()), "sign")]
@@ -47,7 +61,3 @@ def _read(product: Product) -> Reading:
         tokens = before + tokens + after
     gtins += [gtin for stated in product.gtins if (gtin := normalise_gtin(stated))]
     return Reading(tokens, frozenset(gtins) if gtins else NO_GTINS)
-
-
-_read_usual = lru_cache(maxsize=1 << 14)(_read)
-_read_long = lru_cache(maxsize=1 << 6)(_read)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from models.names.kinds import Kind
 from models.names.tokens import Token
 
-_CLAUSE_ROLES: Final = ("for", "for_after", "with", "without")
+# Among so many tokens, a search is quicker than making a dictionary.
+_FEW: Final = 48
 _LONGEST_RUN: Final = 6
 _NO_CLAUSES: Final[dict[str, str]] = {}
 NO_GTINS: Final[frozenset[str]] = frozenset()
@@ -25,19 +26,31 @@ class Reading:
     """
 
     def __init__(self, tokens: list[Token], gtins: frozenset[str] = NO_GTINS) -> None:
-        meanings = _first_of_each_meaning(tokens)
         self.tokens: Final = tuple(tokens)
         self.gtins: Final = gtins
-        self.distinct: Final = (
-            self.tokens if len(meanings) == len(tokens) else tuple(meanings.values())
-        )
-        self.meanings: Final = meanings
         self.compact: Final = "".join([token.compact for token in tokens])
         self.clauses: Final = _clauses(tokens)
+        self._places: Final = _first_places(tokens) if len(tokens) > _FEW else None
+        self._bits: i64 = 0
+        distinct = []
+        for at, token in enumerate(tokens):
+            if self._place(token) in (-1, at):
+                distinct.append(token)
+                self._bits |= token.bit
+        self.distinct: Final = self.tokens if len(distinct) == len(tokens) else tuple(distinct)
+
+    @property
+    def meanings(self) -> list[str]:
+        return [token.meaning for token in self.distinct]
 
     @property
     def codes(self) -> tuple[str, ...]:
         return tuple(token.text for token in self.distinct if token.role in ("code", "mpn"))
+
+    def word_for(self, token: Token) -> Token | None:
+        """The first of its own tokens that has the same meaning."""
+        at = self._place(token)
+        return self.tokens[at] if at >= 0 else None
 
     def keeping(self, wanted: Callable[[Token], bool]) -> "Reading":
         return Reading(list(filter(wanted, self.tokens)), self.gtins)
@@ -70,17 +83,23 @@ class Reading:
                         return list(self.tokens[start : end + 1])
         return []
 
+    def _place(self, token: Token) -> int:
+        if not self._bits & token.bit:
+            return -1
+        if self._places is not None:
+            return self._places.get(token.meaning, -1)
+        for at, own in enumerate(self.tokens):
+            if own.means(token):
+                return at
+        return -1
 
-def _first_of_each_meaning(tokens: list[Token]) -> dict[str, Token]:
-    meanings = {token.meaning: token for token in tokens}
-    if len(meanings) < len(tokens):
-        for token in reversed(tokens):
-            meanings[token.meaning] = token
-    return meanings
+
+def _first_places(tokens: list[Token]) -> dict[str, int]:
+    return {tokens[at].meaning: at for at in range(len(tokens) - 1, -1, -1)}
 
 
 def _clauses(tokens: list[Token]) -> dict[str, str]:
-    if not any(token.role in _CLAUSE_ROLES for token in tokens):
+    if not any(token.opens_a_clause for token in tokens):
         return _NO_CLAUSES
     clauses: dict[str, str] = {}
     outside: set[str] = set()
@@ -88,7 +107,7 @@ def _clauses(tokens: list[Token]) -> dict[str, str]:
     for token in tokens:
         if token.role == "for_after":
             clauses |= dict.fromkeys(outside, "for")
-        elif token.role in _CLAUSE_ROLES:
+        elif token.opens_a_clause:
             clause = token.role
         if clause and token.meaning not in outside:
             clauses.setdefault(token.meaning, clause)

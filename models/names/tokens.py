@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from models.names.kinds import KINDS, Kind
 from models.names.quantities import Quantity
@@ -15,6 +15,7 @@ class Token:
 
     Tokens with one `meaning` are the same thing spelled apart, as "blk" and "schwarz" are.
     A meaning may refine its `family` after a slash, as "blue/navy" does.
+    Its `bit` stands for it in a mask, and tells most meanings apart without a look at them.
     A token serves every name that has its word, so a model may leave a `note` of a look-up.
     """
 
@@ -22,6 +23,9 @@ class Token:
         self, text: str, role: str, meaning: str = "", quantity: Quantity | None = None
     ) -> None:
         meaning = meaning or text
+        self.bit: Final[i64] = i64(1) << (i64(hash(meaning) & 0xFFFF) % 63)
+        self.opens_a_clause: Final = role in ("for", "for_after", "with", "without")
+        self.may_open_a_phrase = True  # Until a look-up finds otherwise.
         self.text: Final = text
         self.compact: Final = text.replace(" ", "")
         self.digits: Final = _digits(text)
@@ -30,11 +34,13 @@ class Token:
         self.family: Final = meaning.partition("/")[0] if "/" in meaning else meaning
         self.quantity: Final = quantity
         self.note: object = None
-        self.may_open_a_phrase = True  # Until a look-up finds otherwise.
 
     @property
     def kind(self) -> Kind | None:
         return KIND_OF_ROLE.get(self.role)
+
+    def means(self, other: "Token") -> bool:
+        return self.bit == other.bit and self.meaning == other.meaning
 
     def in_role(self, role: str) -> "Token":
         return Token(self.text, role, self.meaning, self.quantity)

@@ -6,7 +6,8 @@ from rapidfuzz.distance import LCSseq
 
 from models.equivalence.comparison import Comparison, Gauges
 from models.equivalence.layout import Layout
-from models.equivalence.letters import common_letters
+from models.equivalence.letters import Spelling
+from models.equivalence.slots import line_up
 from models.equivalence.vocabulary import Vocabulary
 from models.matching.alignment import align
 from models.names.reader import read
@@ -17,11 +18,15 @@ NO_WORDS = Vocabulary((), np.ones(0), buckets=1000)
 
 def test_common_letters_agree_with_rapidfuzz_at_every_length():
     random = Random(0)
-    words = ["".join(random.choices("abcя1", k=length)) for length in (*range(12), 31, 62, 63, 70)]
+    words = [
+        "".join(random.choices(letters, k=length))
+        for letters in ("abc1", "abcя1")
+        for length in (*range(12), 31, 61, 62, 63, 70)
+    ]
 
     for left in words:
         for right in words:
-            assert common_letters(left, right) == LCSseq.similarity(left, right)
+            assert Spelling(left).common_letters(right) == LCSseq.similarity(left, right)
 
 
 def test_a_triple_falls_in_the_bucket_of_its_checksum_in_any_script():
@@ -36,8 +41,11 @@ def test_a_version_is_shown_only_what_it_names_and_in_its_order():
         signals=("abbreviates", "shared"), evidence=("shared_share", "nothing_unshared")
     )
     batch = Comparison(Gauges(layout, NO_WORDS), slots=3)
+    pair = align(read(Product("zorbit frbnct")), read(Product("zorbit frobnicate")))
+    sides = line_up(pair, NO_WORDS)
 
-    batch.add(0, align(read(Product("zorbit frbnct")), read(Product("zorbit frobnicate"))))
+    batch.add_signals(*sides)
+    batch.add_evidence(*sides)
 
     features = batch.features()
     assert features.signals.tolist() == [[[[0, 1], [1, 0], [0, 0]], [[0, 1], [0, 0], [0, 0]]]]

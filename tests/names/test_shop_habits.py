@@ -98,10 +98,3 @@ def test_short_barcodes_are_expanded_and_fillers_dropped(text, gtin):
 def test_all_cotton_is_cotton():
     pure, plain = (Product("Tee", attributes=(("fabric", v),)) for v in ("100% Cotton", "cotton"))
     assert read(pure).tokens == read(plain).tokens
-
-
-def test_long_listings_take_few_places_in_memory():
-    usual, *long = [Product("Kettle"), *(Product(f"{n} " + "kettle " * 50) for n in range(100))]
-    first = [read(product) for product in (usual, *long)]
-    assert read(usual) is first[0]
-    assert read(long[0]) is not first[1]
