@@ -20,7 +20,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 ROOT = Path(__file__).parent
 HOT_MODULES = {
     "names": "barcodes context fields lexicon measures memo notations numerals phrases "
-    "pieces quantities reader reading recent runs text tokeniser tokens",
+    "pieces quantities reader reading recent runs terms text tokeniser tokens",
     "matching": "alignment conflicts decision examiner identity order",
     "equivalence": "comparison evidence letters sheet signals slots vocabulary",
 }

@@ -9,8 +9,9 @@ from models.equivalence.evidence import write_evidence
 from models.equivalence.layout import EVIDENCE, SIGNALS, Layout
 from models.equivalence.sheet import Sheet
 from models.equivalence.signals import write_signals
-from models.equivalence.slots import Lineup, Slot
+from models.equivalence.slots import Lineup, Slot, line_up
 from models.equivalence.vocabulary import Vocabulary
+from models.matching.alignment import Alignment
 from models.version import Flags, Floats, Integers
 
 
@@ -53,11 +54,10 @@ class Comparison:
         self._evidence: Final = Sheet(len(EVIDENCE))
         write_i32_le(self._rows, 0)
 
-    def add_signals(self, left: Lineup, right: Lineup) -> None:
+    def add(self, pair: Alignment) -> None:
+        left, right = line_up(pair, self._gauges.vocabulary)
         self._measure(left, right)
         self._measure(right, left)
-
-    def add_evidence(self, left: Lineup, right: Lineup) -> None:
         write_evidence(left, right, self._evidence)
 
     def rows(self) -> Integers:

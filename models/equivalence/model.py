@@ -9,7 +9,7 @@ import numpy as np
 from models.equivalence import network
 from models.equivalence.comparison import Comparison, Features, Gauges
 from models.equivalence.layout import Layout
-from models.equivalence.slots import line_up, width
+from models.equivalence.slots import width
 from models.equivalence.vocabulary import GRAMS_PER_WORD, Vocabulary
 from models.matching.alignment import Alignment
 from models.names.reader import words
@@ -52,11 +52,8 @@ class Equivalence:
 
     def compare(self, pairs: Sequence[Alignment], slots: int) -> Comparison:
         batch = Comparison(self._gauges, slots)
-        lineups = [line_up(pair, self.vocabulary) for pair in pairs]
-        for left, right in lineups:
-            batch.add_signals(left, right)
-        for left, right in lineups:
-            batch.add_evidence(left, right)
+        for pair in pairs:
+            batch.add(pair)
         return batch
 
     def run(self, features: Features, word_vectors: Floats) -> Floats:

@@ -7,7 +7,7 @@ from models.matching.alignment import Alignment, align
 from models.matching.conflicts import find_conflicts
 from models.matching.verdict import Conflict
 from models.names.kinds import Kind
-from models.names.reader import read_each
+from models.names.reader import read, read_each
 from models.names.reading import Reading
 from models.names.text import fold
 from models.names.tokens import Token
@@ -27,10 +27,14 @@ class Examiner:
         self._waived: Final = waived
 
     def align(self, left: Product, right: Product) -> Alignment:
-        return self.align_each([(left, right)])[0]
+        left, right = _without_idle_brand(left, right)
+        return align(self._adapted(read(left)), self._adapted(read(right)))
 
     def align_each(self, pairs: Sequence[tuple[Product, Product]]) -> list[Alignment]:
-        readings = read_each(_sides(pairs))
+        sides: list[Product] = []
+        for left, right in pairs:
+            sides += _without_idle_brand(left, right)
+        readings = read_each(sides)
         if self._aliases or self._ignored:
             readings = collect(map(self._adapted, readings))
         return collect(map(align, readings[::2], readings[1::2]))
@@ -45,16 +49,11 @@ class Examiner:
         return reading.reworded(self._aliases).without(self._ignored)
 
 
-def _sides(pairs: Sequence[tuple[Product, Product]]) -> list[Product]:
-    sides = []
-    for left, right in pairs:
-        if left.brand and _brand_says_nothing(left, right):
-            left, right = left._replace(brand=None), right._replace(brand=None)
-        sides += [left, right]
-    return sides
-
-
-def _brand_says_nothing(left: Product, right: Product) -> bool:
+def _without_idle_brand(left: Product, right: Product) -> tuple[Product, Product]:
     """A shop's export gives every product one vendor, which must not count as words in common."""
-    brand = fold(left.brand or "")
-    return brand == fold(right.brand or "") and brand not in fold(f"{left.name} {right.name}")
+    if not left.brand:
+        return left, right
+    brand = fold(left.brand)
+    if brand != fold(right.brand or "") or brand in fold(f"{left.name} {right.name}"):
+        return left, right
+    return left._replace(brand=None), right._replace(brand=None)

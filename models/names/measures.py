@@ -1,47 +1,22 @@
-"""Reading a number together with what follows it: `1 1/2 lb`, `6 x 330 ml`, `24 x 36 in`."""
+"""Making tokens of amounts: one alone, a pack such as `6 x 330 ml`, or `24 x 36 in`."""
 
-import re
-from typing import Final, final
+from typing import Final
 
-from mypy_extensions import mypyc_attr
-
-from models.names.lexicon import COUNT, lexicon
-from models.names.numerals import FRACTION, parse_number
-from models.names.quantities import Quantity, Unit
-from models.names.runs import TIMES
+from models.names.lexicon import COUNT
+from models.names.quantities import Quantity
+from models.names.terms import Term, joined, opens_a_measure, terms_at
 from models.names.tokens import Token
 
-MOST_TERMS: Final = 4
-
-_IS_FRACTION: Final = re.compile(FRACTION).fullmatch
 _ROLES: Final = {"count": "pack", "storage": "storage"}
-_JOINERS: Final = TIMES | {"by", "-"}
 _MOST_SINGLES: Final = 1 << 12
 _SINGLES: Final[dict[str, Token]] = {}
-_SUBDIVISIONS: Final = {
-    Unit("mass", 453.59237, "imperial"): (16, Unit("mass", 28.349523, "imperial")),
-    Unit("length", 304.8, "imperial"): (12, Unit("length", 25.4, "imperial")),
-}
-
-
-@final
-@mypyc_attr(acyclic=True)
-class _Term:
-    """One amount with its unit. `end` is the position of the first piece after it."""
-
-    def __init__(self, text: str, amount: float, units: tuple[Unit, ...], end: int) -> None:
-        self.text: Final = text
-        self.amount: Final = amount
-        self.units: Final = units
-        self.end: Final = end
-        self.dimension: Final = units[0].dimension if units else None
 
 
 def read_measures(pieces: list[Token]) -> list[Token]:
     """In place. A measure looks only at the pieces that follow it."""
     at = 0
     while at < len(pieces):
-        if _opens_a_measure(pieces, at) and (terms := _terms(pieces, at)):
+        if opens_a_measure(pieces, at) and (terms := terms_at(pieces, at)):
             tokens = _tokens(terms, pieces[at : terms[-1].end])
             pieces[at : terms[-1].end] = tokens
             at += len(tokens)
@@ -50,92 +25,18 @@ def read_measures(pieces: list[Token]) -> list[Token]:
     return pieces
 
 
-def _opens_a_measure(pieces: list[Token], at: int) -> bool:
-    numeric = pieces[at].role in ("number", "code")
-    return numeric and at + 1 < len(pieces) and _continues(pieces[at + 1])
-
-
-def _continues(piece: Token) -> bool:
-    """Whether a number before this piece may be more than a number."""
-    text = piece.text
-    return text in lexicon().units or text in _JOINERS or piece.role == "pack_cue" or "/" in text
-
-
 def measure_token(text: str, quantity: Quantity) -> Token:
     dimension = quantity.units[0].dimension if quantity.units else "number"
     role = _ROLES.get(dimension, "quantity")
     return Token(text, role, quantity.meaning, quantity)
 
 
-def _terms(pieces: list[Token], start: int) -> list[_Term]:
-    """The amounts that multiplication signs or a dash string together from `start`."""
-    terms: list[_Term] = []
-    while len(terms) < MOST_TERMS and (term := _term(pieces, start)):
-        terms.append(term)
-        if _text(pieces, term.end) not in _JOINERS:
-            break
-        start = term.end + 1
-    return terms
-
-
-def _term(pieces: list[Token], at: int) -> _Term | None:
-    if at >= len(pieces) or not _is_numeral(pieces[at]):
-        return None
-    number, end = pieces[at], at + 1
-    written = number.meaning if number.text[0].isalpha() else number.text
-    if written.isdigit() and "/" in _text(pieces, end) and _IS_FRACTION(pieces[end].text):
-        written, end = f"{written}-{pieces[end].text}", end + 1
-    units = _units(pieces, end)
-    amount = parse_number(written, units[0] if units else None)
-    if amount is None or not (units or number.quantity):
-        return None
-    end += bool(units)
-    term = _Term(_joined(pieces[at:end]), amount, units, end)
-    return _with_remainder(term, pieces) if _has_subdivisions(units) else term
-
-
-def _has_subdivisions(units: tuple[Unit, ...]) -> bool:
-    return len(units) > 0 and units[0].system == "imperial" and units[0] in _SUBDIVISIONS
-
-
-def _with_remainder(term: _Term, pieces: list[Token]) -> _Term:
-    """`1 lb 4 oz` is 20 oz, and `5'3"` is 63 inches."""
-    parts, smaller = _SUBDIVISIONS[term.units[0]]
-    units = _units(pieces, term.end + 1)
-    rest = pieces[term.end].quantity if units[:1] == (smaller,) else None
-    if not (rest and rest.amounts[0] < parts and term.amount.is_integer()):
-        return term
-    text = f"{term.text} {pieces[term.end].text} {pieces[term.end + 1].text}"
-    return _Term(text, term.amount * parts + rest.amounts[0], (smaller,), term.end + 2)
-
-
-def _is_numeral(piece: Token) -> bool:
-    """Long digits count as a code, unless a unit turns out to follow."""
-    return piece.role == "number" or piece.text.isdigit()
-
-
-def _units(pieces: list[Token], at: int) -> tuple[Unit, ...]:
-    if at >= len(pieces) or (pieces[at].text in ("in", "to") and _is_preposition(pieces, at)):
-        return ()
-    return COUNT if pieces[at].role == "pack_cue" else lexicon().units.get(pieces[at].text, ())
-
-
-def _is_preposition(pieces: list[Token], at: int) -> bool:
-    """As in "3 in 1", "iPhone 5 in black" and "USB 3 to HDMI", but not the French "SSD 2 To"."""
-    if at + 1 == len(pieces):
-        return False
-    if pieces[at].text == "to":
-        return True
-    lone_one = pieces[at + 1].meaning == "1" and _text(pieces, at + 2) not in lexicon().units
-    return lone_one or (pieces[at + 1].role == "colour" and at + 2 == len(pieces))
-
-
-def _tokens(terms: list[_Term], pieces: list[Token]) -> list[Token]:
+def _tokens(terms: list[Term], pieces: list[Token]) -> list[Token]:
     if len(pieces) == 1:
         return pieces
-    head, last, text = terms[0], terms[-1], _joined(pieces)
     if len(terms) == 1:
-        return [_single(text, head)]
+        return [_single(terms[0])]
+    head, last, text = terms[0], terms[-1], joined(pieces)
     multiplied = len(terms) == 2 and " - " not in text
     if multiplied and (multipack := _multipack(head, last) or _multipack(last, head)):
         return multipack
@@ -146,20 +47,20 @@ def _tokens(terms: list[_Term], pieces: list[Token]) -> list[Token]:
     return [measure_token(text, dimensions)]
 
 
-def _single(text: str, term: _Term) -> Token:
+def _single(term: Term) -> Token:
     """A few amounts fill most names, and a token that is used again keeps its look-ups."""
-    known = _SINGLES.get(text)
+    known = _SINGLES.get(term.text)
     stated = known.quantity if known else None
     if known and stated and stated.amounts[0] == term.amount and stated.units is term.units:
         return known
     if len(_SINGLES) >= _MOST_SINGLES:
         _SINGLES.clear()
-    single = measure_token(text, Quantity((term.amount,), term.units))
-    _SINGLES[text] = single = single if term.units else single.in_role("number")
+    single = measure_token(term.text, Quantity((term.amount,), term.units))
+    _SINGLES[term.text] = single = single if term.units else single.in_role("number")
     return single
 
 
-def _multipack(count: _Term, each: _Term) -> list[Token] | None:
+def _multipack(count: Term, each: Term) -> list[Token] | None:
     countable = count.dimension in (None, "count") and count.amount.is_integer()
     if not countable or each.dimension not in ("mass", "volume", "dose", "storage", "count"):
         return None
@@ -170,11 +71,3 @@ def _multipack(count: _Term, each: _Term) -> list[Token] | None:
         return [total, Token(total.compact, "code")]
     pack = measure_token(f"{count.text} x", Quantity((count.amount,), COUNT))
     return [pack, measure_token(each.text, Quantity((each.amount,), each.units))]
-
-
-def _joined(pieces: list[Token]) -> str:
-    return " ".join([piece.text for piece in pieces])
-
-
-def _text(pieces: list[Token], at: int) -> str:
-    return pieces[at].text if at < len(pieces) else ""

@@ -17,7 +17,12 @@ _RECENT: Final = Recent(characters=1 << 20)
 
 
 def read(product: Product) -> Reading:
-    return _RECENT.get(key_of(product)) or read_each([product])[0]
+    key = key_of(product)
+    if (reading := _RECENT.get(key)) is None:
+        text, gtins = extract_gtins(fold(product.name))
+        reading = _with_fields(product, tokens_of(text), gtins)
+        _RECENT.keep(key, reading)
+    return reading
 
 
 def read_each(products: Sequence[Product]) -> list[Reading]:

@@ -67,7 +67,7 @@ class Reading:
         return rest if rest.tokens else self
 
     def reworded(self, aliases: Mapping[str, Sequence[Token]]) -> "Reading":
-        if not any(token.text in aliases for token in self.tokens):
+        if not (aliases and any(token.text in aliases for token in self.tokens)):
             return self
         tokens = [new for token in self.tokens for new in aliases.get(token.text, [token])]
         return Reading(tokens, self.gtins)

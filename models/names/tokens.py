@@ -23,7 +23,7 @@ class Token:
         self, text: str, role: str, meaning: str = "", quantity: Quantity | None = None
     ) -> None:
         meaning = meaning or text
-        self.bit: Final[i64] = i64(1) << (i64(hash(meaning) & 0xFFFF) % 63)
+        self.bit: Final[i64] = i64(1) << (i64(hash(meaning)) % 63)
         self.opens_a_clause: Final = role in ("for", "for_after", "with", "without")
         self.may_open_a_phrase = True  # Until a look-up finds otherwise.
         self.text: Final = text

@@ -7,7 +7,6 @@ from rapidfuzz.distance import LCSseq
 from models.equivalence.comparison import Comparison, Gauges
 from models.equivalence.layout import Layout
 from models.equivalence.letters import Spelling
-from models.equivalence.slots import line_up
 from models.equivalence.vocabulary import Vocabulary
 from models.matching.alignment import align
 from models.names.reader import read
@@ -41,11 +40,8 @@ def test_a_version_is_shown_only_what_it_names_and_in_its_order():
         signals=("abbreviates", "shared"), evidence=("shared_share", "nothing_unshared")
     )
     batch = Comparison(Gauges(layout, NO_WORDS), slots=3)
-    pair = align(read(Product("zorbit frbnct")), read(Product("zorbit frobnicate")))
-    sides = line_up(pair, NO_WORDS)
 
-    batch.add_signals(*sides)
-    batch.add_evidence(*sides)
+    batch.add(align(read(Product("zorbit frbnct")), read(Product("zorbit frobnicate"))))
 
     features = batch.features()
     assert features.signals.tolist() == [[[[0, 1], [1, 0], [0, 0]], [[0, 1], [0, 0], [0, 0]]]]
