@@ -30,7 +30,7 @@ class Examiner:
         left, right = _without_idle_brand(left, right)
         return align(self._adapted(read(left)), self._adapted(read(right)))
 
-    def align_each(self, pairs: Sequence[tuple[Product, Product]]) -> list[Alignment]:
+    def align_each(self, pairs: Sequence[Sequence[Product]]) -> list[Alignment]:
         sides: list[Product] = []
         for left, right in pairs:
             sides += _without_idle_brand(left, right)
