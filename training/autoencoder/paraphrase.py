@@ -33,6 +33,8 @@ def fit_logistic(found: Floats, labels: Flags) -> Floats:
         return loss, inputs.T @ (expit(odds) - labels) + _PENALTY * weights
 
     bounds = [(0, None)] * len(mean) + [(None, None)]
-    weights = minimize(loss_and_slope, np.zeros(len(bounds)), jac=True, bounds=bounds).x
+    start = np.zeros(len(bounds))
+    # By default, one short step ends the search, however far the optimum still is.
+    weights = minimize(loss_and_slope, start, jac=True, bounds=bounds, options={"ftol": 0}).x
     scaled = weights[:-1] / spread
     return np.append(scaled, weights[-1] - scaled @ mean)
