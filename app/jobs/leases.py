@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Collection
+from functools import cache
 
 from sqlalchemy import ColumnElement, Connection, Select, select
 
@@ -18,14 +19,13 @@ _REQUEUED: Json = {"state": "queued", "lease": None, "progress": {}}
 
 def claim(database: Database, kinds: Collection[str], seconds: float) -> Job | None:
     """Lease the oldest job of these kinds that is free to run."""
+    next_job = _next_job(tuple(kinds))
     with database.read() as connection:  # An idle worker must not take turns with real writers.
-        if connection.scalar(_next_job(kinds)) is None:
+        if connection.scalar(next_job) is None:
             return None
     with database.write() as connection:
         take_lock(connection, "job claims")
-        job_id = connection.scalar(
-            _next_job(kinds).with_for_update(skip_locked=True, key_share=True)
-        )
+        job_id = connection.scalar(next_job.with_for_update(skip_locked=True, key_share=True))
         return _lease(connection, job_id, seconds) if job_id else None
 
 
@@ -59,7 +59,9 @@ def _held(leases: Collection[str | None]) -> ColumnElement[bool]:
     return _RUNNING & jobs.c.lease.in_(leases)
 
 
-def _next_job(kinds: Collection[str]) -> Select[str]:
+@cache
+def _next_job(kinds: tuple[str, ...]) -> Select[str]:
+    """An idle worker asks all day, and building the query costs more than running it."""
     other = jobs.alias()
     waits_ahead = (other.c.state == "queued") & (other.c.number < jobs.c.number)
     blocker = select(other.c.id).where(
