@@ -35,7 +35,8 @@ from mypyc.build import mypycify
 from setuptools import setup
 
 options = ["--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent"]
-modules = mypycify(options + sys.argv[1:], opt_level="2", debug_level="0", group_name="{PACKAGE}.matcher")
+group = "{PACKAGE}.matcher"
+modules = mypycify(options + sys.argv[1:], opt_level="2", debug_level="0", group_name=group)
 setup(ext_modules=modules, packages=[], script_args=["-q", "build_ext", "--build-lib", "built"])
 """
 
