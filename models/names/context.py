@@ -18,6 +18,7 @@ _TENS_AND_ONES: Final = re.compile(r"[2-9]0 [1-9]").fullmatch
 _SHOE_WIDTH: Final = re.compile(r"((?:[4-9]|1[0-6])(?:\.5)?) [mw]").fullmatch
 _CURRENCIES: Final = frozenset(["$", "€", "£", "pln", "zl"])
 _BESIDE_SIZES: Final = frozenset(["size_cue", "colour", "gender", "nothing"])
+_COUNTED: Final = frozenset(["quantity", "form", "container", "colour"])
 _DISCOUNTS: Final = frozenset(["off", "discount", "rabatt", "descuento", "dto"])
 
 # A rule sees a token between its neighbours. It may rewrite the token and swallow either one.
@@ -115,7 +116,7 @@ def _code(before: Token, code: Token, after: Token) -> _Rewrite | None:
             False,
         )
     times = _MULTIPLIER(code.text) if len(code.text) <= 3 else None
-    if times and (before.role == "quantity" or (times[2] and _opens_a_count(before, after))):
+    if times and (before.role in _COUNTED or (times[2] and _opens_a_count(before, after))):
         count = Quantity((float(times[1] or times[2]),), COUNT)
         return False, measure_token(code.text, count), False
     return None

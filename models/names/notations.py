@@ -4,6 +4,8 @@ import re
 from typing import Final
 
 _TAG: Final = re.compile(r"</?(?:b|i|u|p|br|em|strong|span|div|font|sup|sub)(?: [^<>]{0,200})?/?>")
+# A last "(R)" may be the right one of a pair.
+_TRADE_MARK: Final = re.compile(r"\((?<=\w\()(?:tm\)|r\)(?!$))")
 _WAIST_AND_LEG: Final = re.compile(
     r"\b(?:w ?([2-5]\d)[ x/,-]{0,3}l ?([23]\d)|([2-5]\d) ?w[ x/,-]{0,3}([23]\d) ?l)\b"
 )
@@ -28,6 +30,8 @@ def plain_notation(folded: str) -> str:
     """`W32 L34` becomes `32x34`, and `120 L x 60 W cm` holds neither litres nor watts."""
     if "<" in folded:
         folded = _TAG.sub(" ", folded)
+    if "(tm)" in folded or "(r)" in folded:
+        folded = _TRADE_MARK.sub(" ", folded)
     if "," in folded:
         folded = _STORAGE_AFTER_COMMA.sub(" ", folded)
     if _digit_soon_after("w", folded) and _MAY_GIVE_A_WAIST(folded):
