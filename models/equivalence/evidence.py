@@ -43,7 +43,7 @@ def write_evidence(left: Lineup, right: Lineup, sheet: Sheet) -> None:
         sheet.number("letters_in_order", _covered(in_names, own.reading.compact))
         # High when the rest of one name abbreviates the rest of the other.
         sheet.number("unshared_letters_in_order", _covered(in_rests, own.rest))
-        sheet.number("shared_word_pairs", _share(_word_pairs(own, other), len(own.slots) - 1))
+        _write_word_pairs(own, other, sheet)
         sheet.end_row()
 
 
@@ -79,6 +79,17 @@ def _write_landmarks(own: Lineup, sheet: Sheet) -> None:
     sheet.number("shared_share_before_tail", _shared_share_before_tail(own))
     sheet.number("rarest_word_lacking", _rarest_word_lacking(own))
     sheet.number("nearest_rival_code", _nearest_rival_code(own))
+
+
+def _write_word_pairs(own: Lineup, other: Lineup, sheet: Sheet) -> None:
+    """Neighbours in both names. In Chinese, two unknown characters together are a rare word."""
+    pairs = unknown = 0
+    for slot in own.slots:
+        if slot.follows_shared and _follows_alike(slot, other):
+            pairs += 1
+            unknown += slot.rarity == 1 and slot.token.role == slot.before.role == "word"
+    sheet.number("shared_word_pairs", _share(pairs, len(own.slots) - 1))
+    sheet.number("shared_unknown_pairs", _damped(unknown))
 
 
 def _longest(codes: list[Slot], shared: bool) -> int:
@@ -125,11 +136,6 @@ def _nearest_rival_code(own: Lineup) -> float:
         if slot.rarity == 1 or slot.token.role in ("code", "mpn"):
             nearest = max(nearest, slot.resemblance)
     return nearest * nearest
-
-
-def _word_pairs(own: Lineup, other: Lineup) -> int:
-    """Neighbouring words that are neighbours in the other name too."""
-    return sum(slot.follows_shared and _follows_alike(slot, other) for slot in own.slots)
 
 
 def _follows_alike(slot: Slot, other: Lineup) -> bool:

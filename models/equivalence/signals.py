@@ -12,6 +12,14 @@ from models.equivalence.sheet import Sheet
 from models.equivalence.slots import Lineup, Lookalike, Slot
 from models.names.tokens import NOTHING
 
+# The plain variety, and accessories that may be the product itself or its wrapping.
+OFTEN_UNSAID: Final = frozenset(
+    [
+        *("standard", "premium", "home", "regular strength", "still", "unflavoured", "new"),
+        *("unisex", "bag", "cartridge", "battery", "blades", "refill"),
+    ]
+)
+
 _partial_ratio: Final = fuzz.partial_ratio
 
 
@@ -34,11 +42,13 @@ def _write_token(slot: Slot, sheet: Sheet) -> None:
     sheet.number("digit_share", len(slot.token.digits) / max(slot.length, 1))
     # A page's title often says again what matters most, such as the part number.
     sheet.flag("repeated", slot.repeated)
+    sheet.flag("goes_without_saying", slot.token.meaning in OFTEN_UNSAID)
 
 
 def _write_place(slot: Slot, sheet: Sheet) -> None:
     # Names begin with what matters, and end with the shop's own words.
     sheet.number("lateness", 1 - slot.earliness)
+    sheet.flag("opens_the_name", slot.before is NOTHING)
     sheet.flag("ends_the_name", slot.after is NOTHING)
     sheet.flag("follows_shared", slot.follows_shared)
     sheet.flag("precedes_shared", slot.precedes_shared)
@@ -54,6 +64,7 @@ def _write_traces(slot: Slot, other: Lineup, sheet: Sheet) -> None:
     sheet.flag("inside_other_name", 0 < found == slot.length)
     sheet.number("start_inside_other_name", found / slot.length if slot.length > 3 else 0.0)
     sheet.number("code_nearly_inside", _code_nearly_inside(slot, other))
+    sheet.number("code_of_other_words", _code_of_other_words(slot, other))
 
 
 def _write_lookalikes(slot: Slot, sheet: Sheet) -> None:
@@ -71,6 +82,7 @@ def _write_rivals(slot: Slot, rivals: list[Slot], sheet: Sheet) -> None:
     """The edge of the name is a place in common too."""
     role, before, after = slot.token.role, slot.before.meaning, slot.after.meaning
     sheet.number("same_digits", _same_digits(slot, rivals))
+    sheet.number("rival_of_same_shape", _rival_of_same_shape(slot, rivals))
     sheet.flag("rival_in_role", any(rival.token.role == role for rival in rivals))
     sheet.flag("rival_after_same_word", any(rival.before.meaning == before for rival in rivals))
     sheet.flag("rival_before_same_word", any(rival.after.meaning == after for rival in rivals))
@@ -104,6 +116,17 @@ def _code_nearly_inside(slot: Slot, other: Lineup) -> float:
     return percent * percent / 10_000
 
 
+def _code_of_other_words(slot: Slot, other: Lineup) -> float:
+    """A shop may make its own code out of the name: "eos40dbody"."""
+    if slot.token.role not in ("code", "mpn") or slot.length < 5:
+        return 0.0
+    letters = 0
+    for theirs in other.slots:
+        if 1 < theirs.length < slot.length and theirs.token.compact in slot.token.compact:
+            letters += theirs.length
+    return min(letters / slot.length, 1.0)
+
+
 def _longest_common_start(slot: Slot) -> int:
     longest = 0
     for alike in slot.lookalikes:
@@ -128,3 +151,12 @@ def _same_digits(slot: Slot, rivals: list[Slot]) -> float:
     digits = slot.token.digits
     found = len(digits) > 0 and any(rival.token.digits == digits for rival in rivals)
     return min(len(digits), 4) / 4 if found else 0.0
+
+
+def _rival_of_same_shape(slot: Slot, rivals: list[Slot]) -> float:
+    """As long, and with as many digits: two of one maker's codes, and not a code and a SKU."""
+    digits = len(slot.token.digits)
+    found = digits > 0 and any(
+        rival.length == slot.length and len(rival.token.digits) == digits for rival in rivals
+    )
+    return min(slot.length, 8) / 8 if found else 0.0
