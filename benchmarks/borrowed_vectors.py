@@ -14,7 +14,7 @@ from models.matching.settings import TrainingSettings
 from models.store.starters import read_starter
 from training.equivalence.borrowing import borrowed_start
 from training.equivalence.learner import EquivalenceLearner
-from training.lessons import MANY_SHOPS, Course, Lesson, products_of
+from training.lessons import Course, Lesson, products_of
 from training.loop import fit
 from training.starter.public_sets import PAIR_SETS, read_split
 
@@ -25,7 +25,7 @@ EPOCHS = 2
 def main(folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:
     train, valid = ([read_split(folder, s, part) for s in PAIR_SETS] for part in ("train", "valid"))
     names = products_of([pair for pairs in train for pair in pairs])
-    course = Course([Lesson(pairs) for pairs in train], valid, names, regimen=MANY_SHOPS)
+    course = Course([Lesson(pairs) for pairs in train], valid, names)
     for name, seed in STARTS:
         settings = TrainingSettings(epochs=EPOCHS, learning_rate=0.002, seed=seed)
         lender = read_starter(name)

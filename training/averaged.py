@@ -17,7 +17,7 @@ from training.calibration import Scored, validation
 from training.lessons import Course
 from training.loop import Validation, shuffled_batches
 from training.optimisers import row_adagrad
-from training.words import count_words
+from training.word_counts import count_words
 
 MOST_WORDS = 20_000
 SLOTS = 32

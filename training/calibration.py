@@ -32,14 +32,16 @@ def validation(sets: Sequence[Scored]) -> Validation:
 
 
 def choose_thresholds(
-    sets: Sequence[Scored], target_precision: float, earlier: float | None = None
+    sets: Sequence[Scored], target_precision: float, earlier: float | None = None, slack: float = 0
 ) -> Thresholds:
     """`match` gives the best mean F1, smoothed so that a lucky pair cannot move it far.
 
-    The fewer the matches, the nearer it stays to the `earlier` model's threshold.
+    It gives up `slack` of that F1 to be higher. The fewer the matches, the nearer it stays to the
+    `earlier` model's threshold.
     """
     nearness = np.exp(-(((CANDIDATES[:, None] - CANDIDATES) / _SMOOTHING) ** 2) / 2)
-    match = float(CANDIDATES[np.argmax(nearness @ _mean_f1(sets) / nearness.sum(axis=1))])
+    f1 = nearness @ _mean_f1(sets) / nearness.sum(axis=1)
+    match = float(CANDIDATES[f1 > f1.max() - slack].max(initial=CANDIDATES[f1.argmax()]))
     if earlier is not None:
         matches = sum(int(labels.sum()) for _, labels in sets)
         match = round((match * matches + earlier * _EARLIER_WORTH) / (matches + _EARLIER_WORTH), 2)

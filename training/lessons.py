@@ -24,15 +24,20 @@ class Regimen(NamedTuple):
 
     A dropout is the chance that one token, or a whole pair, goes without its vectors. The table's
     learning rate is `table_pace` times that of the other weights.
+
+    Unless it `reads_words`, the network sees how near two vectors are, but not what they hold.
+    What a word says of a match in one trade, it says wrongly in the next.
     """
 
     token_dropout: float
     pair_dropout: float
     table_pace: float
+    weight_decay: float
+    reads_words: bool
 
 
-ONE_SHOP = Regimen(0.4, 0.5, 8)
-MANY_SHOPS = Regimen(0.15, 0.25, 25)
+ONE_SHOP = Regimen(0.4, 0.5, 8, weight_decay=0.05, reads_words=True)
+MANY_SHOPS = Regimen(0.15, 0.4, 8, weight_decay=0.25, reads_words=False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Course:
 
     `corpus` is the real names, each once. Word counts come from it, and not from the lessons,
     where synthetic pairs repeat a name many times. The `regimen` suits the amount of data.
+    `slack` is the validation F1 that may be given up for a higher threshold.
     """
 
     lessons: list[Lesson]
@@ -48,6 +54,7 @@ class Course:
     corpus: list[Product]
     conventions: Conventions = field(default_factory=Conventions)
     regimen: Regimen = ONE_SHOP
+    slack: float = 0.0
 
     @property
     def pairs(self) -> list[LabelledPair]:

@@ -71,7 +71,8 @@ def teach(
     learner = _LEARNERS[kind](course, settings, start)
     model = fit(learner, settings, on_epoch)
     earlier = start.settings.get("thresholds", {}).get("match") if start else None
-    thresholds = choose_thresholds(learner.scored(model), settings.target_precision, earlier)
+    scored = learner.scored(model)
+    thresholds = choose_thresholds(scored, settings.target_precision, earlier, course.slack)
     recorded = {"thresholds": asdict(thresholds), "training": settings.model_dump(mode="json")}
     model = replace(model, settings=model.settings | recorded)
     report = evaluate(load_matcher(model), [pair for pairs in course.valid for pair in pairs])

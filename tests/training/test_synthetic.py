@@ -5,6 +5,7 @@ import pytest
 from models.names.reader import read
 from models.product import LabelledPair, Product
 from training.synthetic.fields import with_part_numbers
+from training.synthetic.namesakes import namesake_pairs
 from training.synthetic.pairs import synthetic_pairs
 from training.synthetic.search_words import search_word_pairs
 
@@ -33,6 +34,22 @@ def test_a_stated_part_number_is_the_code_that_decides(right, match, stated):
     assert {each.match for each in retold} == {match}
 
 
+def test_a_namesake_is_a_match_with_one_shared_rare_word_changed():
+    ranges = {"sheffield", "glasgow", "cardiff"}
+    matches = [
+        LabelledPair(Product(f"Wellington {each} watch DW00100007 strap"), Product(other), True)
+        for each in sorted(ranges)
+        for other in [f"Wellington Classic {each} leather strap watch"] * 10
+    ]
+    pairs = namesake_pairs(matches, {"classic", "leather"}, Random(0))
+    assert len(pairs) > 20
+    for match, twin in zip(pairs[::2], pairs[1::2], strict=True):
+        assert (match.match, twin.match, twin.right) == (True, False, match.right)
+        changed = set(match.left.name.split()) ^ set(twin.left.name.split())
+        assert len(changed & ranges) == len(changed) == 2
+        assert "dw00100007" not in twin.left.name
+
+
 def test_titles_of_one_garment_share_more_traits_than_look_alikes_do():
     shared = {True: [], False: []}
     for left, right, match in search_word_pairs(300, seed=0):
@@ -42,4 +59,4 @@ def test_titles_of_one_garment_share_more_traits_than_look_alikes_do():
         )
         shared[match].append(len(ours & theirs))
     means = {match: sum(counts) / len(counts) for match, counts in shared.items()}
-    assert means[True] > 2 * means[False] > 0
+    assert means[True] > 1.5 * means[False] > 0

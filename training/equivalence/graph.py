@@ -14,20 +14,20 @@ from models.equivalence.layout import Layout
 from models.equivalence.slots import SLOTS
 from models.equivalence.vocabulary import GRAMS_PER_WORD
 from training.backend import Tensor, compile_step
+from training.lessons import Regimen
 from training.optimisers import adam, row_adagrad
 
 PAIRS = 128
 WORDS = 2048
 TRIPLETS = 64
 
-WEIGHT_DECAY = 0.05
 TABLE_CAUTION = 1e-6
 RIVAL_COSINE = 0.1
 SPELLING_WEIGHT = 0.3
 
 
 def compile_training(
-    table: Tensor, weights: Mapping[str, Tensor], layout: Layout, table_pace: float, device: str
+    table: Tensor, weights: Mapping[str, Tensor], layout: Layout, regimen: Regimen, device: str
 ) -> Callable[..., float]:
     slots = (PAIRS, 2, SLOTS)
     given = {
@@ -48,9 +48,11 @@ def compile_training(
     words = (used * given["shares"][..., None]).sum(axis=1)
     pair_loss = _pair_loss(words, weights, given)
     loss = pair_loss + SPELLING_WEIGHT * _spelling_loss(words[given["triplets"]])
-    of_rows, *of_weights = pytensor.grad(loss, [used, *weights.values()])
-    updates = adam(list(weights.values()), of_weights, given["rate"], WEIGHT_DECAY)
-    updates += row_adagrad(table, given["rows"], of_rows, given["rate"] * table_pace, TABLE_CAUTION)
+    learnt = [each for name, each in weights.items() if regimen.reads_words or name != "vector"]
+    of_rows, *of_weights = pytensor.grad(loss, [used, *learnt])
+    updates = adam(learnt, of_weights, given["rate"], regimen.weight_decay)
+    table_rate = given["rate"] * regimen.table_pace
+    updates += row_adagrad(table, given["rows"], of_rows, table_rate, TABLE_CAUTION)
     return compile_step(list(given.values()), pair_loss, updates, device)
 
 

@@ -42,7 +42,7 @@ class EquivalenceLearner:
         self._table = parameter(self._decomposed(model), "table")
         self._weights = {name: parameter(value, name) for name, value in model.weights.items()}
         self._step = graph.compile_training(
-            self._table, self._weights, model.layout, self._regimen.table_pace, settings.device
+            self._table, self._weights, model.layout, self._regimen, settings.device
         )
 
     def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Integers]]:

@@ -12,7 +12,7 @@ from models.matching.settings import TrainingSettings
 from models.names.lexicon import lexicon
 from models.product import Product
 from models.version import EmbeddingTable, Floats, TrainedModel
-from training.words import count_words
+from training.word_counts import count_words
 
 BUCKETS = 1 << 15
 HIDDEN, WIDTH = 56, 96
@@ -62,6 +62,6 @@ def _rarities(words: list[str], counts: Counter[str], names: int) -> Floats:
 
 
 def _initial(name: str, shape: tuple[int, ...], random: np.random.Generator) -> Floats:
-    if name.endswith("_bias"):
+    if name == "vector" or name.endswith("_bias"):
         return np.zeros(shape)
     return random.normal(0, min(shape[0] ** -0.5, 0.3), shape)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from training.words import spellings
+from training.spellings import spellings
 
 _ROLES = (
     *("accessory", "brand", "colour", "condition", "edition", "flavour", "form", "format"),

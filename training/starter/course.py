@@ -14,7 +14,7 @@ from models.names.reader import read
 from models.product import LabelledPair, Product
 from training.lessons import MANY_SHOPS, Course, Lesson, products_of
 from training.mining import mine_pairs
-from training.starter.made_lessons import made_lessons, names_to_edit, retold
+from training.starter.made_lessons import common_words, made_lessons, names_to_edit, retold
 from training.starter.public_sets import (
     PAIR_SETS,
     read_offers,
@@ -25,7 +25,7 @@ from training.starter.public_sets import (
 
 SETTINGS: dict[str, dict[str, float]] = {
     "averaged": {"epochs": 6},
-    "equivalence": {"epochs": 5, "learning_rate": 0.003, "dimensions": 32},
+    "equivalence": {"epochs": 4, "learning_rate": 0.01, "dimensions": 32},
 }
 
 OFFER_PAIRS = 30_000
@@ -35,6 +35,8 @@ OFFER_WEIGHT, EXTRA_WEIGHT = 0.3, 0.4
 VETOED_SHARE = 0.1
 # Each set is weighted as if about this share of its pairs matched, as in the validation files.
 MATCH_SHARE = 0.2
+# In a shop that the starter never saw, look-alikes score higher than they do in validation.
+THRESHOLD_SLACK = 0.002
 
 _BySet = dict[str, list[Lesson]]
 
@@ -54,21 +56,21 @@ class Syllabus:
     def labelled_course(self, without: Collection[str] = ()) -> Course:
         """The labels as they are."""
         lessons = _of_sets(self._labelled, without)
-        return self._course(lessons, without, [])
+        pairs = [pair for lesson in lessons for pair in lesson.pairs]
+        return self._course(lessons, without, products_of(pairs))
 
     def course(self, without: Collection[str] = (), *, synthetic: bool = True) -> Course:
+        """Words are counted in other names than the pairs', as a new shop's will have been."""
         lessons = _of_sets(self._sound, without)
         if synthetic:
             lessons += _of_sets(self._retold, without) + self._made
-        return self._course(lessons, without, self._names)
+        return self._course(lessons, without, list(dict.fromkeys(self._names)))
 
     def _course(
-        self, lessons: list[Lesson], without: Collection[str], names: list[Product]
+        self, lessons: list[Lesson], without: Collection[str], corpus: list[Product]
     ) -> Course:
         valid = [read_split(self.folder, s, "valid") for s in PAIR_SETS if s not in without]
-        pairs = [pair for lesson in _of_sets(self._labelled, without) for pair in lesson.pairs]
-        corpus = list(dict.fromkeys(products_of(pairs) + names))
-        return Course(lessons, valid, corpus, self.conventions, MANY_SHOPS)
+        return Course(lessons, valid, corpus, self.conventions, MANY_SHOPS, THRESHOLD_SLACK)
 
     @cached_property
     def _labelled(self) -> _BySet:
@@ -87,8 +89,8 @@ class Syllabus:
 
     @cached_property
     def _retold(self) -> _BySet:
-        random = Random(self.seed)
-        return {name: retold(lessons[0], random) for name, lessons in self._sound.items()}
+        common, random = common_words(self._names), Random(self.seed)
+        return {name: retold(lessons[0], common, random) for name, lessons in self._sound.items()}
 
     @cached_property
     def _made(self) -> list[Lesson]:

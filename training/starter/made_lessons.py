@@ -10,14 +10,19 @@ from models.product import LabelledPair, Product
 from training.lessons import Lesson
 from training.synthetic.fields import with_part_numbers
 from training.synthetic.foreign import in_a_foreign_tongue
+from training.synthetic.namesakes import namesake_pairs
 from training.synthetic.pairs import DOUBT, synthetic_pairs
 from training.synthetic.search_words import search_word_pairs
+from training.word_counts import count_words
 
 TITLES = 60_000
-EDITED_PAIRS, EDITED_WEIGHT = 70_000, 0.45
-SEARCH_WORD_PAIRS, SEARCH_WORD_WEIGHT = 6_000, 0.5
+EDITED_PAIRS, EDITED_WEIGHT = 70_000, 0.35
+SEARCH_WORD_PAIRS, SEARCH_WORD_WEIGHT = 12_000, 0.6
 SIBLING_PAIRS, SIBLING_WEIGHT = 8_000, 0.3
 FOREIGN_SHARE, PART_NUMBER_SHARE = 0.2, 0.25
+NAMESAKES, NAMESAKE_MATCH_WEIGHT = 1_500, 0.3
+# A word of more than this share of all names describes things, and names no range.
+COMMON_SHARE = 0.0006
 
 
 def names_to_edit(titles: list[Product], offers: list[Product], random: Random) -> list[Product]:
@@ -37,14 +42,21 @@ def made_lessons(names: list[Product], titles: list[Product], seed: int) -> list
     ]
 
 
-def retold(lesson: Lesson, random: Random) -> list[Lesson]:
+def common_words(names: list[Product]) -> set[str]:
+    return {word for word, count in count_words(names).items() if count > COMMON_SHARE * len(names)}
+
+
+def retold(lesson: Lesson, common: set[str], random: Random) -> list[Lesson]:
     """Some of a lesson's pairs, as other shops would have written them."""
     foreign, numbered = (
         random.sample(lesson.pairs, int(share * len(lesson.pairs)))
         for share in (FOREIGN_SHARE, PART_NUMBER_SHARE)
     )
     stated = (with_part_numbers(pair, random) for pair in numbered if not pair.left.mpn)
+    matches = [pair for pair in lesson.pairs if pair.match]
+    namesakes = namesake_pairs(random.sample(matches, min(NAMESAKES, len(matches))), common, random)
     return [
+        Lesson(namesakes, NAMESAKE_MATCH_WEIGHT * lesson.other_weight, lesson.other_weight),
         lesson._replace(pairs=[in_a_foreign_tongue(pair, random) for pair in foreign]),
         lesson._replace(pairs=list(filter(None, stated))),
     ]

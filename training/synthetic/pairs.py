@@ -8,7 +8,14 @@ from models.names.reading import Reading
 from models.product import LabelledPair, Product
 from training.synthetic.rewordings import REWORDINGS, describe, reorder, retell
 from training.synthetic.variants import DESPITE_PART_NUMBER, VARIANTS, Pair, bundled
-from training.synthetic.workshop import SURE_CODE_LENGTH, Name, Workshop, has_part_number, has_role
+from training.synthetic.workshop import (
+    SURE_CODE_LENGTH,
+    Name,
+    Workshop,
+    has_part_number,
+    has_role,
+    written,
+)
 
 MATCH_SHARE = 0.45
 # An edit made blindly sometimes does the opposite of what was meant.
@@ -33,7 +40,7 @@ def _pair(shop: Workshop, match: bool) -> LabelledPair:
     left, right = _same_item(name, shop) if match else _different_items(name, shop)
     if match or not shop.chance(_ONE_SELLER):
         left, right = _reworded(left, shop), _reworded(right, shop)
-    return LabelledPair(_written(left), _written(right), match)
+    return LabelledPair(written(left), written(right), match)
 
 
 def _enriched(name: Name, shop: Workshop) -> Name:
@@ -42,6 +49,8 @@ def _enriched(name: Name, shop: Workshop) -> Name:
         name = name[: shop.choice([1, 2, 2, 3, 3, 4, 4, 5])]
     if shop.chance(0.15) and not has_role(name, "number", "code"):
         name = [*name[:2], *tokenise(str(shop.randint(2, 16))), *name[2:]]
+    if shop.chance(0.1) and len(name) > 3 and not has_part_number(name):
+        name = shop.inserted(name, shop.part_number())
     role = shop.choice(_ENRICHMENTS)
     if shop.chance(0.5) and not has_role(name, role):
         name = shop.inserted(name, shop.value(role))
@@ -92,7 +101,3 @@ def _reworded(name: Name, shop: Workshop) -> Name:
         if shop.chance(chance * carelessness):
             name = rewording(name, shop) or name
     return name
-
-
-def _written(name: Name) -> Product:
-    return Product(" ".join(token.text for token in name))

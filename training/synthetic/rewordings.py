@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 
+from models.equivalence.signals import OFTEN_UNSAID
 from models.names.reader import tokenise
 from models.names.tokens import Token
+from training.spellings import spellings
 from training.synthetic.workshop import (
     Name,
     Workshop,
@@ -12,7 +14,6 @@ from training.synthetic.workshop import (
     is_plain_word,
     spliced,
 )
-from training.words import spellings
 
 # Words that describe a thing more fully, and do not pick out a variant of it.
 _DESCRIPTIONS = (
@@ -23,7 +24,8 @@ _DESCRIPTIONS = (
     *("new", "brand new", "latest", "top", "great gift", "wow", "look", "rare", "nice", "l@@k"),
     *("20% off", "$19.99", "1 year warranty", "uk seller", "★", "🔥", "✅", "model", "style"),
 )
-_RETOLD = ("word", "goods", "tier", "quantity", "number", "edition")
+_RETOLD = ("word", "goods", "tier", "quantity", "number", "edition", "generation", "accessory")
+_WORDY = ("word", "goods", "brand", "flavour", "formula")
 _DETAILS = ("colour", "gender", "quantity", "storage", "code", "form", "platform", "format")
 
 
@@ -128,6 +130,28 @@ def name_the_goods(name: Name, shop: Workshop) -> Name:
     return name if has_role(name, "goods") else shop.inserted(name, shop.value("goods"))
 
 
+def state_the_obvious(name: Name, shop: Workshop) -> Name:
+    """A game may come for one platform only, and a lotion in one container."""
+    role = shop.choice(["platform", "platform", "format", "container", "form", "filler"])
+    return name if has_role(name, role) else shop.inserted(name, shop.value(role))
+
+
+def say_the_usual(name: Name, shop: Workshop) -> Name:
+    meaning = shop.choice(sorted(OFTEN_UNSAID))
+    usual = tokenise("standard edition" if meaning == "standard" else meaning)
+    return name if len(name) < 3 or has_role(name, usual[0].role) else shop.inserted(name, usual)
+
+
+def say_what_for(name: Name, shop: Workshop) -> Name:
+    """As in "for PS5" after a game, and "for cats" after a food. Neither is an accessory."""
+    if len(name) < 3 or has_role(name, "for"):
+        return name
+    at = shop.position(name[2:], lambda token: token.role == "platform")
+    if at is not None:
+        return spliced(name, at + 2, shop.spelling("for", "for"), replacing=0)
+    return name + shop.spelling("for", "for") + shop.general_word()
+
+
 def credit_the_maker(name: Name, shop: Workshop) -> Name:
     """As a wholesaler's list has it: the maker, and often a stock number, before the name."""
     if len(name) < 3 or name[0].role == "brand":
@@ -137,11 +161,16 @@ def credit_the_maker(name: Name, shop: Workshop) -> Name:
     return [token for token in maker if token.role in ("brand", "word")] + number + name
 
 
+def add_stock_number(name: Name, shop: Workshop) -> Name:
+    """A shop's own, which says nothing against the maker's part number."""
+    return name + tokenise(str(shop.randrange(10**4, 10**7))) if len(name) > 3 else name
+
+
 def retell(name: Name, shop: Workshop) -> Name:
     """Around a full part number, each seller picks other words and other details."""
     kept = [name[0], *(token for token in name[1:] if token.role == "code" or shop.chance(0.65))]
     strays = [token for token in shop.choice(shop.names)[1:] if token.role in _RETOLD]
-    for token in shop.sample(strays, min(len(strays), shop.randint(0, 3))):
+    for token in shop.sample(strays, min(len(strays), shop.randint(0, 5))):
         kept = shop.inserted(kept, [token])
     return kept
 
@@ -156,7 +185,7 @@ def omit_detail(name: Name, shop: Workshop) -> Name:
 
 
 def _is_wordy(token: Token) -> bool:
-    return token.role in ("word", "goods", "brand") and len(token.text) > 3 and token.text.isalpha()
+    return token.role in _WORDY and len(token.text) > 3 and token.text.isalpha()
 
 
 def _shortened(word: str, shop: Workshop) -> str:
@@ -180,6 +209,10 @@ REWORDINGS: dict[Callable[[Name, Workshop], Name], float] = {
     reorder: 0.25,
     describe: 0.25,
     name_the_goods: 0.06,
+    state_the_obvious: 0.08,
+    say_the_usual: 0.08,
+    say_what_for: 0.06,
     credit_the_maker: 0.08,
+    add_stock_number: 0.04,
     add_noise: 0.15,
 }

@@ -1,87 +1,116 @@
 """Titles as Chinese marketplaces have them: strings of search words, each seller's own choice.
 
-Two titles of one garment share its kind and a few of its traits, and little else. Two of
-different garments often share more, because every seller uses the same puffery.
+Two titles of one garment share its kind and a few of its traits, and little else. The nearest
+title of another garment often shares as much, because every seller uses the same puffery.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from random import Random
 from typing import NamedTuple
 
-from models.names.lexicon import entries
+from models.names.lexicon import entries, lexicon
+from models.names.tokens import NOTHING
 from models.product import LabelledPair, Product
 
-MATCH_SHARE = 0.3
-_TRAITS = 9
+MATCH_SHARE = 0.25
+# A look-alike is the nearest of this many titles.
+_RIVALS = 4
+# The chance that a seller copies another's title, and changes a few words.
+_COPIED = 0.12
+_TRAITS, _CHARACTERS, _WORDS = 6, 1_500, 3_000
 _FIRST_IDEOGRAPH, _IDEOGRAPHS = 0x4E00, 20_000
+_THEMES = ("fashion", "fashion", "style", "flattery", "praise", "praise", "seller", "clothes")
+
+_Title = list[str]
 
 
 class _Item(NamedTuple):
-    goods: str
+    goods: list[str]
     gender: str
     traits: list[str]
     own_words: list[str]  # Its maker, its pattern: words that no lexicon has.
 
 
 def search_word_pairs(count: int, seed: int) -> list[LabelledPair]:
-    seller = _Seller(seed)
-    return [seller.pair(seller.random() < MATCH_SHARE) for _ in range(count)]
+    market = _Market(seed)
+    return [market.pair(market.random() < MATCH_SHARE) for _ in range(count)]
 
 
-class _Seller(Random):
-    def pair(self, match: bool) -> LabelledPair:
-        item = self._item()
-        other = item if match else self._look_alike(item)
-        puffery = self._puffery(self.randint(0, 2 if match else 4))
-        return LabelledPair(self._title(item, puffery), self._title(other, puffery), match)
+class _Market(Random):
+    """Some words are far commoner than others, so unrelated titles share them by chance."""
 
-    def _item(self) -> _Item:
-        gender = self.choice(["women", "women", "men"])
-        own_words = [self._unknown_word() for _ in range(self.randint(1, 4))]
-        traits = self.sample(list(_spellings("trait")), _TRAITS)
-        return _Item(self.choice(list(_spellings("goods"))), gender, traits, own_words)
-
-    def _look_alike(self, item: _Item) -> _Item:
-        other, kept = self._item(), self.randint(0, 4)
-        return other._replace(
-            goods=self.choice([item.goods, self._akin(item.goods), other.goods, other.goods]),
-            gender=item.gender if self.random() < 0.8 else other.gender,
-            traits=item.traits[:kept] + other.traits[kept:],
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        codes = self.sample(range(_FIRST_IDEOGRAPH, _FIRST_IDEOGRAPH + _IDEOGRAPHS), _CHARACTERS)
+        self._characters = [chr(code) for code in codes]
+        self._words = ["".join(self._common(self._characters, 2)) for _ in range(_WORDS)]
+        self._goods, self._traits = (
+            self.sample(list(_spellings(role)), len(_spellings(role)))
+            for role in ("goods", "trait")
         )
 
-    def _title(self, item: _Item, puffery: list[str]) -> Product:
-        goods = [item.goods, self._akin(item.goods), self._akin(item.goods)]
-        traits = self.sample(item.traits, self.randint(2, 6))
-        traits += self.sample(list(_spellings("trait")), self.randint(0, 2))
+    def pair(self, match: bool) -> LabelledPair:
+        item = self._item()
+        title = self._title(item)
+        other = self._retitled(item, title) if match else self._look_alike(item, title)
+        return LabelledPair(Product("".join(title)), Product("".join(other)), match)
+
+    def _item(self) -> _Item:
+        (goods,) = self._common(self._goods, 1)
+        kin = [each for each in self._goods if each.partition("/")[0] == goods.partition("/")[0]]
+        return _Item(
+            [goods, goods, self.choice(kin)],
+            self.choice(["women", "women", "men"]),
+            self._common(self._traits, _TRAITS),
+            self.sample(self._words, self.choice([0, 0, 1, 2, 3, 6])),
+        )
+
+    def _title(self, item: _Item) -> _Title:
+        goods = self.sample(item.goods, self.randint(1, 3))
+        goods += self._common(self._goods, self.random() < 0.25)
+        traits = self.sample(item.traits, self.randint(1, _TRAITS))
+        traits += self._common(self._traits, self.randint(0, 2))
         words = [
-            *(self._spelled("goods", each) for each in self.sample(goods, self.randint(1, 3))),
-            *(self._spelled("gender", item.gender) for _ in range(self.choice([0, 1, 1, 1]))),
+            *(self._spelled("goods", each) for each in goods),
+            *(self._spelled("gender", item.gender) for _ in range(self.random() < 0.85)),
             *(self._spelled("trait", trait) for trait in traits),
-            *(word for word in item.own_words if self.random() < 0.4),
-            *(self._unknown_word() for _ in range(self.randint(0, 3))),
-            *puffery,
-            *self._puffery(self.randint(0, 4)),
+            *(word for word in item.own_words if self.random() < 0.6),
+            *self._common(self._words, self.randint(0, 2)),
+            *self._common(self._characters, self.randint(0, 2)),
+            *(self._spelled("noise", self.choice(_THEMES)) for _ in range(self.randint(0, 5))),
+            *(self.choice(["2019", "2020", "2020"]) for _ in range(self.random() < 0.4)),
         ]
-        self.shuffle(words)
-        return Product("".join(words))
+        return self.sample(words, len(words))
 
-    def _akin(self, goods: str) -> str:
-        family = goods.partition("/")[0]
-        return self.choice([g for g in _spellings("goods") if g.partition("/")[0] == family])
+    def _retitled(self, item: _Item, title: _Title) -> _Title:
+        own = self._title(item)
+        if self.random() > _COPIED:
+            return own
+        return [word for word in title if self.random() < 0.8] + own[: self.randint(1, 3)]
 
-    def _puffery(self, count: int) -> list[str]:
-        words = [self._spelled("noise", self.choice(_THEMES)) for _ in range(count)]
-        return words + [str(self.randint(2019, 2021))] * (self.random() < count / 10)
+    def _look_alike(self, item: _Item, title: _Title) -> _Title:
+        rivals = [self._title(self._of_one_style(item)) for _ in range(_RIVALS)]
+        nearest = max(rivals, key=lambda other: len(set(title) & set(other)) / len(other) ** 0.5)
+        puffery = [word for word in title if lexicon().words.get(word, NOTHING).role == "noise"]
+        for word in puffery[: self.randint(0, 3)]:
+            nearest.insert(self.randint(0, len(nearest)), word)
+        return nearest
 
-    def _unknown_word(self) -> str:
-        codes = (self.randrange(_IDEOGRAPHS) for _ in range(self.randint(1, 3)))
-        return "".join(chr(_FIRST_IDEOGRAPH + code) for code in codes)
+    def _of_one_style(self, item: _Item) -> _Item:
+        other, kept = self._item(), self.randint(0, 4)
+        return _Item(
+            self.choice([item.goods, [item.goods[-1], *other.goods[1:]], other.goods]),
+            item.gender if self.random() < 0.7 else other.gender,
+            item.traits[:kept] + other.traits[kept:],
+            other.own_words + [word for word in item.own_words if self.random() < 0.08],
+        )
 
-    def _spelled(self, section: str, meaning: str) -> str:
-        return self.choice(_spellings(section)[meaning])
+    def _common(self, ranked: Sequence[str], count: int) -> list[str]:
+        return [ranked[int(len(ranked) * self.random() ** 3)] for _ in range(count)]
 
-
-_THEMES = ("fashion", "fashion", "style", "flattery", "praise", "seller", "clothes")
+    def _spelled(self, role: str, meaning: str) -> str:
+        return self._common(_spellings(role)[meaning], 1)[0]
 
 
 @cache

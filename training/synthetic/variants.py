@@ -3,6 +3,7 @@
 import string
 from collections.abc import Callable
 
+from models.equivalence.signals import OFTEN_UNSAID
 from models.names.reader import tokenise
 from training.synthetic.workshop import (
     Name,
@@ -16,7 +17,6 @@ from training.synthetic.workshop import (
 Pair = tuple[Name, Name]
 
 _PACKS = ("{} pack", "pack of {}", "{} pk", "set of {}", "case of {}", "x{}", "{} pack", "{} pcs")
-_CONSONANTS = "bcdfghklmnprstvw"
 _VALUED = (
     *("colour", "colour", "flavour", "flavour", "size", "form", "formula", "edition", "format"),
     *("platform", "gender", "tier"),
@@ -32,6 +32,8 @@ def add_tier(name: Name, shop: Workshop) -> Pair | None:
         tier = tokenise(
             shop.choice(["xl", "s", "x", "ii", "2", "3", "mark ii", "gen 2", "2nd gen"])
         )
+    elif at < 2 and shop.chance(0.3):
+        tier = tokenise(shop.letters(1, 2))
     return name, spliced(name, at + 1, tier, replacing=0)
 
 
@@ -56,8 +58,9 @@ def add_variety(name: Name, shop: Workshop) -> Pair | None:
     role = shop.choice(["formula", "formula", "formula", "edition", "edition", "flavour"])
     if has_role(name, role):
         return None
-    usual = ["standard", "home", "premium", "regular strength", "original"]
-    return name, shop.inserted(name, shop.value(role, usual))
+    if role == "edition" and shop.chance(0.3):
+        return name, shop.inserted(name, shop.particular_word() + tokenise("edition"))
+    return name, shop.inserted(name, shop.value(role, OFTEN_UNSAID))
 
 
 def swap_value(name: Name, shop: Workshop) -> Pair | None:
@@ -87,8 +90,8 @@ def make_bundle(name: Name, shop: Workshop) -> Pair | None:
 
 
 def bundled(name: Name, extra: Name, shop: Workshop) -> Name:
-    joiner = shop.choice(["with", "with", "+", "+", "and", "bundle with", "kit with"])
-    labelled = shop.chance({"and": 1, "with": 0.7, "+": 0.3}.get(joiner, 0))
+    joiner = shop.choice(["with", "with", "+", "+", "and", "", "bundle with", "kit with"])
+    labelled = shop.chance({"": 1, "and": 1, "with": 0.7, "+": 0.3}.get(joiner, 0))
     label = shop.choice(["bundle", "bundle", "kit", "combo", "set"]) if labelled else ""
     return name + tokenise(joiner) + extra + tokenise(label)
 
@@ -118,11 +121,20 @@ def change_code_letters(name: Name, shop: Workshop) -> Pair | None:
         return None
     code = name[at].text
     cut = len(code) if shop.chance(0.6) else shop.randrange(len(code) // 2, len(code))
+    left, right = (code[:cut] + shop.letters(1, 3) + code[cut:] for _ in range(2))
+    return spliced(name, at, left), spliced(name, at, right)
+
+
+def number_apart(name: Name, shop: Workshop) -> Pair | None:
+    """A maker describes many items alike, and only their codes differ. Some have no digit."""
+    if has_part_number(name) or len(name) < 4:
+        return None
+    series, with_digits = shop.letters(2, 4), shop.chance(0.6)
     left, right = (
-        code[:cut] + "".join(shop.choices(_CONSONANTS, k=shop.randint(1, 3))) + code[cut:]
+        tokenise(series + (str(shop.randint(1, 999)) if with_digits else "") + shop.letters(2, 3))
         for _ in range(2)
     )
-    return spliced(name, at, left), spliced(name, at, right)
+    return name + left, name + right
 
 
 def suffix_number(name: Name, shop: Workshop) -> Pair | None:
@@ -172,6 +184,17 @@ def replace_brand(name: Name, shop: Workshop) -> Pair | None:
     return spliced(name, 0, brands[0]), spliced(name, 0, brands[1])
 
 
+def be_vague(name: Name, shop: Workshop) -> Pair | None:
+    """A name that fits a thousand items is none of them: "Wireless Mouse", "Samsung TV"."""
+    if len(name) < 3 or not (has_role(name, "code") or name[0].role == "brand"):
+        return None
+    general = [token for token in name if token.role == "goods"][:1] or shop.value("goods")
+    if shop.chance(0.5):
+        general = shop.choice([shop.general_word(), shop.value("colour")]) + general
+    full = shop.inserted(name, [token for token in general if token not in name])
+    return (name[:1] if shop.chance(0.3) and has_role(name, "code") else []) + general, full
+
+
 def something_else(name: Name, shop: Workshop) -> Pair | None:
     """Labelled sets hold only look-alikes, and never show that unlike names differ too."""
     other = shop.choice(shop.names)
@@ -180,6 +203,13 @@ def something_else(name: Name, shop: Workshop) -> Pair | None:
             shop.sample(side, min(len(side), shop.randint(1, 2))) for side in (name, other)
         )
     return name, other
+
+
+def share_one_word(name: Name, shop: Workshop) -> Pair | None:
+    """Short names have little to differ in: "Mug with Logo", "Logo Collection"."""
+    word = shop.general_word()
+    left = shop.value("goods") + tokenise(shop.choice(["", "", "with"])) + word
+    return left, word + shop.general_word() + (name[-1:] if shop.chance(0.3) else [])
 
 
 def _accessory_of(name: Name, shop: Workshop) -> Name:
@@ -205,6 +235,7 @@ DESPITE_PART_NUMBER = (
     make_bundle,
     change_code,
     change_code_letters,
+    be_vague,
     something_else,
 )
 
@@ -219,11 +250,14 @@ VARIANTS: dict[Callable[[Name, Workshop], Pair | None], float] = {
     make_bundle: 1.5,
     change_number: 2,
     change_code: 3,
+    number_apart: 1.5,
     suffix_number: 2,
     change_code_letters: 1.5,
     replace_word: 2.5,
     another_of_the_range: 4,
     swap_goods: 0.8,
     replace_brand: 1.5,
+    be_vague: 1.5,
+    share_one_word: 0.6,
     something_else: 1.5,
 }

@@ -1,7 +1,7 @@
 """The materials that edits draw on: chance, the lexicons, and the words of the names themselves."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from random import Random
 
 from rapidfuzz.distance import Levenshtein
@@ -9,12 +9,15 @@ from rapidfuzz.process import extract
 
 from models.names.reader import tokenise
 from models.names.tokens import Token
-from training.words import spellings
+from models.product import Product
+from training.spellings import spellings
 
 Name = list[Token]
 
 # A code of this length names one item, whatever words stand around it.
-SURE_CODE_LENGTH = 7
+SURE_CODE_LENGTH = 6
+
+CONSONANTS = "bcdfghklmnprstvwx"
 
 _COMMON_FROM = 3
 _MOST_COMMON = 8_000
@@ -35,7 +38,7 @@ class Workshop(Random):
         positions = [position for position, token in enumerate(name) if wanted(token)]
         return self.choice(positions) if positions else None
 
-    def value(self, role: str, besides: Sequence[str] = ()) -> Name:
+    def value(self, role: str, besides: Container[str] = ()) -> Name:
         """Some value of a role, such as a colour, mostly by its usual name."""
         meanings = [meaning for meaning in spellings()[role] if meaning not in besides]
         # Each section lists its commonest values first.
@@ -49,6 +52,13 @@ class Workshop(Random):
         """English spellings come first, and are the likeliest."""
         choices = spellings()[role][meaning]
         return tokenise(choices[int(len(choices) * self.random() ** 3)])
+
+    def letters(self, fewest: int, most: int) -> str:
+        return "".join(self.choices(CONSONANTS, k=self.randint(fewest, most)))
+
+    def part_number(self) -> Name:
+        digits = str(self.randrange(10, 10 ** self.randint(2, 4)))
+        return tokenise(self.letters(3, 5) + digits + self.letters(0, 3))
 
     def stray_word(self) -> Name:
         words = [token for token in self.choice(self.names)[1:] if is_plain_word(token)]
@@ -81,6 +91,10 @@ class Workshop(Random):
 
 def spliced(name: Name, at: int, new: Name | str, replacing: int = 1) -> Name:
     return [*name[:at], *(tokenise(new) if isinstance(new, str) else new), *name[at + replacing :]]
+
+
+def written(name: Sequence[Token]) -> Product:
+    return Product(" ".join(token.text for token in name))
 
 
 def is_plain_word(token: Token) -> bool:
