@@ -7,7 +7,7 @@ import pytest
 from models.equivalence.model import Equivalence
 from models.errors import TrainingError
 from models.kinds import load_matcher, training_settings
-from models.matching.evaluation import evaluate
+from models.matching.evaluation import evaluate, f1_score
 from models.matching.settings import TrainingSettings
 from models.product import LabelledPair, Product
 from models.store.bundle import write_bundle
@@ -15,7 +15,7 @@ from models.store.starters import read_starter
 from tests.support.shop import shop_labels
 from training.calibration import Scored, choose_thresholds
 from training.equivalence import graph, learner
-from training.lessons import Course, Lesson, Regimen, products_of
+from training.lessons import ONE_SHOP, Course, Lesson, products_of
 from training.matchers import train_matcher
 from training.synthetic.pairs import synthetic_pairs
 from training.validation import set_aside
@@ -52,6 +52,11 @@ def test_retraining_keeps_what_the_starter_knew(private_shop):
     assert not verdict(private_shop, "iPhone 13", "iPhone 13 Pro").match
 
 
+def test_only_a_shops_own_labels_teach_the_network_what_words_say(private_shop):
+    assert not read_starter("equivalence").arrays["vector"].any()
+    assert private_shop.arrays["vector"].any()
+
+
 def test_the_same_seed_gives_the_same_bytes(private_shop):
     assert as_bytes(retrained(shop_labels(120, black="zq"))) == as_bytes(private_shop)
 
@@ -71,7 +76,8 @@ def test_the_network_learns_from_nothing():
 def test_the_graph_and_the_served_network_give_one_loss(monkeypatch):
     monkeypatch.setattr(learner, "ROW_DROPOUT", 0)
     pairs = synthetic_pairs(products_of(shop_labels(50)), graph.PAIRS, seed=0)
-    course = Course([Lesson(pairs)], [pairs], products_of(pairs), regimen=Regimen(0, 0, 1))
+    regimen = ONE_SHOP._replace(token_dropout=0, pair_dropout=0)
+    course = Course([Lesson(pairs)], [pairs], products_of(pairs), regimen=regimen)
     pupil = learner.EquivalenceLearner(course, TrainingSettings(), read_starter("equivalence"))
     aligned = [course.conventions.align(left, right) for left, right, _ in pairs]
     log_odds = Equivalence(pupil.export()).log_odds(aligned)
@@ -105,6 +111,16 @@ def test_scores_above_the_review_band_reach_the_target_precision(target):
     labels = np.random.default_rng(0).random(5000) < scores
     accept = choose_thresholds([Scored(scores, labels)], target).accept
     assert target <= labels[scores >= accept].mean() < target + 0.03
+
+
+def test_slack_raises_the_threshold_and_costs_no_more_than_it_allows():
+    scores = np.linspace(0, 1, 20_000)
+    labels = np.random.default_rng(0).random(20_000) < scores
+    best, higher = (
+        choose_thresholds([Scored(scores, labels)], 0.95, slack=slack).match for slack in (0, 0.01)
+    )
+    assert higher > best + 0.05
+    assert 0 < f1_score(scores >= best, labels) - f1_score(scores >= higher, labels) < 0.015
 
 
 def test_a_handful_of_easy_pairs_neither_moves_the_threshold_nor_closes_the_band():

@@ -25,7 +25,7 @@ from training.starter.public_sets import (
 
 SETTINGS: dict[str, dict[str, float]] = {
     "averaged": {"epochs": 6},
-    "equivalence": {"epochs": 4, "learning_rate": 0.01, "dimensions": 32},
+    "equivalence": {"epochs": 6, "learning_rate": 0.01, "dimensions": 32},
 }
 
 OFFER_PAIRS = 30_000
