@@ -41,6 +41,11 @@ def compile_cheaply(config):
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.2"
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and the workers of `pytest -n` must agree on every id."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker("both_databases")
     if marked and databases.POSTGRES_URL and "dialect" in metafunc.fixturenames:

@@ -41,7 +41,7 @@ def choose_thresholds(
     """
     nearness = np.exp(-(((CANDIDATES[:, None] - CANDIDATES) / _SMOOTHING) ** 2) / 2)
     f1 = nearness @ _mean_f1(sets) / nearness.sum(axis=1)
-    match = float(CANDIDATES[f1 > f1.max() - slack].max(initial=CANDIDATES[f1.argmax()]))
+    match = float(CANDIDATES[f1 >= f1.max() - slack].max())
     if earlier is not None:
         matches = sum(int(labels.sum()) for _, labels in sets)
         match = round((match * matches + earlier * _EARLIER_WORTH) / (matches + _EARLIER_WORTH), 2)

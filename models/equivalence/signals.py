@@ -12,12 +12,9 @@ from models.equivalence.sheet import Sheet
 from models.equivalence.slots import Lineup, Lookalike, Slot
 from models.names.tokens import NOTHING
 
-# The plain variety, and accessories that may be the product itself or its wrapping.
-OFTEN_UNSAID: Final = frozenset(
-    [
-        *("standard", "premium", "home", "regular strength", "still", "unflavoured", "new"),
-        *("unisex", "bag", "cartridge", "battery", "blades", "refill"),
-    ]
+# The plain variety, which sellers often leave unsaid.
+USUAL_VALUES: Final = frozenset(
+    ["standard", "premium", "home", "regular strength", "still", "unflavoured", "new", "unisex"]
 )
 
 _partial_ratio: Final = fuzz.partial_ratio
@@ -42,7 +39,7 @@ def _write_token(slot: Slot, sheet: Sheet) -> None:
     sheet.number("digit_share", len(slot.token.digits) / max(slot.length, 1))
     # A page's title often says again what matters most, such as the part number.
     sheet.flag("repeated", slot.repeated)
-    sheet.flag("goes_without_saying", slot.token.meaning in OFTEN_UNSAID)
+    sheet.flag("goes_without_saying", slot.token.meaning in USUAL_VALUES)
 
 
 def _write_place(slot: Slot, sheet: Sheet) -> None:

@@ -18,7 +18,7 @@ _TENS_AND_ONES: Final = re.compile(r"[2-9]0 [1-9]").fullmatch
 _SHOE_WIDTH: Final = re.compile(r"((?:[4-9]|1[0-6])(?:\.5)?) [mw]").fullmatch
 _CURRENCIES: Final = frozenset(["$", "€", "£", "pln", "zl"])
 _BESIDE_SIZES: Final = frozenset(["size_cue", "colour", "gender", "nothing"])
-_COUNTED: Final = frozenset(["quantity", "form", "container", "colour"])
+_COUNTED: Final = frozenset(["quantity", "form", "container"])
 _DISCOUNTS: Final = frozenset(["off", "discount", "rabatt", "descuento", "dto"])
 
 # A rule sees a token between its neighbours. It may rewrite the token and swallow either one.

@@ -6,6 +6,8 @@ from typing import Final
 _TAG: Final = re.compile(r"</?(?:b|i|u|p|br|em|strong|span|div|font|sup|sub)(?: [^<>]{0,200})?/?>")
 # A last "(R)" may be the right one of a pair.
 _TRADE_MARK: Final = re.compile(r"\((?<=\w\()(?:tm\)|r\)(?!$))")
+# Lenses come in quarters of a dioptre, and the sign tells short sight from long.
+_DIOPTRES: Final = re.compile(r" ([-+])(?=1?\d[.,](?:00|25|50|75)(?: ?d)?(?:[ ,)]|$))")
 _WAIST_AND_LEG: Final = re.compile(
     r"\b(?:w ?([2-5]\d)[ x/,-]{0,3}l ?([23]\d)|([2-5]\d) ?w[ x/,-]{0,3}([23]\d) ?l)\b"
 )
@@ -32,6 +34,8 @@ def plain_notation(folded: str) -> str:
         folded = _TAG.sub(" ", folded)
     if "(tm)" in folded or "(r)" in folded:
         folded = _TRADE_MARK.sub(" ", folded)
+    if " -" in folded or " +" in folded:
+        folded = _DIOPTRES.sub(_signed_power, folded)
     if "," in folded:
         folded = _STORAGE_AFTER_COMMA.sub(" ", folded)
     if _digit_soon_after("w", folded) and _MAY_GIVE_A_WAIST(folded):
@@ -51,6 +55,10 @@ def _digit_soon_after(letter: str, folded: str) -> bool:
                 return True
         found = folded.find(letter, found + 1)
     return False
+
+
+def _signed_power(power: re.Match[str]) -> str:
+    return " minus power " if power[1] == "-" else " plus power "
 
 
 def _unlabelled(sides: re.Match[str]) -> str:

@@ -37,6 +37,24 @@ def test_spellings_match_each_other_and_no_variant(judge, same, others):
     assert [pair for pair in product(same, others) if judge(*pair).match] == []
 
 
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("Makita DHP482 18V", "Makita DHP482 18V battery"),
+        ("Dove Hand Wash 250ml", "Dove Hand Wash Refill 250ml"),
+        ("Nestle Spring Water 1L", "Nestle Drinking Water 1L"),
+        ("Hanes hoodie black 2X", "Hanes hoodie black 2 pack"),
+        ("Acuvue Oasys -2.50", "Acuvue Oasys +2.50"),
+    ],
+)
+def test_near_namesakes_are_not_accepted(judge, left, right):
+    assert judge(left, right).decision != "match"
+
+
+def test_the_sign_of_a_lens_is_a_conflict(judge):
+    assert judge("Acuvue Oasys -2.50", "Acuvue Oasys +2,50 D").reason == "conflict"
+
+
 def test_blk_is_near_black_and_white_is_not(matcher):
     vectors = matcher.vectors
     assert "blk" in [neighbour.word for neighbour in vectors.neighbours("black")]

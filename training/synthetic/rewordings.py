@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from models.equivalence.signals import OFTEN_UNSAID
+from models.equivalence.signals import USUAL_VALUES
 from models.names.reader import tokenise
 from models.names.tokens import Token
 from training.spellings import spellings
@@ -137,7 +137,7 @@ def state_the_obvious(name: Name, shop: Workshop) -> Name:
 
 
 def say_the_usual(name: Name, shop: Workshop) -> Name:
-    meaning = shop.choice(sorted(OFTEN_UNSAID))
+    meaning = shop.choice(sorted(USUAL_VALUES))
     usual = tokenise("standard edition" if meaning == "standard" else meaning)
     return name if len(name) < 3 or has_role(name, usual[0].role) else shop.inserted(name, usual)
 

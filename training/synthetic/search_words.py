@@ -68,18 +68,18 @@ class _Market(Random):
 
     def _title(self, item: _Item) -> _Title:
         goods = self.sample(item.goods, self.randint(1, 3))
-        goods += self._common(self._goods, self.random() < 0.25)
+        goods += self._common(self._goods, self._one_or_none(0.25))
         traits = self.sample(item.traits, self.randint(1, _TRAITS))
         traits += self._common(self._traits, self.randint(0, 2))
         words = [
             *(self._spelled("goods", each) for each in goods),
-            *(self._spelled("gender", item.gender) for _ in range(self.random() < 0.85)),
+            *(self._spelled("gender", item.gender) for _ in range(self._one_or_none(0.85))),
             *(self._spelled("trait", trait) for trait in traits),
             *(word for word in item.own_words if self.random() < 0.6),
             *self._common(self._words, self.randint(0, 2)),
             *self._common(self._characters, self.randint(0, 2)),
             *(self._spelled("noise", self.choice(_THEMES)) for _ in range(self.randint(0, 5))),
-            *(self.choice(["2019", "2020", "2020"]) for _ in range(self.random() < 0.4)),
+            *(self.choice(["2019", "2020", "2020"]) for _ in range(self._one_or_none(0.4))),
         ]
         return self.sample(words, len(words))
 
@@ -105,6 +105,9 @@ class _Market(Random):
             item.traits[:kept] + other.traits[kept:],
             other.own_words + [word for word in item.own_words if self.random() < 0.08],
         )
+
+    def _one_or_none(self, chance: float) -> int:
+        return int(self.random() < chance)
 
     def _common(self, ranked: Sequence[str], count: int) -> list[str]:
         return [ranked[int(len(ranked) * self.random() ** 3)] for _ in range(count)]

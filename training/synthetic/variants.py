@@ -3,7 +3,7 @@
 import string
 from collections.abc import Callable
 
-from models.equivalence.signals import OFTEN_UNSAID
+from models.equivalence.signals import USUAL_VALUES
 from models.names.reader import tokenise
 from training.synthetic.workshop import (
     Name,
@@ -60,7 +60,7 @@ def add_variety(name: Name, shop: Workshop) -> Pair | None:
         return None
     if role == "edition" and shop.chance(0.3):
         return name, shop.inserted(name, shop.particular_word() + tokenise("edition"))
-    return name, shop.inserted(name, shop.value(role, OFTEN_UNSAID))
+    return name, shop.inserted(name, shop.value(role, USUAL_VALUES))
 
 
 def swap_value(name: Name, shop: Workshop) -> Pair | None:

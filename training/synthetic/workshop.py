@@ -17,7 +17,7 @@ Name = list[Token]
 # A code of this length names one item, whatever words stand around it.
 SURE_CODE_LENGTH = 6
 
-CONSONANTS = "bcdfghklmnprstvwx"
+_CODE_LETTERS = "bcdfghklmnprstvwx"
 
 _COMMON_FROM = 3
 _MOST_COMMON = 8_000
@@ -54,7 +54,7 @@ class Workshop(Random):
         return tokenise(choices[int(len(choices) * self.random() ** 3)])
 
     def letters(self, fewest: int, most: int) -> str:
-        return "".join(self.choices(CONSONANTS, k=self.randint(fewest, most)))
+        return "".join(self.choices(_CODE_LETTERS, k=self.randint(fewest, most)))
 
     def part_number(self) -> Name:
         digits = str(self.randrange(10, 10 ** self.randint(2, 4)))
