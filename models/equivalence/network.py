@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from models.equivalence.blocks import rows_times
+
 Tensor = Any
 
 
@@ -91,8 +93,9 @@ def _averaged(xp: ModuleType, inputs: Inputs) -> Tensor:
 
 
 def _layer(xp: ModuleType, weights: Mapping[str, Tensor], name: str, parts: list[Tensor]) -> Tensor:
-    joined = xp.concatenate(parts, axis=-1)[..., None, :]
-    return xp.maximum(_dot(xp, joined, weights[name])[..., 0, :] + weights[f"{name}_bias"], 0)
+    joined = xp.concatenate(parts, axis=-1)
+    total = rows_times(joined, weights[name]) if xp is np else _dot(xp, joined, weights[name])
+    return xp.maximum(total + weights[f"{name}_bias"], 0)
 
 
 def _dot(xp: ModuleType, stack: Tensor, matrix: Tensor) -> Tensor:

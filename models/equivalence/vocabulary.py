@@ -6,7 +6,8 @@ from zlib import crc32
 
 import numpy as np
 from librt.strings import BytesWriter, write_i32_le
-from mypy_extensions import mypyc_attr
+from librt.vecs import vec
+from mypy_extensions import i64, mypyc_attr
 
 from models.names.tokens import Token
 from models.version import Floats, Integers
@@ -14,9 +15,10 @@ from models.version import Floats, Integers
 GRAMS_PER_WORD: Final = 10
 
 # A triple's checksum is that of its three letters, each among zeros, combined by exclusive or.
-_CHECKSUMS: Final = [
-    crc32(bytes(at) + bytes([code]) + bytes(2 - at)) for code in range(128) for at in range(3)
-]
+_SHAPES: Final = [b"0" if chr(code).isdecimal() else bytes([code]) for code in range(128)]
+_CHECKSUMS: Final = vec[i64](
+    [crc32(bytes(at) + shape + bytes(2 - at)) for shape in _SHAPES for at in range(3)]
+)
 
 
 @final
@@ -58,27 +60,31 @@ class Vocabulary:
         """Shaped (text, GRAMS_PER_WORD): the buckets of each word's letter triples."""
         rows = BytesWriter()
         for text in texts:
-            hashes = _gram_hashes(text)
-            for at in range(GRAMS_PER_WORD):  # A short word repeats its triples.
-                write_i32_le(rows, hashes[at % len(hashes)] % self.buckets)
+            _write_grams(text, self.buckets, rows)
         return np.frombuffer(rows.getvalue(), "<i4").reshape(-1, GRAMS_PER_WORD)
 
     def _look_up(self, text: str) -> Word:
         return self._known.get(text, self._stranger)
 
 
-def _gram_hashes(word: str) -> list[int]:
+def _write_grams(word: str, buckets: i64, rows: BytesWriter) -> None:
+    """A short word repeats its triples."""
+    marked, is_ascii = f"<{word}>", len(word) > 0 and word.isascii()
+    start: i64 = 0
+    for _ in range(GRAMS_PER_WORD):
+        checksum = _ascii_checksum(marked, start) if is_ascii else _checksum(marked, start)
+        write_i32_le(rows, int(checksum % buckets))
+        start = start + 1 if start + 1 < len(word) else 0
+
+
+def _checksum(text: str, start: i64) -> i64:
     """Digits all look alike, so no code is learnt by heart."""
-    marked, count = f"<{word}>", max(min(len(word), GRAMS_PER_WORD), 1)
-    if word and word.isascii():
-        return [_ascii_hash(marked, start) for start in range(count)]
-    shape = "".join(["0" if sign.isdecimal() else sign for sign in marked])
-    return [crc32(shape[start : start + 3].encode("utf-8", "replace")) for start in range(count)]
+    shape = "".join(["0" if sign.isdecimal() else sign for sign in text[start : start + 3]])
+    return crc32(shape.encode("utf-8", "replace"))
 
 
-def _ascii_hash(text: str, start: int) -> int:
-    checksum = 0
-    for place in range(3):
-        code = ord(text[start + place])
-        checksum ^= _CHECKSUMS[3 * (ord("0") if ord("0") <= code <= ord("9") else code) + place]
+def _ascii_checksum(text: str, start: i64) -> i64:
+    checksum: i64 = 0
+    for place in range(i64(3)):
+        checksum ^= _CHECKSUMS[3 * i64(ord(text[start + place])) + place]
     return checksum

@@ -35,6 +35,14 @@ def test_a_triple_falls_in_the_bucket_of_its_checksum_in_any_script():
     assert cyrillic == [crc32(triple.encode()) % 1000 for triple in ("<a0", "a0я", "0я>")]
 
 
+def test_a_short_word_repeats_its_triples_and_a_long_one_is_cut():
+    empty, short, long = NO_WORDS.grams(["", "ab", "abcdefghijkl"]).tolist()
+
+    assert empty == [crc32(b"<>") % 1000] * 10
+    assert short == [crc32(b"<ab") % 1000, crc32(b"ab>") % 1000] * 5
+    assert long[-1] == crc32(b"ijk") % 1000
+
+
 def test_a_version_is_shown_only_what_it_names_and_in_its_order():
     layout = Layout(
         signals=("abbreviates", "shared"), evidence=("shared_share", "nothing_unshared")

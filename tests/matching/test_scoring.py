@@ -3,7 +3,9 @@
 from itertools import product
 
 import numpy as np
+import pytest
 
+from models.equivalence.blocks import rows_times
 from models.equivalence.model import Equivalence
 from models.equivalence.vocabulary import Vocabulary
 from models.matching.alignment import align
@@ -26,6 +28,17 @@ def test_log_odds_are_the_same_to_the_bit_alone_in_a_batch_and_reversed():
     together = model.log_odds([align(left, right) for left, right in pairs]).tolist()
     assert len(set(together)) > len(NAMES)
     assert [model.log_odds([align(right, left)])[0] for left, right in pairs] == together
+
+
+@pytest.mark.parametrize("count", [1, 3, 4, 9])
+def test_a_row_gives_one_product_wherever_it_stands_in_a_block(count):
+    random = np.random.default_rng(count)
+    rows, matrix = random.random((count, 2, 243), np.float32), random.random((243, 96), np.float32)
+
+    products = rows_times(rows, matrix)
+
+    np.testing.assert_allclose(products, rows @ matrix, rtol=1e-5)
+    assert products.tolist() == [[rows_times(row, matrix).tolist() for row in two] for two in rows]
 
 
 def test_vocabularies_that_take_turns_on_a_token_each_give_their_own_word():
