@@ -59,8 +59,12 @@ class Snapshot:
         """The ids of up to `k` listings, likeliest first, each with its BM25 score.
 
         Those that share a barcode with the product, or are named as a partner is, come first.
+        If they take every place, the best by its terms follows them.
         """
-        scores = self._best(self._terms(product), sought_keys(product, partners), k, scope)
+        terms = self._terms(product)
+        scores = self._best(terms, sought_keys(product, partners), k, scope)
+        if len(scores) == k and min(scores.values(), default=0) >= KEY_SCORE:
+            scores |= self._best(terms, [], 1, scope)
         return {id: score % KEY_SCORE for id, score in scores.items()}
 
     def keyed_like(self, pattern: str, k: int) -> list[str]:

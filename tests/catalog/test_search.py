@@ -93,6 +93,16 @@ def test_the_product_of_the_very_name_outranks_one_that_a_label_ties_to_it(phone
     assert (link["match_id"], link["decision"]) == ("white", "match")
 
 
+def test_many_labelled_partners_do_not_crowd_out_the_product_of_the_very_name(shop):
+    partners = [f"Wasserkocher Angebot {number}" for number in range(12)]
+    shop.put({"id": "own", "name": "Steel kettle"}, *({"id": n, "name": n} for n in partners))
+    for partner in partners:
+        label = {"left": "own", "right": partner, "match": True, "catalog": "shop"}
+        shop.http.post("/v1/feedback", json=label).raise_for_status()
+
+    assert outcome(shop.search("Steel kettle")) == ("match", "own")
+
+
 def test_a_shared_barcode_on_another_pack_is_shown_for_review(shop):
     shop.put(*({"id": n, "name": f"Bic Cristal pen 6 pack model Z{n}00"} for n in range(20)))
     shop.put({"id": "x", "name": "Ручка 2 pack", "gtins": [GTIN]})
