@@ -87,6 +87,8 @@ def test_a_stray_quote_in_a_feed_does_not_pair_with_an_inch_mark(names):
         ("<!DOCTYPE html><html><body>Log in</body></html>", {}, "not a product feed"),
         ('[{"name": "Mug"},', {}, "Not valid JSON"),
         ('{"name": "Mug"', {}, "Not valid JSON"),
+        ('// Export\n[{"name": "Mug"}]', {}, "Not valid JSON"),
+        ('/* Export\n of mugs */ [\n{"name": "Mug"}]', {}, "Not valid JSON"),
     ],
 )
 def test_a_bad_file_is_refused_even_when_rows_may_be_skipped(refusal, content, options, cause):

@@ -26,7 +26,8 @@ _FOREIGN_FORMATS = {
     b"7z\xbc\xaf": "a 7-Zip archive",
     GZIP_MAGIC: "an archive inside an archive",
 }
-_JSON = re.compile(r'\s*(\{\s*["\'}]|\[\s*[{\]])')
+# JSON has no comments, but a file that opens with some is best refused as JSON.
+_JSON = re.compile(r'(?:\s|//.*|/\*(?s:.*?)\*/)*+(\{\s*["\'}]|\[\s*[{\]])')
 _XML = re.compile(r"\s*<([?!]|(\w+:)?(rss|feed|RDF|html)\b|\w+>\s*<)", re.IGNORECASE)
 
 
