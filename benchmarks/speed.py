@@ -11,6 +11,7 @@ import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -48,6 +49,7 @@ def main(
             print(f"Ready on an empty database: {server.seconds_to_ready:.1f} s")
         with serving(Path(home)) as server:
             print(f"Ready on later starts: {server.seconds_to_ready:.1f} s")
+            server.wait_until_idle()
             _report_memory("at start", server)
             _compare(server, warm_up, [timed[at : at + batch] for at in range(0, pairs, batch)])
             _report_memory("afterwards", server)
@@ -75,11 +77,15 @@ def _all_pairs(folder: Path) -> Iterator[Names]:
 def _compare(server: Server, warm_up: list[Names], batches: list[list[Names]]) -> None:
     server.match(warm_up)
     encoder = CrossEncoder()
-    size = min(ENCODER_BATCH_SIZES, key=lambda n: _seconds(partial(encoder.run, size=n), warm_up))
-    ours = theirs = 0.0
+    encoder.run(warm_up, size=max(ENCODER_BATCH_SIZES))
+    ours = 0.0
+    by_size = dict.fromkeys(ENCODER_BATCH_SIZES, 0.0)
     for batch in batches:
         ours += _seconds(server.match, batch)
-        theirs += _seconds(partial(encoder.run, size=size), batch)
+        # The sizes are close, so a short trial would often pick the wrong one.
+        for size in by_size:
+            by_size[size] += _seconds(partial(encoder.run, size=size), batch)
+    size, theirs = min(by_size.items(), key=itemgetter(1))
     count = sum(map(len, batches))
     print(f"Samesku over HTTP: {count / ours:,.0f} pairs/s")
     print(f"MiniLM-L6 int8, at its best batch size ({size}): {count / theirs:,.0f} pairs/s")

@@ -12,6 +12,8 @@ import psutil
 
 from benchmarks.support.processes import Process, environment, free_port, local_client, running
 
+IDLE_PERCENT = 10
+
 
 @dataclass(frozen=True)
 class Server:
@@ -33,6 +35,12 @@ class Server:
         if job["state"] != "succeeded":
             raise SystemExit(f"The job did not succeed: {job['error']}")
         return job["result"]
+
+    def wait_until_idle(self) -> None:
+        """The job worker is still starting when the server is ready."""
+        family = [self.process, *self.process.children(recursive=True)]
+        while any(member.cpu_percent(interval=0.5) > IDLE_PERCENT for member in family):
+            time.sleep(0.5)
 
     def resident_megabytes(self) -> tuple[float, float]:
         """Of the process that answers requests, and of all its children."""
