@@ -1,18 +1,16 @@
 """Runs the service under uvicorn."""
 
-import gc
 import logging
 import os
 import socket
-import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
 
 from app.api.factory import create_app
 from app.api.lifetime import Supervisor, end_with_the_supervisor, stop_being_ready_when_told_to_end
+from app.api.tuning import freeze_once_started, share_one_heap, tune_the_interpreter
 from app.monitoring.logs import start_logging
 from app.monitoring.metrics import shared_between_children
 from app.settings import Settings, load_settings
@@ -21,10 +19,6 @@ from models.errors import UnavailableError
 
 logger = logging.getLogger(__name__)
 
-ALLOCATIONS_PER_COLLECTION = 50_000
-# A request gives up the interpreter at each system call, and must then wait this long for a batch
-# to hand it back. Python's own 5 ms, at every such call, would starve single pairs.
-SWITCH_SECONDS = 0.0002
 # Longer than the 60 s of common load balancers, which must be the first to close.
 KEEP_ALIVE_SECONDS = 75
 # A process that is silent for so long is replaced. On a crowded host, uvicorn's 5 s do not tell.
@@ -76,32 +70,13 @@ def create_served_app() -> FastAPI:
     """Runs in each process that answers requests."""
     settings = load_settings()
     start_logging(settings)
-    _tune_the_interpreter()
+    tune_the_interpreter()
+    share_one_heap()
     app = create_app(settings)
-    _freeze_once_started(app)
+    freeze_once_started(app)
     stop_being_ready_when_told_to_end(app)
     end_with_the_supervisor()
     return app
-
-
-def _tune_the_interpreter() -> None:
-    # A batch makes many objects and few cycles. By default the collector takes an eighth of it.
-    gc.freeze()
-    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
-    sys.setswitchinterval(SWITCH_SECONDS)
-
-
-def _freeze_once_started(app: FastAPI) -> None:
-    """The collector would otherwise walk the default model and the lexicons during a request."""
-    lifespan = app.router.lifespan_context
-
-    @asynccontextmanager
-    async def start_and_freeze(app: FastAPI) -> AsyncIterator[None]:
-        async with lifespan(app):
-            gc.freeze()
-            yield
-
-    app.router.lifespan_context = start_and_freeze
 
 
 def _address(listener: socket.socket) -> str:

@@ -1,0 +1,49 @@
+import os
+import platform
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="These heaps are glibc's")
+
+COMMITS = """
+import ctypes
+
+from app.api.server import create_served_app
+from models.listing import Listing
+from models.product import Product
+from models.search.index import Change, ProductIndex
+
+create_served_app()
+ctypes.CDLL(None).malloc_stats()
+index = ProductIndex()
+for number in range(3):
+    index.apply([Change("1", Listing("1", Product(f"Kettle {number}")))])
+ctypes.CDLL(None).malloc_stats()
+"""
+
+
+def heaps_added_by_commits(home, **variables):
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("SAMESKU_", "MALLOC_"))
+    }
+    run = subprocess.run(
+        [sys.executable, "-c", COMMITS],
+        env={**inherited, "SAMESKU_HOME": str(home), **variables},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    _, before, after = run.stderr.split("Arena 0:")
+    return after.count("Arena ") - before.count("Arena ")
+
+
+def test_a_server_commits_to_an_index_without_new_heaps(tmp_path):
+    assert heaps_added_by_commits(tmp_path) == 0
+
+
+def test_an_operators_own_limit_on_heaps_stands(tmp_path):
+    assert heaps_added_by_commits(tmp_path, MALLOC_ARENA_MAX="16") > 0
