@@ -1,4 +1,3 @@
-import os
 import platform
 import subprocess
 import sys
@@ -24,26 +23,18 @@ ctypes.CDLL(None).malloc_stats()
 """
 
 
-def heaps_added_by_commits(home, **variables):
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("SAMESKU_", "MALLOC_"))
-    }
-    run = subprocess.run(
-        [sys.executable, "-c", COMMITS],
-        env={**inherited, "SAMESKU_HOME": str(home), **variables},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
+def heaps_added_by_commits():
+    command = [sys.executable, "-c", COMMITS]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
     _, before, after = run.stderr.split("Arena 0:")
     return after.count("Arena ") - before.count("Arena ")
 
 
-def test_a_server_commits_to_an_index_without_new_heaps(tmp_path):
-    assert heaps_added_by_commits(tmp_path) == 0
+def test_a_server_commits_to_an_index_without_new_heaps(monkeypatch):
+    monkeypatch.delenv("MALLOC_ARENA_MAX", raising=False)
+    assert heaps_added_by_commits() == 0
 
 
-def test_an_operators_own_limit_on_heaps_stands(tmp_path):
-    assert heaps_added_by_commits(tmp_path, MALLOC_ARENA_MAX="16") > 0
+def test_an_operators_own_limit_on_heaps_stands(monkeypatch):
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "16")
+    assert heaps_added_by_commits() > 0
