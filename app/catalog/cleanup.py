@@ -17,10 +17,12 @@ from app.storage.tables import (
     clusters,
     former_clusters,
     former_products,
+    glossaries,
     imports,
     in_catalog,
     in_write,
     members,
+    placements,
     products,
     profiles,
     writes,
@@ -54,7 +56,9 @@ def delete_catalog(database: Database, name: str) -> None:
             products.c.id,
             members.c.product_id,
             clusters.c.id,
+            placements.c.product_id,
             profiles.c.task,
+            glossaries.c.catalog_id,
             writes.c.id,
         ):
             _delete_rows(database, key, in_catalog(key.table, catalog_id))

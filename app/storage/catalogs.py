@@ -37,6 +37,8 @@ class Catalog:
     profile_revision: int
     learnt_size: int
     unlearnt: int
+    glossary_revision: int
+    source_ranking: list[str]
 
 
 _VISIBLE = select(catalogs).where(catalogs.c.revision > 0, catalogs.c.name.is_not(None))

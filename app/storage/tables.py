@@ -53,6 +53,8 @@ catalogs = Table(
     Column("profile_revision", BigInteger, nullable=False, server_default="0"),
     Column("learnt_size", BigInteger, nullable=False, server_default="0"),
     Column("unlearnt", BigInteger, nullable=False, server_default="0"),
+    Column("glossary_revision", BigInteger, nullable=False, server_default="0"),
+    Column("source_ranking", JSON, nullable=False, server_default="[]"),
 )
 
 writes = Table(
@@ -111,6 +113,42 @@ members = Table(
     Column("cluster_id", BigInteger, nullable=False),
     Column("fingerprint", Text, nullable=False),
     Index(None, "catalog_id", "cluster_id"),
+)
+
+# What intake did with a product, which holds while it has this fingerprint. Only one that is held
+# has a `priority`. If a label settled it, `left_behind` is the cluster that it had until then.
+placements = Table(
+    "catalog_placements",
+    metadata,
+    Column("catalog_id", BigInteger, primary_key=True),
+    Column("product_id", ProductId, primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("candidates", JSON, nullable=False),
+    Column("priority", Double),
+    Column("label_id", BigInteger),
+    Column("left_behind", JSON(none_as_null=True)),
+    Index(None, "catalog_id", "priority", "product_id"),
+)
+
+# Decisions and labels draw their ids from one counter, so the later of any two has the higher id.
+decisions = Table(
+    "catalog_decisions",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("catalog", Text, nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("groups", JSON, nullable=False),
+    Column("author", Text),
+    Column("note", Text),
+    Column("created_at", UtcDateTime, nullable=False),
+)
+
+glossaries = Table(
+    "catalog_glossaries",
+    metadata,
+    Column("catalog_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("entries", JSON, nullable=False),
 )
 
 # A profile can be learnt again, so one of another `version` is ignored.

@@ -2,7 +2,9 @@
 
 from app.api.routes import (
     catalogs,
+    clusters,
     feedback,
+    glossary,
     health,
     imports,
     jobs,
@@ -10,6 +12,7 @@ from app.api.routes import (
     matching,
     models,
     phrases,
+    prices,
     products,
     reconcile,
     search,
@@ -32,6 +35,9 @@ ROUTERS = [
     catalogs.router,
     products.router,
     search.router,
+    clusters.router,
+    prices.router,
+    glossary.router,
     imports.router,
     reconcile.router,
     jobs.router,

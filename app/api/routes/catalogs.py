@@ -1,32 +1,25 @@
-"""Routes for catalogues: their settings, their background jobs and their clusters."""
+"""Routes for catalogues: their settings and their background jobs."""
 
-from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, NotRequired
 
-from fastapi import File, Query, Request, Response, UploadFile
+from fastapi import File, Request, UploadFile
 from pydantic import (
-    AfterValidator,
     ConfigDict,
     Field,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
 )
 from typing_extensions import TypedDict
 
 from app.api.dependencies import CatalogName, PageDep, ServicesDep, StartJob
-from app.api.routing import json_response, make_router
+from app.api.routing import make_router
 from app.api.schemas.jobs import JobBody
-from app.api.schemas.products import ProductBody, product_body
 from app.api.schemas.uploads import LinkForm
 from app.catalog import operations
 from app.inference import catalog_resolver
 from app.jobs.queue import Json
 from app.options import CatalogOptions, DedupeOptions, Name, Precision, RequestModel
 from app.services import Services
-from app.storage import catalogs, clusters
+from app.storage import catalogs
 from app.storage.catalogs import (
     Catalog,
     find_catalog,
@@ -180,71 +173,3 @@ def _start_job(
 def _check_job(services: Services, catalog: str, options: CatalogOptions) -> None:
     """Refuse an unknown catalogue or model now, and not in a job that fails later."""
     catalog_resolver(services, read_catalog(services.database, catalog), options)
-
-
-def _in_utc(time: datetime) -> datetime:
-    if not 1970 <= time.year < 9999:
-        raise ValueError("The year is out of range")
-    return time.replace(tzinfo=time.tzinfo or UTC)
-
-
-def _with_one_fault(value: object, validate: ValidatorFunctionWrapHandler) -> object:
-    """Report one fault, where a union would give one for each member, in pydantic's terms."""
-    try:
-        return validate(value)
-    except ValidationError:
-        raise ValueError(
-            "Give an earlier answer's revision, or a time from 1970 on, such as "
-            "2026-01-31T09:00:00Z. In a URL, write + as %2B"
-        ) from None
-
-
-Since = Annotated[
-    Annotated[int, Field(ge=0, lt=2**63)] | Annotated[datetime, AfterValidator(_in_utc)] | None,
-    WrapValidator(_with_one_fault),
-    Query(description="An earlier answer's `revision`, or a time. Ended clusters are listed too."),
-]
-
-
-class ClusterBody(TypedDict):
-    """A cluster. An ended one has no name or products, and `merged_into` may name its successor."""
-
-    id: int
-    name: str | None
-    products: list[ProductBody]
-    merged_into: int | None
-
-
-class ClusterList(TypedDict):
-    clusters: list[ClusterBody]
-    revision: int
-    next: str | None
-
-
-@router.get("/{catalog}/clusters", response_model=ClusterList)
-def list_clusters(
-    services: ServicesDep,
-    catalog: CatalogName,
-    page: PageDep,
-    changed_since: Since = None,
-    min_size: Annotated[int, Query(ge=0, lt=2**31, description="2 gives only duplicates.")] = 0,
-) -> Response:
-    """List the clusters, oldest first. A product with no duplicate is a cluster of one."""
-    selection = clusters.ClusterFilter(max(min_size, int(changed_since is None)), changed_since)
-    with services.database.read() as connection:
-        current = find_catalog(connection, catalog)
-        after = page.after(int)
-        limit = clusters.cluster_page_length(connection, current, selection, page.limit, after)
-        found = clusters.list_clusters(connection, current, selection, limit + 1, after)
-    shown, cursor = replace(page, limit=limit).paginate(found, lambda cluster: cluster.id)
-    bodies = list(map(_cluster_body, shown))
-    return json_response({"clusters": bodies, "revision": current.cluster_revision, "next": cursor})
-
-
-def _cluster_body(cluster: clusters.StoredCluster) -> ClusterBody:
-    return {
-        "id": cluster.id,
-        "name": cluster.name,
-        "products": list(map(product_body, cluster.listings)),
-        "merged_into": cluster.merged_into,
-    }
