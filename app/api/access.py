@@ -25,6 +25,7 @@ from app.api.origins import (
     is_framed,
     is_page_navigation,
     is_reconciliation,
+    public_origin,
     route_path,
 )
 from app.api.problems import problem_response
@@ -45,7 +46,7 @@ _is_manifest = re.compile("/reconcile/[^/]+/?").fullmatch
 _is_preview = re.compile("/reconcile/[^/]+/preview").fullmatch
 # The console and the API's documentation, which no router of ours serves.
 _is_public_page = re.compile(
-    r"/|/console/.+|/docs/?|/openapi\.json|/static-offline-docs/[^/]+"
+    r"/?|/console/.+|/docs/?|/openapi\.json|/static-offline-docs/[^/]+"
 ).fullmatch
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -108,6 +109,7 @@ class AccessMiddleware:
         self._keyring = Keyring(settings)
         self._hosts = allowed_hosts(settings)
         self._origins = allowed_origins(settings)
+        self._own_origin = public_origin(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -129,7 +131,7 @@ class AccessMiddleware:
             return _denial(needed, proven, path, has_tried="authorization" in headers)
         if (
             not proven
-            and is_cross_site(headers)
+            and is_cross_site(headers, self._own_origin)
             and not self._allows_cross_site(method, path, headers)
         ):
             return problem_response(403, "cross_site_request", _CROSS_SITE)

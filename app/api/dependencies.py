@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
+from urllib.parse import quote
 
 from fastapi import Depends, Header, Path, Query, Request, Response, UploadFile
 from pydantic import AfterValidator
@@ -30,6 +31,14 @@ async def get_services(request: Request) -> Services:
 
 
 ServicesDep = Annotated[Services, Depends(get_services)]
+
+
+async def _get_prefix(request: Request) -> str:
+    """Give what must precede a route's path in an address that is handed to the caller."""
+    return quote(request.scope.get("root_path", ""))
+
+
+PrefixDep = Annotated[str, Depends(_get_prefix)]
 
 
 def _check_catalog_name(name: str) -> str:
@@ -113,6 +122,7 @@ class JobStarter:
     """How a route starts a job: it takes a `StartJob`, calls it, and answers 202."""
 
     services: ServicesDep
+    prefix: PrefixDep
     response: Response
     key: IdempotencyKey = None
 
@@ -137,8 +147,8 @@ class JobStarter:
         )
         with receiving as file:
             job = self._submit(JobRequest(kind, parameters, subject, file, self.key), check, hold)
-        self.response.headers["Location"] = f"/v1/jobs/{job.id}"
-        return job_body(job)
+        self.response.headers["Location"] = f"{self.prefix}/v1/jobs/{job.id}"
+        return job_body(job, self.prefix)
 
     def _submit(
         self, request: JobRequest, check: Callable[[], None] | None, hold: Hold | None

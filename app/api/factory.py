@@ -12,6 +12,7 @@ from app.api.access import install_access_control
 from app.api.admission import RequestQueues
 from app.api.monitoring import Metrics, RequestLogMiddleware
 from app.api.problems import describe_problems, install_error_handlers
+from app.api.proxies import install_public_url
 from app.api.routes import ROUTERS, health
 from app.api.routes.matching import MatchBatcher
 from app.console.serving import serve_console
@@ -42,6 +43,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     install_error_handlers(app)
     describe_problems(app)
     install_access_control(app)
+    install_public_url(app)
     _install_monitoring(app)
     return app
 

@@ -74,15 +74,26 @@ def _is_address(name: str) -> bool:
     return True
 
 
-def is_cross_site(headers: Mapping[str, str]) -> bool:
+def public_origin(settings: Settings) -> str | None:
+    """Give the origin of SAMESKU_PUBLIC_URL, as a browser writes it."""
+    if settings.public_url is None:
+        return None
+    address = urlsplit(str(settings.public_url))
+    return f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+
+
+def is_cross_site(headers: Mapping[str, str], own_origin: str | None) -> bool:
     """Tell whether another site's page sent the request.
 
-    Programs send neither header. Browsers send at least `Origin` with every post.
+    Programs send neither header. Browsers send at least `Origin` with every post. A proxy may
+    change `Host`, so `own_origin` says where its callers find the service.
     """
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = headers.get("origin")
-    return origin is not None and origin.partition("://")[2] != headers.get("host")
+    if origin is None or origin == own_origin:
+        return False
+    return origin.partition("://")[2] != headers.get("host")
 
 
 def is_page_navigation(method: str, headers: Mapping[str, str]) -> bool:

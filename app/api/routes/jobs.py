@@ -4,7 +4,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
 from app.api.access import require_admin
-from app.api.dependencies import PageDep, ServicesDep
+from app.api.dependencies import PageDep, PrefixDep, ServicesDep
 from app.api.routing import download_stored, file_route_options, json_response, make_router
 from app.api.schemas.jobs import JobBody, JobList, job_body
 from app.jobs import queue
@@ -19,6 +19,7 @@ router = make_router("/v1/jobs", tag="Jobs")
 @router.get("")
 def list_jobs(
     services: ServicesDep,
+    prefix: PrefixDep,
     page: PageDep,
     state: queue.JobState | None = None,
     kind: str | None = None,
@@ -30,14 +31,14 @@ def list_jobs(
             connection, page.limit + 1, page.after(int), state=state, kind=kind, subject=subject
         )
     shown, cursor = page.paginate(found, lambda job: job.number)
-    return {"jobs": [job_body(job) for job in shown], "next": cursor}
+    return {"jobs": [job_body(job, prefix) for job in shown], "next": cursor}
 
 
 @router.get("/{job_id}")
-def get_job(services: ServicesDep, job_id: str) -> JobBody:
+def get_job(services: ServicesDep, prefix: PrefixDep, job_id: str) -> JobBody:
     """A job's state and progress, and at the end its result or error."""
     with services.database.read() as connection:
-        return job_body(queue.find_job(connection, job_id))
+        return job_body(queue.find_job(connection, job_id), prefix)
 
 
 @router.get("/{job_id}/result", **file_route_options("*/*"))
@@ -70,10 +71,10 @@ def get_job_report_page(services: ServicesDep, job_id: str) -> Response:
 
 
 @router.post("/{job_id}/cancel")
-def cancel_job(services: ServicesDep, job_id: str, request: Request) -> JobBody:
+def cancel_job(services: ServicesDep, prefix: PrefixDep, job_id: str, request: Request) -> JobBody:
     """Stop a queued or running job. It changes nothing from this moment on."""
-    kind = JOB_KINDS.get(get_job(services, job_id)["kind"])
+    kind = JOB_KINDS.get(get_job(services, prefix, job_id)["kind"])
     if kind and kind.admin_only:
         require_admin(request)
     with services.database.write() as connection:
-        return job_body(queue.mark_job_cancelled(connection, job_id))
+        return job_body(queue.mark_job_cancelled(connection, job_id), prefix)

@@ -30,7 +30,8 @@ class JobList(TypedDict):
     next: str | None
 
 
-def job_body(job: Job) -> JobBody:
+def job_body(job: Job, prefix: str) -> JobBody:
+    """Describe a job. `prefix` is the path under which a proxy serves the API."""
     return {
         "id": job.id,
         "kind": job.kind,
@@ -38,7 +39,7 @@ def job_body(job: Job) -> JobBody:
         "state": job.state,
         "progress": job.progress,
         "result": job.result,
-        "result_url": f"/v1/jobs/{job.id}/result" if job.output_id else None,
+        "result_url": f"{prefix}/v1/jobs/{job.id}/result" if job.output_id else None,
         "error": job.error,
         "attempts": job.attempts,
         "created_at": job.created_at,

@@ -1,6 +1,7 @@
 // The API key or admin token. It lives in this tab's storage, and never in an address or a cookie.
 
-const KEY = "samesku-secret";
+// Services behind one proxy share that storage, and one must not be sent another's secret.
+const KEY = `samesku-secret ${location.pathname}`;
 const dialog = document.querySelector("#secret");
 const form = dialog.querySelector("form");
 const reason = dialog.querySelector("#secret-reason");
