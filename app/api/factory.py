@@ -11,6 +11,7 @@ from fastapi_offline import FastAPIOffline
 from app.api.access import install_access_control
 from app.api.admission import RequestQueues
 from app.api.monitoring import Metrics, RequestLogMiddleware
+from app.api.openapi import describe_for_generators
 from app.api.problems import describe_problems, install_error_handlers
 from app.api.proxies import install_public_url
 from app.api.routes import ROUTERS, health
@@ -44,6 +45,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     describe_problems(app)
     install_access_control(app)
     install_public_url(app)
+    describe_for_generators(app)
     _install_monitoring(app)
     return app
 

@@ -20,6 +20,8 @@ from models.store.database import Database
 _JSON_TYPE = re.compile(r"application/([\w.-]+\+)?json\s*(;|$)", re.IGNORECASE)
 
 ANY_FILE = "application/octet-stream"
+# What `download_stored` may answer. A generated client reads the first, and so keeps the bytes.
+STORED_FILE_TYPES = (ANY_FILE, "application/json", "text/csv", "text/plain")
 
 
 class GuardedRoute(APIRoute):
@@ -79,9 +81,10 @@ def json_response(content: Any) -> Response:
     return Response(to_json(content), media_type="application/json")
 
 
-def file_route_options(media_type: str) -> dict[str, Any]:
+def file_route_options(*media_types: str) -> dict[str, Any]:
     """Give a route's options that make /docs promise a file and not JSON."""
-    return {"response_class": StreamingResponse, "responses": {200: {"content": {media_type: {}}}}}
+    content: dict[str, Any] = {media_type: {} for media_type in media_types}
+    return {"response_class": StreamingResponse, "responses": {200: {"content": content}}}
 
 
 def download_response(
@@ -105,4 +108,7 @@ def download_response(
 def download_stored(database: Database, file_id: str) -> StreamingResponse:
     """Stream a file that is stored in the database."""
     file = find_file(database, file_id)
-    return download_response(file.name, read_chunks(database, file), file.size)
+    response = download_response(file.name, read_chunks(database, file), file.size)
+    if response.media_type not in STORED_FILE_TYPES:
+        response.headers["Content-Type"] = ANY_FILE
+    return response

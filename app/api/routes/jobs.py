@@ -5,7 +5,13 @@ from fastapi.responses import HTMLResponse
 
 from app.api.access import require_admin
 from app.api.dependencies import PageDep, PrefixDep, ServicesDep
-from app.api.routing import download_stored, file_route_options, json_response, make_router
+from app.api.routing import (
+    STORED_FILE_TYPES,
+    download_stored,
+    file_route_options,
+    json_response,
+    make_router,
+)
 from app.api.schemas.jobs import JobBody, JobList, job_body
 from app.jobs import queue
 from app.jobs.kinds import JOB_KINDS
@@ -41,7 +47,7 @@ def get_job(services: ServicesDep, prefix: PrefixDep, job_id: str) -> JobBody:
         return job_body(queue.find_job(connection, job_id), prefix)
 
 
-@router.get("/{job_id}/result", **file_route_options("*/*"))
+@router.get("/{job_id}/result", **file_route_options(*STORED_FILE_TYPES))
 def get_job_result(services: ServicesDep, job_id: str) -> Response:
     """The file that the job made. If it made none, its `result` as JSON."""
     with services.database.read() as connection:

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict
 
 from app.api.dependencies import PageDep, ServicesDep, StartJob
-from app.api.routing import download_stored, file_route_options, make_router
+from app.api.routing import STORED_FILE_TYPES, download_stored, file_route_options, make_router
 from app.api.schemas.jobs import JobBody
 from app.api.schemas.uploads import TableUpload
 from app.options import Metadata, Name, RequestModel
@@ -72,7 +72,7 @@ def get_dataset(services: ServicesDep, dataset_id: str) -> DatasetBody:
         return _dataset_body(datasets.find_dataset(connection, dataset_id))
 
 
-@router.get("/datasets/{dataset_id}/file", **file_route_options("*/*"))
+@router.get("/datasets/{dataset_id}/file", **file_route_options(*STORED_FILE_TYPES))
 def download_dataset(services: ServicesDep, dataset_id: str) -> Response:
     """The file as it was uploaded."""
     return download_stored(services.database, get_dataset(services, dataset_id)["id"])
