@@ -1,19 +1,15 @@
 """A real server behind a real nginx, under a path prefix."""
 
-import os
-import shutil
-import socket
-import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 
 import httpx2
 
 from tests.support.databases import unique_name
-from tests.support.processes import PATIENCE_SECONDS, serving, wait_for
+from tests.support.processes import PATIENCE_SECONDS, serving
+from tests.support.programs import find_program, free_port, running
 
 PREFIX = "/tools/sku"
-NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 
 # The lines in docs/operations.md, and the other common form: a slash that strips the prefix.
 DOCUMENTED = """
@@ -61,24 +57,11 @@ def serving_behind_nginx(folder, *arguments, env=None, directives=DOCUMENTED):
         yield replace(server, url=url, http=http)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-@contextmanager
 def _nginx(folder, port, directives):
-    assert NGINX, "These tests need nginx, such as Debian's nginx-light."
     folder.mkdir()
     (folder / "nginx.conf").write_text(
         _CONFIGURATION.format(
             temporary_paths=_TEMPORARY_PATHS, port=port, prefix=PREFIX, directives=directives
         )
     )
-    with subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
-        try:
-            wait_for(lambda: (folder / "nginx.pid").exists() or process.poll() is not None)
-            assert process.poll() is None, "nginx did not start."
-            yield
-        finally:
-            process.terminate()
+    return running([find_program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"], port)

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import make_url, text
 
 from tests.app.catalog.shop import Shop
 from tests.support.databases import POSTGRES_URL
@@ -48,3 +48,10 @@ def test_the_server_is_asked_for_keepalives_unless_its_operator_chose(set_defaul
         "session",
         "database",
     )
+
+
+def test_a_repeated_query_is_prepared_where_no_pooler_is_in_the_way(database):
+    counted = text("SELECT count(*) FROM pg_prepared_statements")
+    with database.read() as connection:
+        counts = [connection.scalar(counted) for _ in range(10)]
+    assert counts[-1] > counts[0]
