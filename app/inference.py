@@ -6,7 +6,7 @@ catalogue settings and feedback in the same way.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from typing_extensions import TypedDict
 
@@ -14,13 +14,17 @@ from app.options import CatalogOptions, VerdictOptions
 from app.services import Services, VerdictCounter
 from app.storage.catalogs import Catalog
 from app.storage.corrections import Corrections
+from app.storage.glossaries import CheckedGlossary
 from app.storage.model_cache import LoadedModel
 from app.storage.profiles import ProfileTask
+from models.context.habits import suggest_entries
 from models.context.model import ContextModel
 from models.context.profile import CatalogueProfile
 from models.language.model import LanguageModel, ProbabilityModel
 from models.matching.matcher import Matcher
 from models.matching.verdict import MatchOptions, Thresholds, Verdict
+from models.names.glossary import NO_GLOSSARY, Glossary
+from models.names.glossary_entries import GlossaryEntries
 from models.names.kinds import ConflictKind
 from models.product import Product
 from models.resolution.pairs import PairClassifier
@@ -62,6 +66,7 @@ def choose_matcher(
     thresholds: Mapping[str, float] | None = None,
     explain: bool = False,
     catalog: str | None = None,
+    glossary: Glossary = NO_GLOSSARY,
 ) -> ConfiguredMatcher:
     """Configure a matcher: the default model and its active version, unless others are named.
 
@@ -70,6 +75,8 @@ def choose_matcher(
     name = services.settings.default_model if model is None else model
     loaded = services.models.get(name, version)
     matcher = loaded.require(Matcher, "match products", "a matcher, such as equivalence")
+    if glossary:
+        matcher = replace(matcher, glossary=glossary)
     chosen = override_thresholds(matcher.thresholds, thresholds) if thresholds else None
     options = MatchOptions(frozenset(ignore), chosen, explain)
     corrections = services.corrections.get(catalog)
@@ -78,7 +85,9 @@ def choose_matcher(
     )
 
 
-def requested_matcher(services: Services, options: VerdictOptions) -> ConfiguredMatcher:
+def requested_matcher(
+    services: Services, options: VerdictOptions, glossary: Glossary = NO_GLOSSARY
+) -> ConfiguredMatcher:
     """Configure the matcher that a request's options ask for."""
     return choose_matcher(
         services,
@@ -87,6 +96,7 @@ def requested_matcher(services: Services, options: VerdictOptions) -> Configured
         ignore=options.ignore or (),
         thresholds=options.given_thresholds(),
         explain=options.explain,
+        glossary=glossary,
     )
 
 
@@ -136,7 +146,8 @@ def catalog_resolver(
 ) -> ConfiguredResolver:
     """Configure a resolver from a request's options, falling back on the catalogue's settings.
 
-    With a `task`, it also uses the profile that the catalogue has learnt for that task.
+    It applies the catalogue's glossary. With a `task`, it also uses the profile that the catalogue
+    has learnt for that task.
     """
     matcher = choose_matcher(
         services,
@@ -145,6 +156,7 @@ def catalog_resolver(
         ignore=catalog.ignore if options.ignore is None else options.ignore,
         explain=options.explains(),
         catalog=catalog.name,
+        glossary=services.glossaries.get(catalog).glossary,
     )
     precision = options.precision or catalog.precision or DEFAULT_PRECISION
     policy = PolicyOptions(precision, options.given_thresholds(), options.is_strict())
@@ -152,6 +164,16 @@ def catalog_resolver(
     if task is None:
         return configured
     return configured.with_profile(services.profiles.get(catalog, task, configured.fingerprint))
+
+
+def glossary_suggestions(
+    services: Services, catalog: Catalog, own: CheckedGlossary
+) -> GlossaryEntries:
+    """List the entries that a catalogue has taught itself, but for those listed or dismissed."""
+    profiles = (services.profiles.stored(catalog, task).profile for task in get_args(ProfileTask))
+    return (
+        own.glossary.admissible(suggest_entries([each.habits for each in profiles])) - own.dismissed
+    )
 
 
 class ChosenLanguageModel(NamedTuple):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from app.settings import Settings, load_settings
 from app.storage.corrections import CorrectionCache
 from app.storage.database import connect, migrate
+from app.storage.glossaries import GlossaryCache
 from app.storage.indexes import IndexManager
 from app.storage.model_cache import ModelCache
 from app.storage.profiles import ProfileCache
@@ -28,6 +29,7 @@ class Services:
     corrections: CorrectionCache
     indexes: IndexManager
     profiles: ProfileCache
+    glossaries: GlossaryCache
     count_verdicts: VerdictCounter | None = None
 
 
@@ -42,4 +44,5 @@ def open_services(settings: Settings | None = None) -> Iterator[Services]:
         indexes = IndexManager(database, settings.home / "indexes", settings.index_timeout)
         with closing(indexes):
             corrections, profiles = CorrectionCache(database), ProfileCache(database)
-            yield Services(settings, database, models, corrections, indexes, profiles)
+            glossaries = GlossaryCache(database)
+            yield Services(settings, database, models, corrections, indexes, profiles, glossaries)

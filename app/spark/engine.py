@@ -20,6 +20,7 @@ from app.spark.work import (
     partitions_for,
 )
 from models.errors import InvalidInputError
+from models.files.glossary import load_glossary
 from models.files.problems import OnProblem
 from models.kinds import load_matcher
 from models.matching.verdict import MatchOptions, given_thresholds, ignored_kinds
@@ -36,7 +37,8 @@ class SparkEngine:
     """Scoring, linking and de-duplication of DataFrames.
 
     `bundle` and `context` are a matcher and a context model from `samesku models export`, and
-    default to the starters. No database is opened, so feedback plays no part.
+    default to the starters. No database is opened, so feedback plays no part. `glossary` is a
+    file as for `--glossary`, or that JSON as a dictionary.
 
     Each method takes and gives what the command of its name does. So `threshold` is the cut of
     `score`, and for `link` and `dedupe` a floor under the cut that `precision` sets.
@@ -49,6 +51,7 @@ class SparkEngine:
         *,
         context: Path | str = STARTER_FOLDER / "context.samesku",
         ignore: Iterable[str] = (),
+        glossary: Path | str | Mapping[str, object] | None = None,
         precision: float = DEFAULT_PRECISION,
         threshold: float | None = None,
         explain: bool = False,
@@ -57,14 +60,17 @@ class SparkEngine:
         if part_size < 2:
             raise InvalidInputError(f"part_size must be at least 2, but is {part_size}.")
         kinds = ignored_kinds([ignore] if isinstance(ignore, str) else ignore)
+        checked = load_glossary(glossary)
         policy = PolicyOptions(precision, given_thresholds(threshold))
         trained, trained_context = read_bundle(Path(bundle)), read_bundle(Path(context))
         load_context_model(trained_context)  # A wrong file is refused here, and not by an executor.
         thresholds = override_thresholds(load_matcher(trained).thresholds, policy.thresholds)
-        portable = PortableMatcher(trained, MatchOptions(kinds, thresholds, explain))
+        portable = PortableMatcher(trained, MatchOptions(kinds, thresholds, explain), checked)
         self._spark, self._explain, self._part_size = spark, explain, part_size
         self._matcher = spark.sparkContext.broadcast(portable)
-        self._resolver = PortableResolver(trained, trained_context, MatchOptions(kinds), policy)
+        self._resolver = PortableResolver(
+            trained, trained_context, MatchOptions(kinds), policy, glossary=checked
+        )
         self._report: Callable[[], RunReport] | None = None
 
     def score(

@@ -21,7 +21,6 @@ from pyspark import RDD, Broadcast
 from app.spark.reading import NumberedListing
 from app.spark.work import SparkRunContext, persist_to_disk
 from models.context.comparison import CONTEXT_CANDIDATES, CorpusStatistics, RetrievalResult
-from models.context.words import sketch_product
 from models.resolution.screening import without_itself
 from models.retrieval.blocks import (
     Block,
@@ -86,10 +85,10 @@ class TermCounts(NamedTuple):
 
         def used(row: tuple[str, NumberedListing]) -> Iterator[tuple[str, str]]:
             classifier = ctx.classifier
-            words = sketch_product(
-                classifier.drop_placeholders(row[1].listing.product), classifier.adapt
-            ).words
-            return ((word.term, row[0]) for word in words if word.term not in common.value)
+            terms = [word.term for word in classifier.sketch(row[1].listing.product).words]
+            stand_ins = classifier.matcher.glossary.stand_ins
+            terms += [each for term in terms for own in stand_ins.get(term, ()) for each in own]
+            return ((term, row[0]) for term in terms if term not in common.value)
 
         counts = ctx.cogroup_sorted(self.rare, entries.flatMap(used), _counts_for_listings)
         return ctx.cogroup_sorted(
@@ -138,7 +137,8 @@ def _plan_searches(queries: RDD, frequencies: RDD, size: int, k: int, ctx: Spark
     def terms_of(row: tuple[str, NumberedListing]) -> Iterator[tuple[str, tuple[str, float]]]:
         classifier = ctx.classifier
         product = classifier.drop_placeholders(row[1].listing.product)
-        terms = query_terms(product, classifier.labels.partners(product))
+        wordings = classifier.matcher.glossary.wordings(product)
+        terms = query_terms(product, classifier.labels.partners(product), wordings)
         return ((text, (row[0], weight)) for text, weight in terms.items())
 
     def counted(

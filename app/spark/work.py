@@ -18,6 +18,7 @@ from models.context.model import ContextModel
 from models.errors import InvalidInputError
 from models.kinds import load_matcher, load_model
 from models.matching.verdict import MatchOptions
+from models.names.glossary import NO_GLOSSARY, Glossary
 from models.resolution.linking import PRICE_COLUMNS
 from models.resolution.pairs import LabelLookup, NoLabels, PairClassifier
 from models.resolution.policy import PolicyOptions
@@ -44,10 +45,11 @@ class PortableMatcher:
 
     trained: TrainedModel
     options: MatchOptions
+    glossary: Glossary = NO_GLOSSARY
 
     @cached_property
     def configured_matcher(self) -> ConfiguredMatcher:
-        matcher = load_matcher(self.trained)
+        matcher = replace(load_matcher(self.trained), glossary=self.glossary)
         return ConfiguredMatcher(self.trained.kind, 0, matcher, self.options, Corrections())
 
 
@@ -60,6 +62,7 @@ class PortableResolver:
     options: MatchOptions
     policy: PolicyOptions
     labels: LabelLookup = field(default_factory=NoLabels)
+    glossary: Glossary = NO_GLOSSARY
 
     @classmethod
     def of(cls, resolution: ConfiguredResolver, database: Database) -> Self:
@@ -69,12 +72,15 @@ class PortableResolver:
         with database.read() as connection:
             matcher = load_version(connection, configured.name, configured.version)
             trained = load_version(connection, context.name, context.version)
-        classifier = resolver.classifier
-        return cls(matcher, trained, classifier.options, resolver.options, classifier.labels)
+        classifier, glossary = resolver.classifier, configured.matcher.glossary
+        return cls(
+            matcher, trained, classifier.options, resolver.options, classifier.labels, glossary
+        )
 
     @cached_property
     def resolver(self) -> Resolver:
-        classifier = PairClassifier(load_matcher(self.matcher), self.options, self.labels)
+        matcher = replace(load_matcher(self.matcher), glossary=self.glossary)
+        classifier = PairClassifier(matcher, self.options, self.labels)
         return Resolver(classifier, load_context_model(self.context), self.policy)
 
 

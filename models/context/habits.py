@@ -8,6 +8,7 @@ table that never saw it. `learning` estimates the habits, and `evidence` reads t
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import stdev
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 from models.context.comparison import WordTable
 from models.context.words import GRAM_BUCKETS, Signature
+from models.names.glossary_entries import GlossaryEntries
 from models.product import Listing
 from models.version import Floats, Integers
 
@@ -119,6 +121,13 @@ class CatalogueParameters:
         levels = list(self.price_levels.values())
         apart = math.sqrt(2) * stdev(levels) if len(levels) > 1 else math.inf
         return max(self.price_spread, min(math.hypot(self.price_spread, apart), USUAL_PRICE_SPREAD))
+
+
+def suggest_entries(learnt: Sequence[CatalogueParameters]) -> GlossaryEntries:
+    """Offer the abbreviations and noise words of some habits as entries for a glossary."""
+    same = [pair for habits in learnt for pair in habits.abbreviations]
+    noise = [word for habits in learnt for word in habits.noise_words]
+    return GlossaryEntries() | GlossaryEntries(same=tuple(same), noise=tuple(noise))
 
 
 def price_list(listing: Listing, in_catalogue: bool) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from models.matching.alignment import Alignment, TokenDiff, align
-from models.matching.verdict import Evidence, Verdict
+from models.matching.glossary import GlossaryConflict
+from models.matching.verdict import Conflict, Evidence, Verdict
 from models.names.kinds import ConflictKind
 from models.names.parsed import ParsedProduct
 from models.names.tokens import Token
@@ -89,20 +90,33 @@ def explain(
     return tuple(sorted(weighed, key=lambda evidence: -abs(evidence.weight)))
 
 
-def _overrides(pair: Alignment, verdict: Verdict) -> Iterator[Evidence]:
+def final_log_odds(verdict: Verdict) -> float:
+    """Convert a verdict's score to log-odds, which stay finite at 0 and 1."""
     final = min(max(verdict.score, 1 - _SURE), _SURE)
+    return math.log(final / (1 - final))
+
+
+def _overrides(pair: Alignment, verdict: Verdict) -> Iterator[Evidence]:
     # A rule decides whatever the words say, so its weight is the log-odds that it leaves.
-    shift = math.log(final / (1 - final))
+    shift = final_log_odds(verdict)
     if verdict.reason == "gtin":
         yield _barcodes(pair, verdict, round(shift, 2))
     elif verdict.reason == "conflict":
-        for kind, left, right in ((c.kind, c.left, c.right) for c in verdict.conflicts):
-            fault = _FAULTS.get(kind, f"The {kind} differs")
+        for conflict in verdict.conflicts:
+            name, fault = _fault(conflict)
             effect = "leaves a doubt" if verdict.decision == "review" else "rules out a match"
-            detail = f"{fault}, which {effect}: “{left}” and “{right}”."
-            yield Evidence(f"{kind}_conflict", round(shift / len(verdict.conflicts), 2), detail)
+            detail = f"{fault}, which {effect}: “{conflict.left}” and “{conflict.right}”."
+            yield Evidence(name, round(shift / len(verdict.conflicts), 2), detail)
     elif pair.identical and verdict.score == 1:
         yield Evidence("same_name", round(shift, 2), "The two names say exactly the same.")
+
+
+def _fault(conflict: Conflict) -> tuple[str, str]:
+    """Give a conflict's name as evidence, and its description."""
+    if isinstance(conflict, GlossaryConflict):
+        return "glossary_different", "The glossary says that these differ"
+    kind = conflict.kind
+    return f"{kind}_conflict", _FAULTS.get(kind, f"The {kind} differs")
 
 
 def _barcodes(pair: Alignment, verdict: Verdict, weight: float) -> Evidence:

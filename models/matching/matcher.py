@@ -1,7 +1,7 @@
 """`Matcher`, which gives verdicts on pairs with any kind of scorer, and its settings."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -10,8 +10,10 @@ from pydantic import BaseModel, Field
 from models.matching.aligner import PairAligner
 from models.matching.alignment import Alignment, align
 from models.matching.decision import decide_pair, is_doubt, sigmoid, verdict_from_score
-from models.matching.explanation import explain
+from models.matching.explanation import explain, final_log_odds
+from models.matching.glossary import glossary_conflicts, rewording_evidence
 from models.matching.verdict import Conflict, MatchOptions, Thresholds, Verdict
+from models.names.glossary import NO_GLOSSARY, Glossary
 from models.names.kinds import ConflictKind
 from models.names.parsed import ParsedProduct
 from models.names.parser import tokenise
@@ -80,15 +82,16 @@ class Conventions(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Matcher:
-    """A scorer with its thresholds and conventions.
+    """A scorer with its thresholds and conventions, and a user's glossary, which outranks those.
 
-    Without `rules` the score alone decides, whatever barcodes and conflicts say.
+    Without `rules`, barcodes and the lexicon's conflicts have no say.
     """
 
     scorer: Scorer
     thresholds: Thresholds
     conventions: Conventions = field(default_factory=Conventions)
     rules: bool = True
+    glossary: Glossary = NO_GLOSSARY
 
     @property
     def vectors(self) -> WordVectors:
@@ -106,15 +109,58 @@ class Matcher:
     def conflicts(
         self, left: Product, right: Product, ignore: Collection[ConflictKind] = ()
     ) -> tuple[Conflict, ...]:
-        aligner = self.conventions.aligner(ignore)
-        return aligner.conflicts(aligner.align(left, right)) if self.rules else ()
+        listed = glossary_conflicts(self.glossary, left, right) if self.glossary else ()
+        if not self.rules:
+            return listed
+        aligner, rewrite = self.conventions.aligner(ignore), self.glossary.rewrite
+        return listed + aligner.conflicts(aligner.align(rewrite(left), rewrite(right)))
+
+    def align(
+        self, left: Product, right: Product, ignore: Collection[ConflictKind] = ()
+    ) -> Alignment:
+        """Align two products as `predict` does."""
+        rewrite = self.glossary.rewrite
+        return self.conventions.align(rewrite(left), rewrite(right), ignore)
 
     def _predict_batch(
         self, products: Sequence[tuple[Product, Product]], options: MatchOptions
     ) -> list[Verdict]:
+        if not self.glossary:
+            return self._judge(products, options)
+        rewrite = self.glossary.rewrite
+        rewritten = [(rewrite(left), rewrite(right)) for left, right in products]
+        listed = [glossary_conflicts(self.glossary, *pair) for pair in products]
+        verdicts = self._judge(rewritten, options, listed)
+        if options.explain:
+            self._credit_glossary(products, verdicts, options)
+        return verdicts
+
+    def _credit_glossary(
+        self,
+        products: Sequence[tuple[Product, Product]],
+        verdicts: Sequence[Verdict],
+        options: MatchOptions,
+    ) -> None:
+        """Add the glossary's synonyms and noise to the evidence, weighed by scoring without it."""
+        without = self._judge(products, replace(options, explain=False))
+        for pair, verdict, plain in zip(products, verdicts, without, strict=True):
+            if verdict.reason != "gtin":
+                gain = final_log_odds(verdict) - final_log_odds(plain)
+                found = [*(verdict.evidence or ()), *rewording_evidence(self.glossary, *pair, gain)]
+                verdict.evidence = tuple(sorted(found, key=lambda each: -abs(each.weight)))
+
+    def _judge(
+        self,
+        products: Sequence[tuple[Product, Product]],
+        options: MatchOptions,
+        listed: Sequence[tuple[Conflict, ...]] = (),
+    ) -> list[Verdict]:
+        """Judge pairs as they are worded. `listed` gives each one's conflicts by the glossary."""
         aligner = self.conventions.aligner(options.ignore)
         pairs = aligner.align_each(products)
         conflicts = [aligner.conflicts(pair) if self.rules else () for pair in pairs]
+        if listed:
+            conflicts = [own + found for own, found in zip(listed, conflicts, strict=True)]
         scored = list(map(_to_score, pairs, conflicts))
         scores = iter(sigmoid(self.scorer.log_odds([pair for pair in scored if pair])).tolist())
         return [
@@ -126,7 +172,7 @@ class Matcher:
         self, pair: Alignment, score: float, conflicts: tuple[Conflict, ...], options: MatchOptions
     ) -> Verdict:
         thresholds = options.thresholds or self.thresholds
-        if self.rules:
+        if self.rules or conflicts:
             verdict = decide_pair(pair, score, conflicts, thresholds, options.one_source)
         else:
             verdict = verdict_from_score(score, thresholds)

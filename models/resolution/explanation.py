@@ -48,9 +48,8 @@ def explain_in_context(
     """Give each verdict its evidence: the rule that decided, or the words and then the context."""
 
     def align(left: Listing, right: Listing) -> Alignment:
-        conventions = resolver.classifier.matcher.conventions
-        ignore = resolver.classifier.options.ignore
-        return conventions.align(left.product, right.product, ignore)
+        classifier = resolver.classifier
+        return classifier.matcher.align(left.product, right.product, classifier.options.ignore)
 
     habits, full = resolver.profile.habits, resolver.log_odds(inputs)
     weights = {

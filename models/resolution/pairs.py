@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Protocol
 
+from models.context.words import ProductSketch, sketch_product
+from models.matching.glossary import GlossaryConflict, forbids_a_match
 from models.matching.matcher import Matcher
 from models.matching.verdict import Conflict, MatchOptions, Verdict
 from models.names.barcodes import barcodes_agree
@@ -90,6 +92,11 @@ class PairClassifier:
         """Apply the matcher's aliases, and drop the kinds that are ignored."""
         return self.matcher.conventions.adapt(parsed, self.options.ignore)
 
+    def sketch(self, product: Product) -> ProductSketch:
+        """Hash a product for the context model, reading it as the matcher does."""
+        trusted = self.drop_placeholders(product)
+        return sketch_product(self.matcher.glossary.rewrite(trusted), self.adapt)
+
     def drop_placeholders(self, product: Product) -> Product:
         """Remove the product's codes that are placeholders in this catalogue."""
         has_codes = product.mpn or barcodes_of(product)
@@ -168,18 +175,22 @@ class PairClassifier:
         conflicts = self.matcher.conflicts(*products, self.options.ignore)
         if self._has_distrusted_brand(conflicts):
             conflicts = self.matcher.conflicts(*_without_brands(*products), self.options.ignore)
-        return any(conflict.kind not in tolerated for conflict in conflicts)
+        return forbids_a_match(conflicts, tolerated)
 
     def only_brands_differ(self, rule: Verdict) -> bool:
         """Whether the verdict's only conflict is between brand fields that are distrusted."""
         return self._has_distrusted_brand(rule.conflicts) and len(rule.conflicts) == 1
 
     def _has_distrusted_brand(self, conflicts: Sequence[Conflict]) -> bool:
-        """Whether a brand conflict may be set aside. One between two known brands never is."""
-        return self.distrusts_brands and any(
+        """Whether a brand conflict may be set aside. One between two known brands never is.
+
+        Nor is one beside a conflict by the glossary, which may be of the same two brands.
+        """
+        is_distrusted = self.distrusts_brands and any(
             each.kind == "brand" and not (_is_known(each.left) and _is_known(each.right))
             for each in conflicts
         )
+        return is_distrusted and not any(isinstance(each, GlossaryConflict) for each in conflicts)
 
     def _bare(self, product: Product) -> Product:
         """Reduce a product to its identity, without barcodes or placeholders."""

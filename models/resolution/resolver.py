@@ -15,6 +15,7 @@ from models.context.comparison import CorpusStatistics, RetrievalResult
 from models.context.model import ContextModel
 from models.context.profile import CatalogueProfile
 from models.matching.decision import CONFLICT_DISCOUNT, DOUBT_DISCOUNT, SCORE_DIGITS
+from models.matching.glossary import forbids_a_match
 from models.matching.verdict import Decision, Reason, Verdict
 from models.product import Listing
 from models.resolution.explanation import explain_in_context
@@ -158,8 +159,7 @@ class Resolver:
         """Give a verdict by the score, which a conflict or a different barcode discounts."""
         pair_verdict, policy = candidate.pair_verdict, self.policy
         score = 0.5 * (1 + math.tanh(strength / 2))
-        tolerated = self.profile.calibration.tolerated
-        if any(each.kind not in tolerated for each in pair_verdict.conflicts):
+        if forbids_a_match(pair_verdict.conflicts, self.profile.calibration.tolerated):
             return self._denied_hit(candidate, score * CONFLICT_DISCOUNT, "no_match", "conflict")
         if other_barcode:
             outcome: Decision = "review" if score >= policy.accept else "no_match"

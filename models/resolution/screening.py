@@ -6,8 +6,8 @@ habits are learnt.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from zlib import crc32
 
 import numpy as np
@@ -24,7 +24,8 @@ from models.context.evidence import FEATURE_GROUPS
 from models.context.habits import CatalogueParameters
 from models.context.learning import drop_sibling_pairs, estimate_catalogue_parameters
 from models.context.model import LEARNT_FEATURE_GROUPS, ContextModel
-from models.context.words import ProductSketch, WordFlag, sketch_product
+from models.context.words import ProductSketch, WordFlag
+from models.names.glossary import Glossary
 from models.product import Listing, Product
 from models.resolution.pairs import LabelLookup, PairClassifier
 from models.retrieval.index import FULL_SCOPE, Retriever, Scope
@@ -46,6 +47,15 @@ def corpus_statistics(retriever: Retriever) -> CorpusStatistics:
     return CorpusStatistics(retriever.snapshot.size, retriever.snapshot.doc_frequency)
 
 
+def _frequency_with_synonyms(statistics: CorpusStatistics, glossary: Glossary, term: str) -> int:
+    """Count the listings that have a term once the glossary has rewritten them.
+
+    The index has them as they were written. A phrase is counted by its rarest word.
+    """
+    phrases = [[term], *glossary.stand_ins.get(term, ())]
+    return sum(min(map(statistics.frequency, terms)) for terms in phrases)
+
+
 def retrieve_candidates(
     offers: Sequence[Listing],
     retriever: Retriever,
@@ -58,6 +68,8 @@ def retrieve_candidates(
     At least `CONTEXT_CANDIDATES` are sought, so that `k` never changes a score.
     """
     products = [classifier.drop_placeholders(offer.product) for offer in offers]
+    if glossary := classifier.matcher.glossary:
+        retriever = replace(retriever, wordings=glossary.wordings)
     found = retriever.similar(
         products, max(k, CONTEXT_CANDIDATES), scope, classifier.labels.partners
     )
@@ -146,7 +158,11 @@ class Screener:
 
     def compare(self, searches: Sequence[RetrievalResult]) -> CandidateBatch:
         """Match the words of each offer against those of its candidates."""
-        return CandidateBatch(searches, self._sketch, self.statistics)
+        statistics = self.statistics
+        if glossary := self.classifier.matcher.glossary:
+            frequency = partial(_frequency_with_synonyms, statistics, glossary)
+            statistics = statistics._replace(frequency=frequency)
+        return CandidateBatch(searches, self._sketch, statistics)
 
     def fit_context(self, batch: CandidateBatch) -> tuple[BatchContext, Floats]:
         """Learn habits from a first pass, and return the context and the features under them.
@@ -190,11 +206,7 @@ class Screener:
 
     @cached_property
     def _sketch(self) -> Callable[[Product], ProductSketch]:
-        return lru_cache(_SKETCHES_CACHED)(
-            lambda each: sketch_product(
-                self.classifier.drop_placeholders(each), self.classifier.adapt
-            )
-        )
+        return lru_cache(_SKETCHES_CACHED)(self.classifier.sketch)
 
     def _log_odds(self, context: BatchContext, evidence: Floats) -> Floats:
         """Run the screening network. Padding scores minus infinity."""

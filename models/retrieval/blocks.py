@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.product import Product
-from models.retrieval.index import KEY_SCORE, QueryTerm, rare_and_common
+from models.retrieval.index import KEY_SCORE, QueryTerm, pooled_terms, rare_and_common
 from models.retrieval.overlay import idf, length_norm
 from models.retrieval.terms import index_keys, query_keys, weighted_terms
 
@@ -64,10 +64,12 @@ def is_key(term: str) -> bool:
     return term.startswith(_KEY_PREFIX)
 
 
-def query_terms(product: Product, partners: Iterable[Product]) -> dict[str, float]:
-    """Weigh a query's terms. Its keys are among them, with no weight."""
+def query_terms(
+    product: Product, partners: Iterable[Product], wordings: Sequence[Product] = ()
+) -> dict[str, float]:
+    """Weigh a query's terms, or those of its `wordings`. Its keys are among them, weightless."""
     keys = (_KEY_PREFIX + key for key in query_keys(product, partners))
-    return weighted_terms(product) | dict.fromkeys(keys, 0.0)
+    return pooled_terms(wordings or [product]) | dict.fromkeys(keys, 0.0)
 
 
 def plan_search(terms: Sequence[QueryTerm], listings: int, k: int) -> BlockingPlan:

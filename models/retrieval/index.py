@@ -31,6 +31,8 @@ WRITER_HEAP_BYTES = 128_000_000
 Clause = tuple[Occur, Query]
 # The products that labels tie to a product, and that are candidates whatever their terms.
 Partners = Callable[[Product], Iterable[Product]]
+# The ways in which a listing may word a product.
+Wordings = Callable[[Product], Sequence[Product]]
 
 
 class Scope(NamedTuple):
@@ -86,14 +88,20 @@ class IndexSnapshot:
         return list(self._top([(Occur.Must, Query.const_score_query(_term(field, term), 1))], k))
 
     def nearest(
-        self, product: Product, k: int, scope: Scope = FULL_SCOPE, partners: Iterable[Product] = ()
+        self,
+        product: Product,
+        k: int,
+        scope: Scope = FULL_SCOPE,
+        partners: Iterable[Product] = (),
+        wordings: Sequence[Product] = (),
     ) -> dict[str, float]:
         """Find the ids of up to `k` listings, best first, each with its BM25 score.
 
         Those that share a barcode with the product, or have a partner's name, come first. If they
-        take every place, the best by terms alone follows them.
+        take every place, the best by terms alone follows them. Any `wordings` give the terms, in
+        place of the product's own.
         """
-        terms = self._terms(product)
+        terms = self._terms(wordings or [product])
         scores = self._best(terms, query_keys(product, partners), k, scope)
         if len(scores) == k and min(scores.values(), default=0) >= KEY_SCORE:
             scores |= self._best(terms, [], 1, scope)
@@ -121,8 +129,8 @@ class IndexSnapshot:
     def _holds(self, id: str) -> bool:
         return bool(self._searcher.search(_term("id", id), 1, count=False).hits)
 
-    def _terms(self, product: Product) -> list[QueryTerm]:
-        weights = weighted_terms(product).items()
+    def _terms(self, wordings: Sequence[Product]) -> list[QueryTerm]:
+        weights = pooled_terms(wordings).items()
         return [QueryTerm(self._frequency("terms", t), t, w) for t, w in weights]
 
     def _top(self, clauses: list[Clause], k: int) -> dict[str, float]:
@@ -132,6 +140,14 @@ class IndexSnapshot:
 
 def _id_at(searcher: Searcher, segment: int, document: int) -> str:
     return str(searcher.doc(DocAddress(segment, document))["id"][0])
+
+
+def pooled_terms(wordings: Sequence[Product]) -> dict[str, float]:
+    """Weigh the terms of all the wordings of one product, each at its highest weight."""
+    pooled = weighted_terms(wordings[0])
+    for wording in wordings[1:]:
+        pooled |= {t: w for t, w in weighted_terms(wording).items() if w > pooled.get(t, 0)}
+    return pooled
 
 
 def rare_and_common(terms: Iterable[QueryTerm]) -> tuple[list[QueryTerm], list[QueryTerm]]:
@@ -225,11 +241,13 @@ def _set_mark(writer: tantivy.IndexWriter, mark: str) -> None:
 class Retriever:
     """A snapshot together with its listings: all that search, link and dedupe see of a catalogue.
 
-    `fetch` gives the listings for some ids. It may leave out one that has since been deleted.
+    `fetch` gives the listings for some ids. It may leave out one that has since been deleted. A
+    product is sought in all its `wordings`, so a glossary needs no change to the index.
     """
 
     snapshot: IndexSnapshot
     fetch: Callable[[Collection[str]], Mapping[str, Listing]]
+    wordings: Wordings = lambda _: ()
 
     def candidates(
         self,
@@ -245,7 +263,10 @@ class Retriever:
         self, products: Sequence[Product], k: int, scope: Scope, partners: Partners
     ) -> list[list[tuple[Listing, float]]]:
         """Find the same as `candidates`, each with its BM25 score."""
-        found = [self.snapshot.nearest(each, k, scope, partners(each)) for each in products]
+        found = [
+            self.snapshot.nearest(each, k, scope, partners(each), self.wordings(each))
+            for each in products
+        ]
         listings = self.fetch({id for ids in found for id in ids})
         return [[(listings[id], ids[id]) for id in ids if id in listings] for ids in found]
 
