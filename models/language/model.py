@@ -5,11 +5,11 @@ Each wraps a stored version. The arithmetic is in `networks`.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,9 +25,10 @@ from models.language.networks import (
     fit_mixture,
     unpack_ngram_levels,
 )
+from models.language.spelling import discount_part_numbers
 from models.language.words import END, MARKERS, UNKNOWN, Vocabulary, token_stream
-from models.vectors import WordVectors
-from models.version import EmbeddingTable, Floats, Integers, TrainedModel
+from models.vectors import SubwordVectors, WordVectors
+from models.version import EmbeddingTable, Flags, Floats, Integers, TrainedModel
 
 # About this much validation text is kept in a model, to fit its weight in a mixture.
 MIXING_TOKENS = 2000
@@ -46,7 +47,8 @@ _RESCORED = 30
 class ScoredText(NamedTuple):
     """A text's words and their scores.
 
-    `scores` has one for each word and one for the line's end. An unknown word has none.
+    `scores` has one for each word and one for the line's end. An unknown word has none, unless
+    the model charges for it.
     """
 
     words: list[str]
@@ -84,7 +86,8 @@ class TextModel:
                 code="wrong_kind",
             )
         words = EmbeddingTable(table.words[first:], table.vectors[first:])
-        return WordVectors(words, self.vocabulary.tokenise)
+        kind = SubwordVectors if self.trained.settings.get("subwords") else WordVectors
+        return kind(words, self.vocabulary.tokenise)
 
     def measure(self, tokens: Integers) -> float:
         """Measure the model's quality on a stream of tokens, in a form that can be averaged.
@@ -104,7 +107,18 @@ class TextModel:
 
 
 class LanguageModel(TextModel, ABC):
-    """A model that scores each word in its context."""
+    """A model that scores each word in its context.
+
+    If it `charges_unknown`, an unknown word has the score of `<unk>` less the cost of its spelling.
+    A version from before that setting leaves such words out, so that its answers stay the same.
+    """
+
+    # What one nat of spelling takes from a score.
+    spelling_weight = 1.0
+
+    def __init__(self, trained: TrainedModel) -> None:
+        super().__init__(trained)
+        self.charges_unknown = bool(trained.settings.get("charge_unknown"))
 
     @abstractmethod
     def token_scores(self, tokens: Integers, at: Integers) -> Floats:
@@ -114,19 +128,40 @@ class LanguageModel(TextModel, ABC):
     def gap_scores(self, rows: Sequence[int]) -> Floats:
         """Estimate quickly how well each of the commonest words would fill each gap in a line."""
 
+    def charging(self, charge_unknown: bool | None) -> Self:
+        """Return this model with unknown words charged or left out. None keeps its own way."""
+        if charge_unknown is None:
+            return self
+        changed = copy(self)
+        changed.charges_unknown = charge_unknown
+        return changed
+
     def line_scores(self, tokens: Integers) -> Floats:
-        """Sum the token scores of each line, leaving out unknown words."""
-        scores = self.token_scores(tokens, np.arange(len(tokens))) * (tokens != UNKNOWN)
+        """Sum the token scores of each line, without the cost of any spelling."""
+        scores = self.token_scores(tokens, np.arange(len(tokens))) * self._is_scored(tokens)
         return np.add.reduceat(scores, np.append(0, np.flatnonzero(tokens == END)[:-1] + 1))
 
     def score(self, text: str) -> ScoredText:
         words = self.vocabulary.words_of(text)
         tokens = self.vocabulary.encode([words])
-        found = self.token_scores(tokens, np.arange(len(tokens))).tolist()
-        scores = [
-            None if row == UNKNOWN else score for row, score in zip(tokens, found, strict=True)
-        ]
-        return ScoredText(words, scores)
+        found = self.token_scores(tokens, np.arange(len(tokens))).astype(np.float64)
+        found[:-1] -= self.charges(text, self.spelling_costs(words))
+        scored = zip(found.tolist(), self._is_scored(tokens), strict=True)
+        return ScoredText(words, [score if counts else None for score, counts in scored])
+
+    def spelling_costs(self, words: list[str]) -> dict[str, float]:
+        """Give the cost of spelling each word that is charged for."""
+        return self.vocabulary.spelling_costs(words) if self.charges_unknown else {}
+
+    def charges(self, text: str, costs: Mapping[str, float]) -> list[float]:
+        """Give what each word of the text loses from its score, from their `spelling_costs`."""
+        tokenise = self.vocabulary.tokenise
+        due = discount_part_numbers(costs, text, tokenise)
+        return [self.spelling_weight * due.get(word, 0) for word in tokenise(text)]
+
+    def _is_scored(self, tokens: Integers) -> Flags:
+        scored: Flags = (tokens != UNKNOWN) | self.charges_unknown
+        return scored
 
 
 class ProbabilityModel(LanguageModel):
@@ -190,6 +225,9 @@ class RankingModel(LanguageModel):
     words. Its score is log σ of its lead over the best of them: near zero if it leads, and else
     negative.
     """
+
+    # Its scores are on a narrower scale than log probabilities.
+    spelling_weight = 0.2
 
     def __init__(self, trained: TrainedModel) -> None:
         super().__init__(trained)
@@ -256,7 +294,8 @@ def impute(model: LanguageModel, text: str, k: int) -> list[ImputedWord]:
     About 600 words are tried, shared among the gaps, and the best 30 (or `k`, if that is more) are
     rescored as whole lines.
     """
-    rows = model.vocabulary.rows(model.vocabulary.words_of(text))
+    given = model.vocabulary.words_of(text)
+    rows = model.vocabulary.rows(given)
     if len(rows) > MAX_IMPUTE_WORDS:
         raise InvalidInputError(
             f"The text has {len(rows)} words, and a gap can be sought in at most "
@@ -269,14 +308,13 @@ def impute(model: LanguageModel, text: str, k: int) -> list[ImputedWord]:
     shortlist = np.argsort(-_local_gains(model, rows, lines, gaps))[: max(k, _RESCORED)]
     # Doubling a word gives the same line from two gaps.
     shortlist = shortlist[np.unique(lines[shortlist], axis=0, return_index=True)[1]]
-    tokens = token_stream(lines[shortlist])
-    totals = model.line_scores(tokens)
-    found = [
-        (int(gaps[n]), model.vocabulary.words[words[n]], float(total))
-        for n, total in zip(shortlist, totals, strict=True)
-    ]
-    best = sorted(found, key=lambda each: -each[2])[:k]
-    return [ImputedWord(gap, word, _with_word(model, text, gap, word), s) for gap, word, s in best]
+    totals, costs = model.line_scores(token_stream(lines[shortlist])), model.spelling_costs(given)
+    found = []
+    for number, total in zip(shortlist, totals.tolist(), strict=True):
+        gap, word = int(gaps[number]), model.vocabulary.words[words[number]]
+        whole = _with_word(model, text, gap, word)
+        found.append(ImputedWord(gap, word, whole, total - sum(model.charges(whole, costs))))
+    return sorted(found, key=lambda each: -each.score)[:k]
 
 
 def _proposals(model: LanguageModel, rows: list[int]) -> tuple[Integers, Integers]:

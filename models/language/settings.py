@@ -77,6 +77,7 @@ class SkipgramSettings(TextSettings, LoopSettings, frozen=True):
     negatives: int = Field(5, ge=1, le=50)
     sample: float = Field(1e-3, gt=0, le=1, description="Words commoner than this are thinned.")
     cbow: bool = Field(False, description="Predict a word from the mean of its neighbours.")
+    subwords: bool = Field(False, description="Give unknown words vectors from their spelling.")
     engine: Literal["auto", "graph"] = Field(
         "auto", description="`graph` runs the GPU's code on a CPU too, not the faster kernel."
     )

@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from models.errors import InvalidInputError
+from models.language.spelling import SpellingModel
 from models.names.text import IDEOGRAPHS, normalise_text
 from models.version import Integers
 
@@ -76,6 +78,14 @@ class Vocabulary:
     def unknown(self, words: Iterable[str]) -> list[str]:
         """List the distinct words that have no row."""
         return [word for word in dict.fromkeys(words) if self._rows.get(word, UNKNOWN) == UNKNOWN]
+
+    def spelling_costs(self, words: Iterable[str]) -> dict[str, float]:
+        """Give the negative log probability of each unknown word's spelling."""
+        return {word: self._spelling.cost(word) for word in self.unknown(words)}
+
+    @cached_property
+    def _spelling(self) -> SpellingModel:
+        return SpellingModel(self.words[len(MARKERS) :])
 
     def encode(self, lines: Iterable[Iterable[str]]) -> Integers:
         return token_stream(map(self.rows, lines))

@@ -70,6 +70,12 @@ def test_the_kernel_puts_colours_together(values):
     assert {each.word for each in vectors.neighbours("black", 4)} == set(COLOURS) - {"black"}
 
 
+def test_sub_word_units_are_a_setting():
+    settings = training_settings("skipgram", {"epochs": 1, "subwords": True})
+    vectors = load_model(train_on_text("skipgram", NAMES, settings)).vectors
+    assert vectors.neighbours("kettles", 1)[0].word == "kettle"
+
+
 def test_a_diverged_kernel_is_reported():
     settings = training_settings("skipgram", {"sample": 1, "learning_rate": 10})
     with pytest.raises(TrainingError, match="diverged"):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from models.kinds import load_text_model
-from models.language.model import MIXING_TOKENS
+from models.language.model import MIXING_TOKENS, LanguageModel
 from models.language.settings import NgramSettings, SkipgramSettings, TextSettings
 from models.language.words import END, MARKERS
 from models.settings import LoopSettings
@@ -81,9 +81,14 @@ def _with_metadata(model: TrainedModel, corpus: Corpus, settings: TextSettings) 
     sizes["held_out_tokens"] = len(corpus.valid) * corpus.held_out
     lines = np.split(corpus.valid, np.flatnonzero(corpus.valid == END)[:-1] + 1)
     sample = np.concatenate(lines[:: -(-len(corpus.valid) // MIXING_TOKENS)])
+    recorded: dict[str, Any] = {"training": settings.model_dump(mode="json")}
+    if isinstance(served, LanguageModel):
+        recorded["charge_unknown"] = True
+    elif isinstance(settings, SkipgramSettings) and settings.subwords:
+        recorded["subwords"] = True
     return replace(
         model,
-        settings=model.settings | {"training": settings.model_dump(mode="json")},
+        settings=model.settings | recorded,
         arrays=model.arrays | ({"held_out": sample} if "perplexity" in scores else {}),
         metrics=model.metrics | sizes | scores,
     )

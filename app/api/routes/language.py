@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Annotated, NotRequired
 
 from fastapi import Path
-from pydantic import ConfigDict, Field, StrictInt
+from pydantic import ConfigDict, Field, StrictBool, StrictInt
 from typing_extensions import TypedDict
 
 from app.api.access import needs
@@ -39,7 +39,12 @@ class LanguageRequest(RequestModel):
     """A model to mix the probabilities with, such as `ngram`. The two must share a vocabulary."""
 
 
-class ScoreRequest(LanguageRequest):
+class ScoringRequest(LanguageRequest):
+    charge_unknown: StrictBool | None = None
+    """Whether unknown words count. By default they do, except in a version that 0.1.0 made."""
+
+
+class ScoreRequest(ScoringRequest):
     model_config = _example("Samsung Galaxy S7 32GB Black")
 
     text: Name
@@ -53,7 +58,7 @@ class NextRequest(LanguageRequest):
     k: Count = 10
 
 
-class ImputeRequest(LanguageRequest):
+class ImputeRequest(ScoringRequest):
     model_config = _example("Samsung S7 32GB Black")
 
     text: Name
@@ -82,7 +87,8 @@ class ScoredWords(TypedDict):
 class ProbabilityAnswer(ScoredWords, LanguageAnswer):
     """`token_scores` has the natural log of each token's probability, and last that of the end.
 
-    An unknown word has null there, and counts towards no total.
+    An unknown word pays for its spelling. Without `charge_unknown` it has null there, and counts
+    towards no total.
     """
 
     log_probability: float
@@ -118,7 +124,7 @@ def score_text(
 ) -> ProbabilityAnswer | RankingAnswer:
     """How natural the text is. A garbled one has a high `perplexity`, or a low `score`."""
     chosen = choose_language_model(services, model, request.version, request.mix)
-    scored = chosen.model.score(request.text)
+    scored = chosen.model.charging(request.charge_unknown).score(request.text)
     words: ScoredWords = {"tokens": scored.words, "token_scores": scored.scores}
     common = _common_fields(chosen, request.text)
     if isinstance(chosen.model, ProbabilityModel):
@@ -147,7 +153,7 @@ def predict_next(model: ModelName, request: NextRequest, services: ServicesDep) 
 def impute_word(model: ModelName, request: ImputeRequest, services: ServicesDep) -> ImputeAnswer:
     """Put back the one word that the text has lost, wherever it stood."""
     chosen = choose_language_model(services, model, request.version, request.mix)
-    candidates = impute(chosen.model, request.text, request.k)
+    candidates = impute(chosen.model.charging(request.charge_unknown), request.text, request.k)
     return {"candidates": candidates, **_common_fields(chosen, request.text)}
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from models.errors import NotFoundError
-from models.vectors import WordVectors
+from models.vectors import SubwordVectors, WordVectors
 from models.version import EmbeddingTable
 
 ROWS = {
@@ -57,3 +57,33 @@ def test_composed_vectors_serve_embedding_alone():
     assert (embedding.vector.tolist(), embedding.unknown) == ([0.5, 0.5, 0], ("prince",))
     with pytest.raises(NotFoundError):
         vectors.similarity("kingly", "king")
+
+
+SUBWORDS = SubwordVectors(TABLE, tokenise)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("Queens", "queen"), ("kingg", "king"), ("q", "queen")]
+)
+def test_sub_word_units_place_an_unknown_word(typed, meant):
+    assert SUBWORDS.neighbours(typed, k=1)[0].word == meant
+    assert SUBWORDS.similarity(typed, meant) == pytest.approx(1, abs=0.01)
+    assert SUBWORDS.embed([typed])[0].unknown == ()
+
+
+def test_sub_word_units_leave_known_words_as_they_are():
+    assert SUBWORDS.neighbours("king") == VECTORS.neighbours("king")
+
+
+def test_a_phrase_is_the_mean_of_its_words_which_are_not_its_neighbours():
+    assert [each.word for each in SUBWORDS.neighbours("king woman")] == ["queen", "man", "blank"]
+
+
+def test_a_phrase_of_every_word_has_no_neighbours():
+    assert SUBWORDS.neighbours(" ".join(ROWS)) == []
+
+
+@pytest.mark.parametrize("word", ["壶", "", " "])
+def test_a_word_with_no_known_letter_has_no_vector(word):
+    with pytest.raises(NotFoundError):
+        SUBWORDS.neighbours(word)
