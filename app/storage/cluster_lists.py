@@ -1,57 +1,153 @@
-"""Page through a catalogue's clusters."""
+"""Read a catalogue's clusters: one by its id, or a page of those that a filter keeps."""
 
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
 
 from app.storage.catalogs import Catalog
 from app.storage.clusters import StoredCluster
-from app.storage.products import (
-    count_fitting_page,
-    find_members,
-    metadata_sizes,
-)
-from app.storage.tables import clusters, in_catalog, members
+from app.storage.price_lists import source_key
+from app.storage.products import count_fitting_page, find_members, metadata_sizes
+from app.storage.tables import HAS_PRODUCTS, HAS_REVISION, clusters, in_catalog, members
+from models.errors import NotFoundError
+
+# A filter that keeps up to this many clusters is answered from its own index. One that keeps more
+# is tested on each cluster in the list's order, which then fills a page soon.
+FEW_CLUSTERS = 2000
+
+ClusterOrder = Literal["id", "newest", "size", "changed", "name"]
+# The values that a list is sorted by. The last is the cluster's id.
+SortKey = tuple[Any, ...]
 
 
 class ClusterFilter(NamedTuple):
     """Which clusters to list. `changed_since` is a cluster revision, or a time."""
 
     min_size: int
-    changed_since: int | datetime | None
-
-    def condition(self) -> ColumnElement[bool]:
-        large_enough = clusters.c.size >= self.min_size
-        if isinstance(self.changed_since, datetime):
-            return large_enough & (clusters.c.changed_at >= self.changed_since)
-        return large_enough & (clusters.c.revision > (self.changed_since or 0))
+    changed_since: int | datetime | None = None
+    source: str | None = None
+    ids: Sequence[int] | None = None
 
 
-def list_clusters(
-    connection: Connection, catalog: Catalog, wanted: ClusterFilter, limit: int, after: int | None
+def current_cluster_id(connection: Connection, catalog: Catalog, cluster_id: int) -> int:
+    """Follow an id through any merges, to the cluster that has its products now."""
+    query = select(*clusters.c["size", "merged_into"]).where(in_catalog(clusters, catalog.id))
+    current, seen = cluster_id, set()
+    while 0 < current <= catalog.last_cluster and current not in seen:
+        seen.add(current)
+        row = connection.execute(query.where(clusters.c.id == current)).first()
+        if row and row.size:
+            return current
+        if row and not row.merged_into:
+            raise NotFoundError(
+                f"Cluster {cluster_id} of the catalogue {catalog.name!r} has ended: its products "
+                "were deleted or changed.",
+                code="unknown_cluster",
+            )
+        current = row.merged_into if row else 0
+    raise NotFoundError(
+        f"The catalogue {catalog.name!r} has no cluster with the id {cluster_id}.",
+        code="unknown_cluster",
+    )
+
+
+def load_clusters(
+    connection: Connection, catalog: Catalog, ids: Sequence[int]
 ) -> list[StoredCluster]:
-    rows = connection.execute(_page(catalog, wanted, limit, after)).all()
-    listings = find_members(connection, catalog, [row.id for row in rows])
-    return [StoredCluster(id, name, listings[id], merged_into) for id, name, merged_into in rows]
+    """Read these clusters with their products, in the order given."""
+    query = select(*clusters.c["id", "name", "merged_into"]).where(in_catalog(clusters, catalog.id))
+    listings = find_members(connection, catalog, ids)
+    found = {
+        id: StoredCluster(id, name, listings[id], merged_into)
+        for id, name, merged_into in connection.execute(query.where(clusters.c.id.in_(ids)))
+    }
+    return [found[id] for id in ids]
 
 
-def cluster_page_length(
-    connection: Connection, catalog: Catalog, wanted: ClusterFilter, limit: int, after: int | None
-) -> int:
-    """Count the clusters that fit the next page, without loading their products' metadata."""
-    sizes = dict.fromkeys(connection.scalars(_page(catalog, wanted, limit, after)), 0)
-    query = select(*members.c["product_id", "cluster_id"]).where(members.c.cluster_id.in_(sizes))
+def cluster_metadata_sizes(
+    connection: Connection, catalog: Catalog, ids: Sequence[int]
+) -> list[int]:
+    """Measure each cluster's metadata in characters, without loading it."""
+    sizes = dict.fromkeys(ids, 0)
+    query = select(*members.c["product_id", "cluster_id"]).where(members.c.cluster_id.in_(ids))
     rows = connection.execute(query.where(in_catalog(members, catalog.id)))
     cluster_of = {row.product_id: row.cluster_id for row in rows}
     for id, size in metadata_sizes(connection, catalog, cluster_of).items():
         sizes[cluster_of[id]] += size
-    return count_fitting_page(sizes.values(), limit)
+    return list(sizes.values())
 
 
-def _page(
-    catalog: Catalog, wanted: ClusterFilter, limit: int, after: int | None
-) -> Select[*tuple[Any, ...]]:
-    query = select(*clusters.c["id", "name", "merged_into"]).filter_by(catalog_id=catalog.id)
-    query = query.where(clusters.c.id > (after or 0), wanted.condition())
-    return query.order_by(clusters.c.id).limit(limit)
+def cluster_page_length(
+    connection: Connection, catalog: Catalog, ids: Sequence[int], limit: int
+) -> int:
+    """Count how many of these clusters fit a page, up to `limit`."""
+    return count_fitting_page(cluster_metadata_sizes(connection, catalog, ids[:limit]), limit)
+
+
+def keep_wanted(connection: Connection, catalog: Catalog, wanted: ClusterFilter) -> list[int]:
+    """List those of the filter's `ids` that meet the rest of it, in their order."""
+    query = select(clusters.c.id).where(*_conditions(connection, catalog, wanted))
+    kept = set(connection.scalars(query))
+    return [id for id in wanted.ids or () if id in kept]
+
+
+def cluster_keys(
+    connection: Connection,
+    catalog: Catalog,
+    wanted: ClusterFilter,
+    order: ClusterOrder,
+    limit: int,
+    after: SortKey | None,
+) -> list[SortKey]:
+    """List the sort keys of the clusters that follow the key `after`."""
+    columns, is_rising = _sort_columns(connection, order), order in ("id", "name")
+    query = select(*columns).where(*_conditions(connection, catalog, wanted)).limit(limit)
+    if order == "changed":
+        query = query.where(HAS_REVISION)
+    if order == "size" and wanted.min_size:
+        query = query.where(HAS_PRODUCTS)
+    if after:
+        key = tuple_(*columns)
+        query = query.where(key > after if is_rising else key < after)
+    query = query.order_by(*(each if is_rising else each.desc() for each in columns))
+    return list(map(tuple, connection.execute(query)))
+
+
+def _sort_columns(connection: Connection, order: ClusterOrder) -> list[ColumnElement[Any]]:
+    if order == "name":
+        # Byte by byte, and folding only ASCII, so that both databases page in the same order.
+        collation = "C" if connection.dialect.name == "postgresql" else "BINARY"
+        return [func.lower(func.coalesce(clusters.c.name, "").collate(collation)), clusters.c.id]
+    first = {"size": [clusters.c.size], "changed": [clusters.c.revision]}
+    return [*first.get(order, ()), clusters.c.id]
+
+
+def _conditions(
+    connection: Connection, catalog: Catalog, wanted: ClusterFilter
+) -> Iterator[ColumnElement[bool]]:
+    ours = in_catalog(clusters, catalog.id)
+    yield ours
+    yield clusters.c.size + 0 >= wanted.min_size  # The sum keeps it from choosing the index.
+    if wanted.ids is not None:
+        yield clusters.c.id.in_(wanted.ids)
+    if (since := wanted.changed_since) is not None:
+        column = clusters.c.changed_at if isinstance(since, datetime) else clusters.c.revision
+        has_changed = column >= since if isinstance(since, datetime) else column > since
+        changed = select(clusters.c.id).where(ours, has_changed, HAS_REVISION).order_by(column)
+        yield _among(connection, changed, otherwise=has_changed)
+    if wanted.source is not None:
+        of_source = select(members.c.cluster_id).where(
+            members.c.source_key == source_key(catalog, wanted.source)
+        )
+        member = of_source.where(members.c.cluster_id == clusters.c.id).limit(1).scalar_subquery()
+        yield _among(connection, of_source, otherwise=member.is_not(None))
+
+
+def _among(
+    connection: Connection, ids: Select[Any], otherwise: ColumnElement[bool]
+) -> ColumnElement[bool]:
+    """Match the clusters that the query finds if they are few, or else use the condition."""
+    found = connection.scalars(ids.limit(FEW_CLUSTERS + 1)).all()
+    return clusters.c.id.in_(found) if len(found) <= FEW_CLUSTERS else otherwise

@@ -19,7 +19,7 @@ from models.errors import NotFoundError, TooLargeError
 from models.files.problems import quoted
 from models.product import Listing, Product, encode_product
 from models.retrieval.index import IndexChange
-from models.retrieval.terms import fingerprint
+from models.retrieval.terms import MAX_CODE_LENGTH, compact_code, fingerprint
 from models.store.database import Database
 
 RowValues = dict[str, Any]
@@ -66,8 +66,23 @@ _SOME_WRITTEN_BY = _WRITTEN_BY.limit(bindparam("limit"))
 
 
 def listing_row(listing: Listing) -> RowValues:
-    """Build the row that stores a listing: its content and its fingerprint."""
-    return {**listing_content(listing), "fingerprint": listing_fingerprint(listing)}
+    """Build the row that stores a listing: its content, its fingerprint and its lookup keys."""
+    return {
+        **listing_content(listing),
+        "fingerprint": listing_fingerprint(listing),
+        "reversed_id": _reversed(listing.id),
+        "sku": _sku(listing.metadata),
+    }
+
+
+def _reversed(product_id: str) -> str:
+    return product_id.casefold()[::-1][:MAX_CODE_LENGTH]
+
+
+def _sku(metadata: object) -> str | None:
+    stated = metadata.items() if isinstance(metadata, dict) else ()
+    skus = (sku for key, sku in stated if key.lower() == "sku" and type(sku) in (str, int))
+    return compact_code(str(next(skus, ""))) or None
 
 
 def listing_content(listing: Listing) -> RowValues:
@@ -91,7 +106,8 @@ def listing_content(listing: Listing) -> RowValues:
 
 def tombstone_row(product_id: str) -> RowValues:
     """Build the row that records a product's deletion."""
-    return {"id": product_id, **dict.fromkeys([*CONTENT_COLUMNS, "fingerprint"])}
+    derived = ("fingerprint", "reversed_id", "sku")
+    return {"id": product_id, **dict.fromkeys([*CONTENT_COLUMNS, *derived])}
 
 
 def listing_fingerprint(listing: Listing) -> str:
@@ -147,6 +163,31 @@ def find_product(connection: Connection, catalog: Catalog, product_id: str) -> L
     if listing := find_products(connection, catalog, [product_id]).get(product_id):
         return listing
     raise unknown_product(catalog.name, product_id)
+
+
+def ids_with_code(
+    connection: Connection, catalog: Catalog, code: str, source: str | None, limit: int
+) -> list[str]:
+    """Find the products with this id or SKU, then those whose id is a prefix and this code."""
+    key, reversed_code = products.c.reversed_id, _reversed(code)
+    conditions = [key == reversed_code, products.c.sku == compact_code(code)]
+    conditions += [
+        (key >= reversed_code + low) & (key < reversed_code + high)
+        for low, high in _ends_of_prefixes(code)
+    ]
+    query = _LIVE.with_only_columns(products.c.id).limit(limit)
+    query = query if source is None else query.where(products.c.source == source)
+    found = (connection.scalars(query.where(each), {"catalog": catalog.id}) for each in conditions)
+    ids = dict.fromkeys(id for some in found for id in sorted(some))
+    return sorted(ids, key=lambda id: id != code)[:limit]
+
+
+def _ends_of_prefixes(code: str) -> list[tuple[str, str]]:
+    """Give the ranges of characters that may end a prefix. `15` is not a prefix and `5`."""
+    first, last = "\x01", "\U0010ffff"
+    if code[:1].isdecimal():
+        return [(first, "0"), (":", last)]
+    return [(first, last)] if any(map(str.isdecimal, code)) else [(first, "a"), ("{", "\x80")]
 
 
 def unknown_product(catalog: str, product_id: str) -> NotFoundError:
@@ -219,6 +260,13 @@ def list_products(
     return list(map(_clustered_listing, connection.execute(query, {"catalog": catalog.id})))
 
 
+def list_ids(
+    connection: Connection, catalog: Catalog, limit: int, after: str | None, source: str | None
+) -> list[str]:
+    query = _page(_LIVE.with_only_columns(products.c.id), limit, after, source)
+    return list(connection.scalars(query, {"catalog": catalog.id}))
+
+
 def product_page_length(
     connection: Connection, catalog: Catalog, limit: int, after: str | None, source: str | None
 ) -> int:
@@ -258,14 +306,16 @@ def list_without_metadata(connection: Connection, catalog: Catalog) -> list[List
 
 
 def find_members(
-    connection: Connection, catalog: Catalog, cluster_ids: Collection[int]
+    connection: Connection, catalog: Catalog, cluster_ids: Collection[int], *, metadata: bool = True
 ) -> dict[int, list[Listing]]:
     """Find the current products of each of these clusters, in order of id."""
     found: dict[int, list[Listing]] = {cluster_id: [] for cluster_id in cluster_ids}
     for batch in batched(cluster_ids, IDS_AT_ONCE):
         query = select(members.c.product_id).where(members.c.cluster_id.in_(batch))
         ids = connection.scalars(query.where(in_catalog(members, catalog.id))).all()
-        for _, listing in sorted(find_products(connection, catalog, ids).items()):
+        for _, listing in sorted(
+            find_products(connection, catalog, ids, metadata=metadata).items()
+        ):
             if listing.cluster:
                 found[int(listing.cluster)].append(listing)
     return found

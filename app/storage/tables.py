@@ -5,7 +5,8 @@ has a revision, so a write of any size becomes visible by changing one row.
 
 The conditions use no joins, so that their plans stay good when statistics are stale. They always
 are: PostgreSQL has never sampled a new catalogue or write, so it expects one row, and picks plans
-that are quadratic in a million.
+that are quadratic in a million. For the same reason the indexes that serve lookups and lists are
+partial: a query that does not ask for one cannot be planned with it.
 """
 
 from typing import Any
@@ -14,6 +15,7 @@ from sqlalchemy import (
     JSON,
     BigInteger,
     BindParameter,
+    Boolean,
     Column,
     ColumnElement,
     Double,
@@ -27,12 +29,22 @@ from sqlalchemy import (
     cast,
     func,
     select,
+    text,
 )
 
 from models.store.tables import UtcDateTime, metadata
 
 # Compared byte by byte, so that both databases page in the same order.
 ProductId = Text().with_variant(Text(collation="C"), "postgresql")
+
+# Every cluster meets this. A query states it, with no parameter, to use the indexes of changes.
+HAS_REVISION = text("revision > 0")
+HAS_PRODUCTS = text("size > 0")
+
+
+def _partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
 
 # Ids of catalogues and writes are random, so that no other database has the same ones.
 # A catalogue is hidden until its first write, and has no name while it is being deleted.
@@ -68,7 +80,8 @@ writes = Table(
 
 # A row with no name is a tombstone. `gtins`, `attributes` and `metadata` are JSON kept as text,
 # because SQLite would round a bare number in a JSON column. A row that an undo has put back
-# names the write that first made it as its `origin`.
+# names the write that first made it as its `origin`. `reversed_id` finds an id by its end,
+# whatever prefix an import gave it, and `sku` is that of the metadata. Both are folded.
 products = Table(
     "catalog_products",
     metadata,
@@ -88,7 +101,13 @@ products = Table(
     Column("description", Text),
     Column("category", Text),
     Column("origin", BigInteger),
+    Column("reversed_id", ProductId),
+    Column("sku", ProductId),
     Index(None, "write_id", "id"),
+    _partial_index(
+        "ix_products_reversed_id", "catalog_id", "reversed_id", where="reversed_id IS NOT NULL"
+    ),
+    _partial_index("ix_products_sku", "catalog_id", "sku", where="sku IS NOT NULL"),
 )
 
 # A cluster that has ended stays, with a size of 0, for callers who ask what has changed.
@@ -102,9 +121,13 @@ clusters = Table(
     Column("merged_into", BigInteger),
     Column("revision", BigInteger, nullable=False),
     Column("changed_at", UtcDateTime, nullable=False),
+    _partial_index("ix_clusters_revision", "catalog_id", "revision", "id", where=HAS_REVISION.text),
+    _partial_index("ix_clusters_changed_at", "catalog_id", "changed_at", where=HAS_REVISION.text),
+    _partial_index("ix_clusters_size", "catalog_id", "size", "id", where=HAS_PRODUCTS.text),
 )
 
 # A membership holds only while the product still has the fingerprint it was clustered with.
+# `source_key` and the columns after it are derived, by `app.storage.price_lists`.
 members = Table(
     "catalog_members",
     metadata,
@@ -112,7 +135,18 @@ members = Table(
     Column("product_id", ProductId, primary_key=True),
     Column("cluster_id", BigInteger, nullable=False),
     Column("fingerprint", Text, nullable=False),
+    Column("source_key", Text),
+    Column("price_gap", Double),
+    Column("price_rank", Integer),
+    Column("price_outlier", Boolean),
     Index(None, "catalog_id", "cluster_id"),
+    _partial_index("ix_members_source", "source_key", "cluster_id", where="source_key IS NOT NULL"),
+    _partial_index("ix_members_pending", "catalog_id", "cluster_id", where="source_key IS NULL"),
+    _partial_index(
+        "ix_members_price",
+        *("source_key", "price_gap", "product_id", "price_rank", "price_outlier"),
+        where="price_gap IS NOT NULL",
+    ),
 )
 
 # What intake did with a product, which holds while it has this fingerprint. Only one that is held

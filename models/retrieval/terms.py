@@ -1,7 +1,7 @@
 """The index's schema, and the terms and keys that a product is filed and searched under.
 
 Terms are scored by BM25, and include fragments by which other spellings are found in any script.
-Keys are exact: a barcode, or a hash of the name.
+Keys are exact: a barcode, a hash of the name, or what only a person's lookup asks for.
 """
 
 import hashlib
@@ -14,6 +14,7 @@ from itertools import pairwise
 import tantivy
 
 from models.names.parser import parse_product
+from models.names.text import normalise_text
 from models.product import Product
 
 # The key of the one document that is not a listing. It holds the index's mark.
@@ -30,7 +31,7 @@ SCHEMA = (
 )
 
 # Raise this when the terms change: indexes of another version are rebuilt.
-TERMS_VERSION = 3
+TERMS_VERSION = 4
 
 # How much each kind of term counts in a query.
 WORD_WEIGHT = 1.0
@@ -39,6 +40,8 @@ GRAM_WEIGHT = 0.5
 PAIR_WEIGHT = 0.3
 STEM_LENGTH = 4
 GRAM_LENGTH = 4
+# A longer code is filed under this much of it.
+MAX_CODE_LENGTH = 100
 
 # Thai, Lao, Myanmar and Khmer leave no space between words, and no lexicon cuts them.
 _UNSEGMENTED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{5}").search
@@ -85,7 +88,34 @@ def _stem(word: str) -> str:
 
 def index_keys(product: Product) -> list[str]:
     """List the keys that a product is filed under."""
-    return [name_key(product), *parse_product(product).gtins]
+    return [name_key(product), *parse_product(product).gtins, *_lookup_keys(product)]
+
+
+def _lookup_keys(product: Product) -> Iterator[str]:
+    """Yield what people look for and the terms lack: any stated code, and the words of phrases."""
+    codes = [part_number_key(product.mpn or ""), *map(barcode_key, product.gtins)]
+    yield from filter(None, codes)
+    for token in parse_product(product).tokens:
+        if not (token.text.isalnum() or token.quantity):
+            yield from map(word_key, split_alphanumeric(unaccented(token.text)))
+
+
+def word_key(word: str) -> str:
+    return f"word:{word}"
+
+
+def part_number_key(text: str) -> str | None:
+    return f"mpn:{code}" if (code := compact_code(text)) else None
+
+
+def barcode_key(text: str) -> str | None:
+    """Give the key of a barcode as it is stated, valid or not, with any number of leading zeros."""
+    return f"gtin:{code}" if (code := compact_code(text).lstrip("0")) else None
+
+
+def compact_code(text: str) -> str:
+    """Fold a code's case, and drop its spaces and punctuation."""
+    return "".join(filter(str.isalnum, normalise_text(text)))[:MAX_CODE_LENGTH]
 
 
 def query_keys(product: Product, partners: Iterable[Product]) -> list[str]:

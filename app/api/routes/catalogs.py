@@ -14,10 +14,10 @@ from app.api.dependencies import CatalogName, PageDep, ServicesDep, StartJob
 from app.api.routing import make_router
 from app.api.schemas.jobs import JobBody
 from app.api.schemas.uploads import LinkForm
-from app.catalog import operations
+from app.catalog import browsing, operations
 from app.inference import catalog_resolver
 from app.jobs.queue import Json
-from app.options import CatalogOptions, DedupeOptions, Name, Precision, RequestModel
+from app.options import MAX_SOURCES, CatalogOptions, DedupeOptions, Name, Precision, RequestModel
 from app.services import Services
 from app.storage import catalogs
 from app.storage.catalogs import (
@@ -43,6 +43,8 @@ class CatalogSettings(RequestModel):
     """The kinds of difference that do not count when a request lists none."""
     precision: Precision | None = None
     """The share of accepted matches that should be right, when a request gives none."""
+    source_ranking: list[Name] = Field([], max_length=MAX_SOURCES, fail_fast=True)
+    """The sources whose values a cluster's record prefers, the most trusted first."""
 
 
 class DedupeSettings(TypedDict):
@@ -59,6 +61,7 @@ class CatalogBody(TypedDict):
     model: str | None
     ignore: list[ConflictKind]
     precision: float
+    source_ranking: list[str]
     revision: int
     dedupe: DedupeSettings | None
     products: NotRequired[int]
@@ -69,12 +72,25 @@ class CatalogList(TypedDict):
     next: str | None
 
 
+class SourceBody(TypedDict):
+    """`name` is null for the products that have no source."""
+
+    name: str | None
+    products: int
+
+
+class SourceList(TypedDict):
+    sources: list[SourceBody]
+    next: str | None
+
+
 def _catalog_body(catalog: Catalog) -> CatalogBody:
     return {
         "name": catalog.name,
         "model": catalog.model,
         "ignore": catalog.ignore,
         "precision": catalog.precision or DEFAULT_PRECISION,
+        "source_ranking": catalog.source_ranking,
         "revision": catalog.revision,
         "dedupe": _dedupe_settings(catalog.dedupe) if catalog.dedupe else None,
     }
@@ -99,6 +115,18 @@ def get_catalog(services: ServicesDep, catalog: CatalogName) -> CatalogBody:
     with services.database.read() as connection:
         found = find_catalog(connection, catalog)
         return {**_catalog_body(found), "products": count_products(connection, found)}
+
+
+@router.get("/{catalog}/sources")
+def list_sources(services: ServicesDep, catalog: CatalogName, page: PageDep) -> SourceList:
+    """List the sources in order of name, each with its number of products."""
+    counts, after = browsing.count_sources(services, catalog), page.after(str)
+    names = sorted(name or "" for name in counts if after is None or (name or "") > after)
+    shown, cursor = page.paginate(names, lambda name: name)
+    return {
+        "sources": [{"name": name or None, "products": counts[name or None]} for name in shown],
+        "next": cursor,
+    }
 
 
 @router.put("/{catalog}")

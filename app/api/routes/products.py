@@ -8,7 +8,8 @@ from fastapi import Path, Response
 from pydantic import TypeAdapter
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from app.api.dependencies import CatalogName, PageDep, ServicesDep
+from app.api.dependencies import CatalogName, PageDep, Pagination, ServicesDep
+from app.api.lists import LookupText, offset_after, paginate_by_offset
 from app.api.routing import json_response, make_router
 from app.api.schemas.products import (
     CheckedProducts,
@@ -22,8 +23,9 @@ from app.api.schemas.products import (
     product_body,
 )
 from app.api.schemas.validation import ItemError, check_batch_size, check_items
-from app.catalog import operations
+from app.catalog import browsing, operations
 from app.catalog.editing import SourceTakeover
+from app.services import Services
 from app.storage import products
 from app.storage.catalogs import find_catalog
 
@@ -74,9 +76,18 @@ def _failures_and_warnings(
 
 @router.get("", response_model=ProductList)
 def list_products(
-    services: ServicesDep, catalog: CatalogName, page: PageDep, source: str | None = None
+    services: ServicesDep,
+    catalog: CatalogName,
+    page: PageDep,
+    source: str | None = None,
+    q: LookupText = "",
 ) -> Response:
-    """List products in order of id. A page of large products may end before its `limit`."""
+    """List products in order of id, or the best first for `q`.
+
+    A page of large products may end before its `limit`.
+    """
+    if q:
+        return _found_products(services, catalog, page, q, source)
     with services.database.read() as connection:
         current = find_catalog(connection, catalog)
         after = page.after(str)
@@ -86,6 +97,21 @@ def list_products(
         found = products.list_products(connection, current, page.limit + 1, after, source)
     shown, cursor = page.paginate(found, lambda listing: listing.id)
     return json_response({"products": list(map(product_body, shown)), "next": cursor})
+
+
+def _found_products(
+    services: Services, catalog: str, page: Pagination, q: str, source: str | None
+) -> Response:
+    start = offset_after(page)
+    found = browsing.look_up(services, catalog, q, source)
+    ids = found.ids[start : start + page.limit + 1]
+    with services.database.read() as connection:
+        sizes = products.metadata_sizes(connection, found.catalog, ids)
+        limit = products.count_fitting_page((sizes.get(id, 0) for id in ids), page.limit)
+        shown, cursor = paginate_by_offset(page, ids, limit)
+        listings = products.find_products(connection, found.catalog, shown)
+    bodies = [product_body(listings[id]) for id in shown if id in listings]
+    return json_response({"products": bodies, "next": cursor})
 
 
 @router.post("/delete")

@@ -1,70 +1,74 @@
-"""Shops of a few lines in many variants, where every word is common and siblings abound."""
-
-from itertools import product as cross
-from random import Random
-
 import pytest
 
 from models.product import Listing, Product
-from models.resolution.clusters import cluster_listings
-from tests.support.market import item_of
-from tests.support.resolving import make_resolver, outcomes, run_link
-
-# How we write a name, how the rival does, and the values of each slot.
-TRADES = {
-    "cycle parts": (
-        "{0} {1} {2} {3}",
-        "{1} {2} for {3} - {0}",
-        ["Velora", "Kestrin", "Dunmark"],
-        ["Brake lever", "Disc rotor", "Mudguard"],
-        ["front", "rear"],
-        ["Trailhawk", "Cityline", "Gravelcat", "Tourmaster", "Roadking", "Fjellrider"],
-    ),
-    "clothes": (
-        "{0} {1} {2} Gr. {3}",
-        "{1} {0}, {2}, Größe {3}",
-        ["Nordkap", "Lindner", "Albrecht"],
-        ["Fleecejacke", "Poloshirt", "Wanderhose"],
-        ["schwarz", "blau", "grau", "oliv"],
-        ["S", "M", "L", "XL"],
-    ),
-}
+from models.resolution.variants import candidate_clusters, find_variants
+from models.retrieval.index import build_retriever
 
 
-@pytest.fixture(scope="module", params=TRADES)
-def shop(request):
-    """The catalogue and the offers, each with about three in four of the items."""
-    ours, theirs, *slots = TRADES[request.param]
-    random = Random(0)
-    return [
-        [
-            Listing(f"{source}-{item}", Product(template.format(*values)), source)
-            for item, values in enumerate(cross(*slots))
-            if random.random() < 0.75
+def differs(ours, theirs):
+    """Give the kinds in which two clusters differ, which must be the same from either side."""
+    clusters = {
+        id: [
+            Listing(f"{id}/{at}", Product(each) if isinstance(each, str) else each, cluster=str(id))
+            for at, each in enumerate(side if isinstance(side, list) else [side])
         ]
-        for source, template in (("ours", ours), ("rival", theirs))
-    ]
+        for id, side in ((1, ours), (2, theirs))
+    }
+    retriever = build_retriever([*clusters[1], *clusters[2]])
+    one, other = (
+        [
+            difference.kind
+            for differences in find_variants(
+                own, {id: clusters[id] for id in candidate_clusters(own, retriever)}
+            ).values()
+            for difference in differences
+        ]
+        for own in clusters.values()
+    )
+    assert one == other
+    return one
 
 
-def shared_items(catalogue, offers):
-    return {item_of(each.id) for each in catalogue} & {item_of(each.id) for each in offers}
+def tee(colour, size, **fields):
+    attributes = (("Color", colour), ("Size", size))
+    return Product(f"Linen Tee - {colour}, {size}", attributes=attributes, **fields)
 
 
-def test_link_finds_the_variant_and_takes_no_sibling(shop):
-    catalogue, offers = shop
-    links = outcomes(run_link(offers, catalogue)[0]).items()
-    accepted = [(item_of(id), item_of(best)) for id, (best, said) in links if said == "match"]
-    assert all(offered == found for offered, found in accepted)
-    assert len(accepted) >= 0.9 * len(shared_items(*shop))
+@pytest.mark.parametrize(
+    ("ours", "theirs", "kinds"),
+    [
+        ("Apple iPhone 13 128GB Black", "iPhone 13 Apple, weiß, 256 GB", ["colour", "storage"]),
+        ("Nike T-Shirt Herren Gr. XL schwarz", "Nike T-Shirt Herren Gr. M schwarz", ["size"]),
+        ("Футболка Adidas белая размер 48", "Футболка Adidas черная размер 48", ["colour"]),
+        ("小米手机 13 黑色 256GB", "小米手机 13 白色 256GB", ["colour"]),
+        ("VODA STUDENA 1,5 L", "Voda Studena 500 ml", ["quantity"]),
+        ("Coca-Cola 330 ml", "Coca Cola 6 x 0,33 l", ["pack"]),
+        ("Samsung Frame TV 55 inch", "Samsung Frame TV 65 inch", ["quantity"]),
+        (tee("Oatmeal", "38", mpn="T-1"), tee("Fjord", "40", mpn="T-2"), ["colour", "size"]),
+        (Product("Jana voda 1 l", "Jamnica"), "Jana voda 1,5 l", ["quantity"]),
+    ],
+)
+def test_variants_say_how_they_differ(ours, theirs, kinds):
+    assert differs(ours, theirs) == kinds
 
 
-def test_dedupe_joins_the_listings_of_a_variant_and_no_siblings(shop):
-    clusters = cluster_listings(shop[0] + shop[1], make_resolver()).clusters
-    assert all(len({item_of(each.id) for each in own}) == 1 for own in clusters)
-    assert sum(len(own) > 1 for own in clusters) >= 0.9 * len(shared_items(*shop))
-
-
-def test_a_catalogue_without_duplicates_takes_no_sibling_for_a_synonym(shop):
-    clustering = cluster_listings(shop[0], make_resolver())
-    assert len(clustering.clusters) == len(shop[0])
-    assert clustering.run.resolver.profile.habits.abbreviations == ()
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("Apple iPhone 13 Black", "Apple iPhone 14 White"),
+        ("Apple iPhone 13 Black", "Apple iPhone 13 Pro White"),
+        ("Apple iPhone 13 Black", "Case for Apple iPhone 13 White"),
+        ("Apple iPhone 13 Black", "Apple iPhone 13"),
+        ("Coca-Cola 330 ml", "Coca-Cola Zero 500 ml"),
+        ("Coca-Cola 12 fl oz", "Coca-Cola 355 ml"),
+        ("Coca-Cola 6 x 330 ml", "Coca-Cola 1.98 l"),
+        ("Gordon's Gin 0.7 l", "Gordon's Gin Pink 1 l"),
+        ("Dukat mlijeko 2,8% 1 l", "Dukat mlijeko 3,2% 0,5 l"),
+        ("Lipton tea 40 g", "Lipton tea 20 pcs 40 g"),
+        ("Black XL", "White XL"),
+        (tee("Black", "M", brand="Nike"), tee("White", "M", brand="Adidas")),
+        (["Pixel 8 Black", "Pixel 8 White"], "Pixel 8 White"),
+    ],
+)
+def test_other_products_and_possible_duplicates_are_no_variants(ours, theirs):
+    assert differs(ours, theirs) == []
