@@ -1,17 +1,25 @@
-"""The MSR paraphrase corpus: `python -m benchmarks.paraphrase TEXT_FOLDER`.
+"""Paraphrases and negations: `python -m benchmarks.paraphrase TEXT_FOLDER`.
 
-The corpus is for non-commercial use, so the weights that are fitted on it here are not shipped.
+The MSR corpus is for non-commercial use, so the weights that are fitted on it here are not shipped.
 """
 
+import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
 
-from models.autoencoder.examples import Paraphrase, read_paraphrases
-from models.autoencoder.model import THRESHOLD, WORD_FEATURES, Autoencoder, probabilities
+from models.autoencoder.examples import Paraphrase, line_of, read_paraphrases
+from models.autoencoder.model import (
+    THRESHOLD,
+    WORD_FEATURES,
+    Autoencoder,
+    paraphrase_score,
+    probabilities,
+)
 from models.kinds import load_model
 from models.matching.labels import f1_score
 from models.store.bundle import read_bundle
@@ -20,6 +28,7 @@ from models.translation import l2_normalise
 from models.vectors import WordVectors
 from models.version import Flags, Floats
 from training.autoencoder.train import fit_logistic, pair_features
+from training.starter.data import read_tatoeba
 
 VALID_EVERY = 4
 
@@ -47,8 +56,44 @@ def main(
     for name, features in feature_sets.items():
         weights = fit_logistic(features[is_train], labels[is_train])
         _row(name, probabilities(weights, features[~is_train]), labels[~is_train])
-    shipped = probabilities(model.trained.arrays["paraphrase"], found[~is_train])
-    _row("The starter as shipped", shipped, labels[~is_train])
+    variants = {
+        "The starter, with `negation` off": Autoencoder(replace(model.trained, settings={})),
+        "The starter as shipped": model,
+    }
+    scored = [pair for pair, is_fitted in zip(pairs, is_train, strict=True) if not is_fitted]
+    for name, starter in variants.items():
+        _row(name, _scores(starter, scored), labels[~is_train])
+
+    denied, reworded = _negated_pairs(folder, valid)
+    print(f"\n| Called paraphrases | {len(denied)} negations | {len(reworded)} rewordings |")
+    for name, starter in variants.items():
+        shares = [np.mean(_scores(starter, each) >= THRESHOLD) for each in (denied, reworded)]
+        print(f"| {name} | {shares[0]:.1%} | {shares[1]:.1%} |")
+
+
+def _negated_pairs(folder: Path, valid: bool) -> tuple[list[Paraphrase], list[Paraphrase]]:
+    """Pair Tatoeba's negative sentences with their affirmations, and with their rewordings.
+
+    The Spanish side gives the labels: the same words but for one `no`, or the very same words.
+    Half of the sentences, by hash, are for validation.
+    """
+    meanings: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+    for english, spanish in read_tatoeba(folder):
+        meanings.setdefault(line_of(spanish).words, []).append(line_of(english).words)
+    denied, reworded = [], []
+    for meaning, texts in meanings.items():
+        if "no" not in meaning or (zlib.crc32(" ".join(meaning).encode()) % 2 == 0) != valid:
+            continue
+        affirmed = tuple(word for word in meaning if word != "no")
+        if meaning.count("no") == 1 and affirmed in meanings:
+            denied.append(Paraphrase(texts[0], meanings[affirmed][0], False))
+        if texts[0] != texts[-1]:
+            reworded.append(Paraphrase(texts[0], texts[-1], True))
+    return denied, reworded
+
+
+def _scores(model: Autoencoder, pairs: Sequence[Paraphrase]) -> Floats:
+    return np.array([paraphrase_score(model, pair.left, pair.right) for pair in pairs])
 
 
 def _cosines(vectors: WordVectors, pairs: Sequence[Paraphrase]) -> Floats:

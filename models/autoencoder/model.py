@@ -2,7 +2,7 @@
 
 Paraphrases are scored as in Socher et al. 2011. The similarities of all words and phrases are
 pooled to a fixed number of features, joined by a few about numbers and lengths, and weighed by
-logistic regression.
+logistic regression. Negation, which such features miss, is found by rule.
 """
 
 import hashlib
@@ -21,6 +21,7 @@ from models.autoencoder.examples import (
     left_to_right,
     phrases_of,
 )
+from models.autoencoder.negation import Words, contradict, read_statements
 from models.autoencoder.network import Layer, as_leaves, decode_trees, encode_trees, greedy_merges
 from models.language.words import MARKERS, UNKNOWN, plain_words, require_words
 from models.matching.labels import f1_score
@@ -28,10 +29,13 @@ from models.settings import Epochs, LoopSettings
 from models.vectors import WordVectors
 from models.version import Floats, TrainedModel
 
-Words = Sequence[str]
 Structure = Literal["sequence", "greedy"]
 
 THRESHOLD = 0.5
+# The share of its score that a pair keeps when one text denies the other.
+_CONTRADICTED = 0.1
+# The cosine from which two negated words count as one.
+_ALIKE = 0.5
 LONGEST_PHRASE = 4
 _SIMILARITY_LEVELS = np.array([0.5, 0.7, 0.95])
 _POOLED_FEATURES = 2 * (1 + len(_SIMILARITY_LEVELS))
@@ -60,6 +64,7 @@ class AutoencoderSettings(LoopSettings, frozen=True):
     min_count: int = Field(2, ge=1, le=10**9, description="A rarer word is unknown.")
     max_words: int = Field(50_000, ge=2, le=1_000_000)
     max_phrases: int = Field(500_000, ge=10, le=10**7, description="Of more, a sample is used.")
+    negation: bool = Field(True, description="An English negation denies a paraphrase.")
     start_from: str | None = Field(
         None, max_length=64, description="An autoencoder to go on from, or any model's vectors."
     )
@@ -90,10 +95,15 @@ class Autoencoder:
         self.trained = trained
         self.layer = Layer.of(trained.arrays)
         self.vectors = WordVectors(trained.table, plain_words)
+        # A version from before the setting answers as it always did.
+        self.reads_negation = bool(dict(trained.settings.get("training", {})).get("negation"))
         self._rows = {word: row for row, word in enumerate(trained.table.words)}
 
     def unknown(self, words: Sequence[str]) -> list[str]:
         return [word for word in dict.fromkeys(words) if word not in self._rows]
+
+    def are_alike(self, first: str, second: str) -> bool:
+        return bool(self._vector(first) @ self._vector(second) >= _ALIKE)
 
     def leaves(self, phrases: Sequence[Sequence[str]]) -> Floats:
         """Look up the phrases' word vectors, padded to the width of a node."""
@@ -164,6 +174,24 @@ def words_of(text: str) -> list[str]:
 
 def paraphrase_score(model: Autoencoder, left: Words, right: Words) -> float:
     """Return the probability that two texts mean the same.
+
+    Texts that negate the same things are also compared without their cues, so that `sugar-free`
+    meets `without sugar`.
+    """
+    score = _overlap_score(model, left, right)
+    if not model.reads_negation:
+        return score
+    ours, theirs = read_statements(left, right)
+    if contradict(ours, theirs, model.are_alike):
+        return score * _CONTRADICTED
+    is_rewritten = (ours.words, theirs.words) != ([*left], [*right])
+    if is_rewritten and ours.words and theirs.words:
+        return max(score, _overlap_score(model, ours.words, theirs.words))
+    return score
+
+
+def _overlap_score(model: Autoencoder, left: Words, right: Words) -> float:
+    """Score how well two texts cover each other.
 
     A model trained without labelled pairs gives the mean similarity of words and of runs of two.
     """
