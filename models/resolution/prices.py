@@ -18,6 +18,8 @@ from models.resolution.unit_prices import NetQuantity, net_quantity
 MIN_PRICE = 1e-9
 # A half-price offer is common, so an outlier lies further than that from the typical price.
 OUTLIER_RATIO = 2.5
+# If unit prices spread this many times wider than the prices do, a size was misread: "0,250 ml".
+MISREAD_RATIO = 3
 
 
 class Offer(NamedTuple):
@@ -123,7 +125,14 @@ def _unit_of_differing_packs(listings: Sequence[Listing]) -> str | None:
         return None
     [(unit, _)] = Counter(sorted(size.unit for size in sizes)).most_common(1)
     amounts = [size.amount for size in sizes if size.unit == unit]
-    return None if math.isclose(min(amounts), max(amounts), rel_tol=CONVERSION_TOLERANCE) else unit
+    if math.isclose(min(amounts), max(amounts), rel_tol=CONVERSION_TOLERANCE):
+        return None
+    return None if _spread(listings, unit) > MISREAD_RATIO * _spread(listings, None) else unit
+
+
+def _spread(listings: Sequence[Listing], unit: str | None) -> float:
+    amounts = [amount for listing in listings if (amount := _amount(listing, unit))]
+    return max(amounts) / min(amounts)
 
 
 def _known(sizes: Iterable[NetQuantity | None]) -> list[NetQuantity]:

@@ -13,6 +13,8 @@ from models.product import Product
 _UNITS = {"mass": ("kg", 1000), "volume": ("l", 1000), "count": ("piece", 1)}
 _TIMES = re.compile(r"(?<![a-z])[xх*](?![a-z])").search
 _PACK = re.compile(r"pack|pk").search
+# Tills write half a litre as ".5 L".
+_BARE_DECIMAL = re.compile(r"^\s*[.,](?=\d)")
 # A longer description gives other measures than the contents.
 _SHORT_DESCRIPTION = 30
 # Past this ratio of prices, the side that gives no size may well be another one.
@@ -73,7 +75,9 @@ def net_quantity(product: Product) -> NetQuantity | None:
     found = _quantity_in(tokens)
     if found or hints_at_a_pack(tuple(tokens)) or any(token.role == "pack" for token in tokens):
         return found
-    return _quantity_in(tokenise(description)) if len(description) <= _SHORT_DESCRIPTION else None
+    if len(description) > _SHORT_DESCRIPTION:
+        return None
+    return _quantity_in(tokenise(_BARE_DECIMAL.sub("0.", description)))
 
 
 def _quantity_in(tokens: list[Token]) -> NetQuantity | None:

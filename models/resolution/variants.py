@@ -7,7 +7,7 @@ that only one states is no difference, since they may yet be one item.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import product, starmap
 from typing import NamedTuple
 
 from models.matching.alignment import align, cap_tokens
@@ -28,6 +28,9 @@ CANDIDATES_PER_BASE = 300
 
 # One name may leave these out, but two names must not differ in them.
 _OPTIONAL_ROLES = ("attribute", "container")
+
+# A name that lacks what its cluster's others have of these could be that of any maker's product.
+_IDENTIFYING_ROLES = ("brand", "code")
 
 # A role, and the dimension of its amounts: a volume is compared with a volume.
 Slot = tuple[str, str]
@@ -54,7 +57,7 @@ class _SplitName(NamedTuple):
 
 def candidate_clusters(listings: Sequence[Listing], retriever: Retriever) -> set[int]:
     """Ask the index for the clusters that have a listing with the base of one of these."""
-    own = _split_all(listings)
+    own = _specific(_split_all(listings))
     bases = {frozenset(each.base.meanings): each.base for each in reversed(own)}
     queries = [Product(_words(base.distinct)) for base in list(bases.values())[-MAX_BASES:]]
     found = retriever.candidates(queries, CANDIDATES_PER_BASE, FULL_SCOPE)
@@ -70,10 +73,26 @@ def candidate_clusters(listings: Sequence[Listing], retriever: Retriever) -> set
 def find_variants(
     listings: Sequence[Listing], candidates: Mapping[int, Sequence[Listing]]
 ) -> dict[int, list[Difference]]:
-    """Keep those of the `candidate_clusters` that differ in an option, and say how."""
-    own = _split_all(listings)
-    found = {id: _differences(own, _split_all(others)) for id, others in sorted(candidates.items())}
-    return {id: differences for id, differences in found.items() if differences}
+    """Keep the candidates that are variants of the listings' cluster, and say how they differ."""
+    own, found = _split_all(listings), {}
+    for id, others in sorted(candidates.items()):
+        other = _split_all(others)
+        is_related = any(starmap(_share_a_base, product(_specific(own), _specific(other))))
+        if is_related and (differences := _differences(own, other)):
+            found[id] = differences
+    return found
+
+
+def _specific(names: Sequence[_SplitName]) -> Sequence[_SplitName]:
+    """Drop the names that lack a brand or a model code, if half of the cluster's give one."""
+    for role in _IDENTIFYING_ROLES:
+        if 2 * sum(_has_role(each.unbranded, role) for each in names) >= len(names):
+            names = [each for each in names if _has_role(each.base, role)]
+    return names
+
+
+def _has_role(base: ParsedProduct, role: str) -> bool:
+    return any(token.role == role for token in base.tokens)
 
 
 def _split_all(listings: Sequence[Listing]) -> list[_SplitName]:

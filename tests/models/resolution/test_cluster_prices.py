@@ -46,6 +46,17 @@ def test_one_size_in_other_words_is_not_another_pack():
     assert (group.unit, amounts(group)) == (None, [1, 2, 3])
 
 
+def test_a_misread_size_is_not_another_pack():
+    [group] = price_groups([offer("a", 1), offer("b", 1.1, name="Cola 0,330 ml")])
+    assert (group.unit, amounts(group)) == (None, [1, 1.1])
+
+
+def test_sizes_come_from_descriptions_if_the_names_give_none():
+    half, whole = offer("a", 1, name="Cola", description=".5 L"), offer("b", 1.5, name="Cola 1 l")
+    [group] = price_groups([half, whole])
+    assert (group.unit, amounts(group)) == ("l", [1.5, 2])
+
+
 @pytest.mark.parametrize(
     ("prices", "outliers"),
     [

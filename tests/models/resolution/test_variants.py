@@ -65,6 +65,7 @@ def test_variants_say_how_they_differ(ours, theirs, kinds):
         ("Gordon's Gin 0.7 l", "Gordon's Gin Pink 1 l"),
         ("Dukat mlijeko 2,8% 1 l", "Dukat mlijeko 3,2% 0,5 l"),
         ("Lipton tea 40 g", "Lipton tea 20 pcs 40 g"),
+        (["Beko WM74 washer 7 kg", "Washer 7 kg"], ["Hoover HL14 washer 9 kg", "Washer 9 kg"]),
         ("Black XL", "White XL"),
         (tee("Black", "M", brand="Nike"), tee("White", "M", brand="Adidas")),
         (["Pixel 8 Black", "Pixel 8 White"], "Pixel 8 White"),
