@@ -3,23 +3,26 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, pairwise
 from typing import Self
 
 import numpy as np
 from pydantic import Field
 
+from models.batches import batched
 from models.errors import InvalidInputError
 from models.files.problems import quoted
 from models.language.settings import Width
 from models.language.words import UNKNOWN
 from models.settings import Epochs, LoopSettings, Rate
+from models.tagger.gazetteer import Gazetteer
 from models.tagger.network import (
     Decoder,
     EncodedSentences,
     TaggerNetwork,
     feature_rows,
     head_of,
+    hint_rows,
     normalise_token,
 )
 from models.tagger.tasks import (
@@ -33,9 +36,10 @@ from models.tagger.tasks import (
     find_spans,
     marks_spans,
 )
+from models.tagger.titles import with_hints
 from models.tagger.tokens import LONGEST_SENTENCE, TextToken, sentence_slices, token_texts
 from models.vectors import WordVectors
-from models.version import TrainedModel
+from models.version import Floats, TrainedModel
 
 _SENTENCES_AT_ONCE = 32
 
@@ -78,7 +82,10 @@ class TaggerSettings(LoopSettings, frozen=True):
 
 
 class Tagger:
-    """A trained tagger. `tags` lists each task's tags, in the order of its head's outputs."""
+    """A trained tagger. `tags` lists each task's tags, in the order of its head's outputs.
+
+    One that has a `gazetteer` reads titles, and is given hints from it and from the name parser.
+    """
 
     def __init__(self, trained: TrainedModel) -> None:
         self.tags: dict[str, list[str]] = dict(trained.settings["tags"])
@@ -86,6 +93,7 @@ class Tagger:
         self.vectors = WordVectors(
             trained.table, lambda text: [*map(normalise_token, token_texts(text))]
         )
+        self.gazetteer = Gazetteer.from_arrays(trained.arrays)
         self._rows = {word: row for row, word in enumerate(trained.table.words)}
         self._network = TaggerNetwork(trained)
         self._decoders = {task: self._decoder(task) for task in self.tags}
@@ -95,12 +103,20 @@ class Tagger:
 
     def tag(self, task: str, sentences: Iterable[Sentence]) -> Iterator[tuple[str, ...]]:
         """Yield the best tags for each sentence, whose own tags are not read."""
-        tags, decoder, remaining = self.tags[task], self._decoders[task], iter(sentences)
-        while some := list(islice(remaining, _SENTENCES_AT_ONCE)):
+        tags, decoder = self.tags[task], self._decoders[task]
+        for scores in self.scores([task], sentences):
+            yield tuple(tags[number] for number in decoder.best_path(scores[task]))
+
+    def scores(
+        self, tasks: Collection[str], sentences: Iterable[Sentence]
+    ) -> Iterator[dict[str, Floats]]:
+        """Yield each sentence's scores by task, with a row per token and a column per tag."""
+        hinted = (with_hints(sentence, self.gazetteer) for sentence in sentences)
+        for some in batched(hinted, _SENTENCES_AT_ONCE):
             text = encode_sentences(some, self._rows, len(self._network.weights["features"]))
-            ends = np.cumsum([len(sentence.tokens) for sentence in some])
-            for scores in np.split(self._network.scores(task, text), ends[:-1]):
-                yield tuple(tags[number] for number in decoder.best_path(scores))
+            scores = {task: self._network.scores(task, text) for task in tasks}
+            for start, end in pairwise(accumulate((len(s.tokens) for s in some), initial=0)):
+                yield {task: rows[start:end] for task, rows in scores.items()}
 
     def unknown(self, tokens: Iterable[str]) -> list[str]:
         """List the tokens with no row in the table, which are tagged by spelling and context."""
@@ -133,9 +149,12 @@ def encode_sentences(
     words = np.array([rows.get(normalise_token(token), UNKNOWN) for token in spellings], np.int32)
     lengths = np.array([len(sentence.tokens) for sentence in sentences])
     predicates = lengths.cumsum() - lengths + [sentence.predicate for sentence in sentences]
+    features = feature_rows(list(spellings), buckets)[tokens]
+    if hints := [hint for sentence in sentences for hint in sentence.hints]:
+        features = np.hstack([features, hint_rows(hints, buckets)])
     return EncodedSentences(
         words[tokens],
-        feature_rows(list(spellings), buckets)[tokens],
+        features,
         np.repeat(np.arange(len(sentences)), lengths),
         np.repeat(predicates, lengths) - np.arange(len(tokens)),
     )

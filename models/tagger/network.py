@@ -1,7 +1,8 @@
 """The tagger's input features, its network in numpy, and Viterbi decoding.
 
 A token's input is its word vector beside a spelling vector, which is the sum of hashed rows for its
-shape, two prefixes and four suffixes. Sentences go through the network joined end to end.
+shape, two prefixes and four suffixes, and for a title's hints. Sentences go through the network
+joined end to end.
 """
 
 import re
@@ -44,6 +45,11 @@ def feature_rows(tokens: Sequence[str], buckets: int) -> Integers:
     return (hashes.reshape(-1, FEATURES_PER_TOKEN) % buckets).astype(np.int32)
 
 
+def hint_rows(hints: Sequence[str], buckets: int) -> Integers:
+    """Hash each token's hints to as many rows below `buckets`."""
+    return (np.array(list(map(_hint_hashes, hints)), np.int64) % buckets).astype(np.int32)
+
+
 def shape_of(token: str) -> str:
     """Reduce a token to its classes of character: `iPhone5` is `xXxx0`."""
     kinds = ("X" if c.isupper() else "x" if c.isalpha() else c for c in _DIGIT.sub("0", token))
@@ -60,6 +66,11 @@ def _hashes(token: str) -> tuple[int, ...]:
     token, word = _visible_form(token), normalise_token(token)
     features = (shape_of(token), token[0], word[:3], word[-1:], word[-2:], word[-3:], word[-4:])
     return tuple(zlib.crc32(f"{kind} {value}".encode()) for kind, value in enumerate(features))
+
+
+@lru_cache(10_000)
+def _hint_hashes(hints: str) -> tuple[int, ...]:
+    return tuple(zlib.crc32(f"hint {at} {hint}".encode()) for at, hint in enumerate(hints.split()))
 
 
 class EncodedSentences(NamedTuple):
@@ -79,7 +90,9 @@ class TaggerNetwork:
 
     def __init__(self, trained: TrainedModel) -> None:
         self._table = trained.table.vectors.astype(np.float32)
-        self.weights = {name: array.astype(np.float32) for name, array in trained.arrays.items()}
+        self.weights = {
+            name: array.astype(np.float32) for name, array in weights_of(trained).items()
+        }
 
     def scores(self, task: str, text: EncodedSentences) -> Floats:
         """Score each of the task's tags for each token."""
@@ -96,6 +109,11 @@ class TaggerNetwork:
         for offsets, layer in head_layers(head):
             hidden += _convolve(hidden, text.sentences, offsets, layer)
         return _affine(hidden, head["output"])
+
+
+def weights_of(trained: TrainedModel) -> dict[str, Floats]:
+    """Select the network's arrays, without a gazetteer's bytes."""
+    return {name: array for name, array in trained.arrays.items() if array.dtype != np.uint8}
 
 
 def head_of(arrays: Mapping[str, Floats], task: str) -> dict[str, Floats]:

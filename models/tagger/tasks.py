@@ -25,12 +25,14 @@ SPAN_TAG = re.compile(r"[BIELSU]-.+")
 class Sentence(NamedTuple):
     """Tokens and their tags for one task.
 
-    For `roles`, a sentence comes once for each `predicate`, which is a token's position.
+    For `roles`, a sentence comes once for each `predicate`, which is a token's position. A title
+    has `hints`: for each token, further features joined by spaces.
     """
 
     tokens: tuple[str, ...]
     tags: tuple[str, ...]
     predicate: int = 0
+    hints: tuple[str, ...] = ()
 
 
 Sentences = dict[str, list[Sentence]]
@@ -55,7 +57,7 @@ def by_task(tagged: Iterable[tuple[str, Sentence]]) -> Sentences:
 def predicate_sentences(roles: Iterable[Sentence]) -> list[Sentence]:
     """Derive the task of finding predicates: each sentence once, with all of them marked."""
     found: dict[tuple[str, ...], list[str]] = {}
-    for tokens, _, predicate in roles:
+    for tokens, _, predicate, _ in roles:
         found.setdefault(tokens, [OUTSIDE] * len(tokens))[predicate] = f"B-{PREDICATE_LABEL}"
     return [Sentence(tokens, tuple(tags)) for tokens, tags in found.items()]
 

@@ -13,11 +13,11 @@ import pytensor.tensor as pt
 
 from models.tagger.model import TaggerSettings
 from models.tagger.network import (
-    FEATURES_PER_TOKEN,
     MAX_PREDICATE_DISTANCE,
     WINDOW,
     head_layers,
     head_of,
+    weights_of,
 )
 from models.tagger.tasks import OUTSIDE
 from models.version import TrainedModel
@@ -61,22 +61,24 @@ class TaggerInputs(NamedTuple):
 class TaggerGraph:
     """The weights and the graph of one training step.
 
-    `widths` is each task's number of tokens in a batch. If there are `fixed_rows`, that many rows
-    of the table are frozen, and so are the shared layer and the spelling features.
+    `widths` is each task's number of tokens in a batch, and a token has so many `features`. If
+    there are `fixed_rows`, that many rows of the table are frozen, and so are the shared layer and
+    the spelling features.
     """
 
     def __init__(
         self,
         start: TrainedModel,
         widths: Mapping[str, int],
+        features: int,
         settings: TaggerSettings,
         fixed_rows: int,
     ) -> None:
         self._tags, self._widths = start.settings["tags"], widths
         self._settings, self._fixed_rows = settings, fixed_rows
         self.table = parameter(start.table.vectors, "table")
-        self.weights = {name: parameter(array, name) for name, array in start.arrays.items()}
-        self.inputs = _inputs(start, sum(widths.values()))
+        self.weights = {name: parameter(array, name) for name, array in weights_of(start).items()}
+        self.inputs = _inputs(start, sum(widths.values()), features)
         self.graph = self._build(self.inputs)
 
     def _build(self, batch: TaggerInputs) -> Graph:
@@ -130,10 +132,10 @@ class TaggerGraph:
         return updates
 
 
-def _inputs(start: TrainedModel, size: int) -> TaggerInputs:
+def _inputs(start: TrainedModel, size: int, features: int) -> TaggerInputs:
     seen, hidden = start.arrays["window"].shape
     sides = len(start.arrays["ranking/sides"]) // start.table.vectors.shape[1]
-    shapes = [(size,), (size, FEATURES_PER_TOKEN), *[(size,)] * 3, (WINDOWS_RANKED, 2 + sides)]
+    shapes = [(size,), (size, features), *[(size,)] * 3, (WINDOWS_RANKED, 2 + sides)]
     numbers = [pt.tensor(dtype="int32", shape=shape) for shape in shapes]
     noise = pt.tensor(dtype="uint8", shape=(size, seen // len(WINDOW) + hidden))
     return TaggerInputs._make([*numbers, noise, pt.scalar(dtype="float32")])

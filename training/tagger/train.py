@@ -17,6 +17,7 @@ import numpy as np
 
 from models.errors import InvalidInputError
 from models.language.words import END, UNKNOWN, windows
+from models.tagger.gazetteer import Gazetteer
 from models.tagger.model import (
     Tagger,
     TaggerSettings,
@@ -32,6 +33,7 @@ from models.tagger.tasks import (
     hold_out_sentences,
     predicate_sentences,
 )
+from models.tagger.titles import with_hints
 from models.tagger.tokens import token_texts
 from models.version import EmbeddingTable, Integers, TrainedModel
 from training.backend import Batch, compile_step, exported, find_device
@@ -56,6 +58,7 @@ def train_tagger(
     settings: TaggerSettings,
     *,
     source: TrainedModel | None = None,
+    gazetteer: Gazetteer | None = None,
     valid: Sentences | None = None,
     text: Iterable[str] = (),
     on_epoch: OnEpoch | None = None,
@@ -63,7 +66,8 @@ def train_tagger(
 ) -> TrainedModel:
     """Train a tagger, starting from the weights of `source` if there is one.
 
-    The ranking loss reads the tagged sentences, and `text` too.
+    The ranking loss reads the tagged sentences, and `text` too. A `gazetteer`, or the source's,
+    makes it a tagger of titles.
     """
     find_device(settings.device)
     if not tasks:
@@ -72,7 +76,8 @@ def train_tagger(
     start = initial_weights(tasks, settings, source)
     keeps = bool(settings.keep_tasks and start.settings["tags"].keys() - tasks.keys())
     start = start if keeps else keep_heads(list(tasks), start)
-    train, valid = _split(tasks, _with_predicates(valid or {}))
+    start = replace(start, arrays=start.arrays | gazetteer.arrays()) if gazetteer else start
+    train, valid = (_hinted(each, start) for each in _split(tasks, _with_predicates(valid or {})))
     fixed_rows = len(source.table.words) if source and keeps else 0
     learner = _TaggerLearner(
         start, train, valid, _ranking_text(train, text, start), settings, fixed_rows
@@ -87,6 +92,11 @@ def _with_predicates(tasks: Sentences) -> Sentences:
     if ROLES in tasks and PREDICATES not in tasks:
         return tasks | {PREDICATES: predicate_sentences(tasks[ROLES])}
     return tasks
+
+
+def _hinted(tasks: Sentences, start: TrainedModel) -> Sentences:
+    gazetteer = Gazetteer.from_arrays(start.arrays)
+    return {task: [with_hints(each, gazetteer) for each in tasks[task]] for task in tasks}
 
 
 def _split(tasks: Sentences, given: Sentences) -> tuple[Sentences, Sentences]:
@@ -149,7 +159,8 @@ class _TaggerLearner:
     ) -> None:
         self.start, self.valid, self.text, self.settings = start, valid, text, settings
         self._sampler = BatchSampler(tasks, start, settings)
-        self._network = TaggerGraph(start, self._sampler.widths, settings, fixed_rows)
+        widths, features = self._sampler.widths, self._sampler.features
+        self._network = TaggerGraph(start, widths, features, settings, fixed_rows)
         self.variables = self._network.graph.variables
 
     def batches(self, random: np.random.Generator) -> Iterator[tuple[float, Batch]]:
@@ -166,7 +177,7 @@ class _TaggerLearner:
     def export(self) -> TrainedModel:
         table = EmbeddingTable(self.start.table.words, exported(self._network.table))
         arrays = {name: exported(weights) for name, weights in self._network.weights.items()}
-        return replace(self.start, table=table, arrays=arrays, metrics={})
+        return replace(self.start, table=table, arrays=self.start.arrays | arrays, metrics={})
 
     def validate(self, model: TrainedModel) -> Validation:
         """Score the model by the mean of its tasks' metrics.
@@ -205,7 +216,8 @@ class TaggedBatch(NamedTuple):
 class BatchSampler:
     """A sampler of multi-task batches.
 
-    `widths` is each task's number of tokens in a batch, in proportion to its size.
+    `widths` is each task's number of tokens in a batch, in proportion to its size. `features` is
+    the number that a token has.
     """
 
     def __init__(self, tasks: Sentences, start: TrainedModel, settings: TaggerSettings) -> None:
@@ -220,6 +232,8 @@ class BatchSampler:
         rarity = np.min([np.where(count, count, np.inf) for count in counts], axis=0)
         self._word_dropout = WORD_DROPOUT / np.sqrt(rarity)
         self._buckets = len(start.arrays["features"])
+        self.features: int = next(iter(self._tasks.values())).text.features.shape[1]
+        self._long_affixes = np.pad(LONG_AFFIXES, (0, self.features - len(LONG_AFFIXES)))
 
     def epoch(self, random: np.random.Generator) -> Iterator[TaggedBatch]:
         """Yield an epoch's batches, with some words hidden and some affixes scrambled."""
@@ -233,7 +247,7 @@ class BatchSampler:
             )
 
     def _scrambled(self, features: Integers, random: np.random.Generator) -> Integers:
-        is_hit = (random.random((len(features), 1)) < AFFIX_DROPOUT) & LONG_AFFIXES
+        is_hit = (random.random((len(features), 1)) < AFFIX_DROPOUT) & self._long_affixes
         return np.where(is_hit, random.integers(self._buckets, size=features.shape), features)
 
     def _draw(self, task: str, random: np.random.Generator) -> list[Integers]:

@@ -1,19 +1,38 @@
-"""The route that tags parts of speech, chunks, named entities and semantic roles."""
+"""The routes that tag a text's words and spans, and that extract the fields of product names."""
 
 from functools import partial
 from itertools import islice
 from typing import Annotated, NotRequired, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, StrictInt, model_validator
+from fastapi import Response
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    StrictInt,
+    TypeAdapter,
+    model_validator,
+)
 from typing_extensions import TypedDict
 
 from app.api.access import needs
 from app.api.credentials import Access
 from app.api.dependencies import ServicesDep
-from app.api.routing import make_router
+from app.api.routing import json_response, make_router
+from app.api.schemas.validation import (
+    FailedItem,
+    OnError,
+    check_batch_size,
+    check_items,
+    merge_failed_items,
+)
+from app.catalog.extraction import TITLE_MODEL, catalog_brands, make_extractor
 from app.inference import ModelReference, model_reference
 from app.options import Name, RequestModel, VersionNumber, check_text
+from app.storage.catalogs import read_catalog
 from models.errors import InvalidInputError
+from models.product import Product
 from models.tagger.model import Frame, Mention, TaggedText, Tagger
 from models.tagger.tasks import CHUNKS, ENTITIES, POS, ROLES
 from models.tagger.tokens import TextToken, place_tokens, treebank_tokenise
@@ -22,6 +41,8 @@ MAX_TEXT_LENGTH = 100_000
 
 LongText = Annotated[str, AfterValidator(partial(check_text, longest=MAX_TEXT_LENGTH))]
 Position = Annotated[StrictInt, Field(ge=0)]
+
+_NAME: TypeAdapter[str] = TypeAdapter(Name)
 
 router = make_router("/v1", tag="Language")
 
@@ -126,3 +147,50 @@ def _add_task(
         answer["roles"] = analysis.frames(predicates)
     else:
         answer.setdefault("custom", {})[task] = analysis.tags_or_mentions(task)
+
+
+class ExtractRequest(RequestModel):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"names": ["Bosch TWK3A011 Kettle 1.7 L White, 2-pack"]}]}
+    )
+
+    names: list[SkipValidation[Name]]
+    catalog: Name | None = None
+    """A catalogue whose products' brands come before those that the model knows."""
+    on_error: OnError = "refuse"
+    """With `report`, a bad name is answered with an `error` and the rest are still read."""
+    model: Name = TITLE_MODEL
+    version: VersionNumber | None = None
+    """A version other than the active one."""
+
+
+class ExtractedFields(TypedDict):
+    """Each field is a piece of the name's own text, or null. No two overlap."""
+
+    brand: str | None
+    type: str | None
+    model: str | None
+    colour: str | None
+    size: str | None
+    quantity: str | None
+    pack: str | None
+
+
+class ExtractAnswer(TypedDict):
+    results: list[ExtractedFields | FailedItem]
+    model: ModelReference
+
+
+@router.post("/extract", response_model=ExtractAnswer)
+@needs(Access.READ)
+def extract_fields(request: ExtractRequest, services: ServicesDep) -> Response:
+    """Find each name's brand, type, model, colour, size, quantity and pack."""
+    check_batch_size(request.names, "names", services.settings.max_batch_products)
+    names, failed = check_items(_NAME, request.names, "names", request.on_error)
+    loaded, database = services.models.get(request.model, request.version), services.database
+    catalog = None if request.catalog is None else read_catalog(database, request.catalog)
+    extractor = make_extractor(loaded, catalog_brands(database, catalog) if catalog else None)
+    answers = [fields._asdict() for fields in extractor.extract(map(Product, names))]
+    return json_response(
+        {"results": merge_failed_items(answers, failed), "model": model_reference(loaded)}
+    )

@@ -205,7 +205,7 @@ def test_a_sentence_is_held_out_from_every_task_or_none():
 
 
 def test_a_tree_gives_its_chunks():
-    tokens, tags, _ = chunk_tree(
+    tokens, tags, *_ = chunk_tree(
         "(ROOT (S (NP-SBJ (DT The) (ADJP (RB very) (JJ old)) (NN shop)) (VP (MD may) "
         "(ADVP (RB now)) (VP (VB want) (S (VP (TO to) (VP (VB sell) (NP (NP (NNS lamps)) "
         "(PP (IN of) (NP (NN tin) (CC and) (NN glass)))) (, ,) "
