@@ -98,7 +98,9 @@ def complete_members(database: Database, name: str) -> None:
             query = select(members.c.cluster_id).where(
                 in_catalog(members, catalog.id), members.c.source_key.is_(None)
             )
-            pending = set(connection.scalars(query.limit(MEMBERS_AT_ONCE)))
+            # The order keeps PostgreSQL from a scan, which would go to the end to find none.
+            query = query.order_by(members.c.cluster_id).limit(MEMBERS_AT_ONCE)
+            pending = set(connection.scalars(query))
         if not pending:
             return
         with database.write() as connection:

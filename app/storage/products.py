@@ -72,6 +72,7 @@ def listing_row(listing: Listing) -> RowValues:
         "fingerprint": listing_fingerprint(listing),
         "reversed_id": _reversed(listing.id),
         "sku": _sku(listing.metadata),
+        "source_start": listing.source and listing.source[:MAX_CODE_LENGTH],
     }
 
 
@@ -106,7 +107,7 @@ def listing_content(listing: Listing) -> RowValues:
 
 def tombstone_row(product_id: str) -> RowValues:
     """Build the row that records a product's deletion."""
-    derived = ("fingerprint", "reversed_id", "sku")
+    derived = ("fingerprint", "reversed_id", "sku", "source_start")
     return {"id": product_id, **dict.fromkeys([*CONTENT_COLUMNS, *derived])}
 
 
@@ -280,7 +281,10 @@ def _page(
     query: Select[Any], limit: int | None, after: str | None, source: str | None
 ) -> Select[Any]:
     query = query.where(products.c.id > (after or "")).order_by(products.c.id).limit(limit)
-    return query if source is None else query.where(products.c.source == source)
+    if source is None:
+        return query
+    start = source[:MAX_CODE_LENGTH]
+    return query.where(products.c.source_start == start, products.c.source == source)
 
 
 def product_pages(database: Database, catalog: Catalog) -> Iterator[list[Listing]]:

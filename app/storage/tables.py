@@ -82,6 +82,7 @@ writes = Table(
 # because SQLite would round a bare number in a JSON column. A row that an undo has put back
 # names the write that first made it as its `origin`. `reversed_id` finds an id by its end,
 # whatever prefix an import gave it, and `sku` is that of the metadata. Both are folded.
+# `source_start` is as much of the source as PostgreSQL can always index.
 products = Table(
     "catalog_products",
     metadata,
@@ -103,9 +104,13 @@ products = Table(
     Column("origin", BigInteger),
     Column("reversed_id", ProductId),
     Column("sku", ProductId),
+    Column("source_start", Text),
     Index(None, "write_id", "id"),
     _partial_index(
         "ix_products_reversed_id", "catalog_id", "reversed_id", where="reversed_id IS NOT NULL"
+    ),
+    _partial_index(
+        "ix_products_source", "catalog_id", "source_start", "id", where="source_start IS NOT NULL"
     ),
     _partial_index("ix_products_sku", "catalog_id", "sku", where="sku IS NOT NULL"),
 )

@@ -1,4 +1,4 @@
-"""What finds products by id or SKU, and lists clusters and prices, without a scan."""
+"""What finds products by id, SKU or source, and lists clusters and prices, without a scan."""
 
 import json
 from typing import Any
@@ -18,12 +18,13 @@ _PRODUCTS = sa.table(
     "catalog_products",
     sa.column("catalog_id", sa.BigInteger),
     sa.column("write_id", sa.BigInteger),
-    *map(sa.column, ("id", "name", "metadata", "reversed_id", "sku")),
+    *map(sa.column, ("id", "name", "source", "metadata", "reversed_id", "sku", "source_start")),
 )
 # For each: its table, its name, its columns, and the rows that it holds.
 _INDEXES = [
     ("products", "reversed_id", "catalog_id reversed_id", "reversed_id IS NOT NULL"),
     ("products", "sku", "catalog_id sku", "sku IS NOT NULL"),
+    ("products", "source", "catalog_id source_start id", "source_start IS NOT NULL"),
     ("clusters", "revision", "catalog_id revision id", "revision > 0"),
     ("clusters", "changed_at", "catalog_id changed_at", "revision > 0"),
     ("clusters", "size", "catalog_id size id", "size > 0"),
@@ -41,6 +42,7 @@ _INDEXES = [
 def upgrade() -> None:
     op.add_column("catalog_products", sa.Column("reversed_id", BYTEWISE))
     op.add_column("catalog_products", sa.Column("sku", BYTEWISE))
+    op.add_column("catalog_products", sa.Column("source_start", sa.Text))
     op.add_column("catalog_members", sa.Column("source_key", sa.Text))
     op.add_column("catalog_members", sa.Column("price_gap", sa.Double))
     op.add_column("catalog_members", sa.Column("price_rank", sa.Integer))
@@ -61,6 +63,7 @@ def _fill(connection: sa.Connection) -> None:
     page = sa.select(*key, _PRODUCTS.c.metadata).where(_PRODUCTS.c.name.is_not(None))
     page = page.order_by(*key).limit(BATCH_ROWS)
     update = _PRODUCTS.update().where(*(each == sa.bindparam(f"at_{each.name}") for each in key))
+    update = update.values(source_start=sa.func.substr(_PRODUCTS.c.source, 1, MAX_CODE_LENGTH))
     rows = connection.execute(page).all()
     while rows:
         changes = [

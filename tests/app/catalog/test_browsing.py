@@ -1,6 +1,9 @@
 """Finding products and clusters, a cluster's details, and the comparison of prices."""
 
+import re
+
 import pytest
+from sqlalchemy import Engine, event
 
 from app.api.routes import prices
 from app.storage import cluster_lists
@@ -8,8 +11,6 @@ from app.storage.catalogs import lock_catalog_by_name
 from app.storage.clusters import StoredCluster, save_clusters
 from app.storage.products import find_products
 from tests.app.catalog.shop import read_csv
-
-pytestmark = pytest.mark.both_databases
 
 FORMULA = "=HYPERLINK(1) Red Bull 250 ml"
 CLUSTERS = {
@@ -67,6 +68,7 @@ def refusal(shop, path, **params):
     return answer.status_code, answer.json()["code"]
 
 
+@pytest.mark.both_databases
 def test_a_cluster_has_a_record_prices_and_variants(market):
     cluster = market.call("GET", "/clusters/1")
     assert len(cluster["products"]) == 4
@@ -84,6 +86,7 @@ def test_a_cluster_has_a_record_prices_and_variants(market):
     assert market.call("GET", "/clusters/1")["record"]["name"]["product"] == "zeta/1"
 
 
+@pytest.mark.both_databases
 def test_an_id_leads_through_every_merge(market):
     successors = {7: 8, 8: 2, 9: None, 10: 9, 11: 12, 12: 11}
     save(market, *(StoredCluster(id, None, (), into) for id, into in successors.items()))
@@ -93,6 +96,7 @@ def test_an_id_leads_through_every_merge(market):
         assert refusal(market, f"/clusters/{id}") == (404, "unknown_cluster")
 
 
+@pytest.mark.both_databases
 def test_products_are_found_by_words_and_by_any_code(market):
     expected = {
         "own/15": ["own/15", "OWN/15", "15", "ip13B"],
@@ -115,6 +119,7 @@ def test_products_are_found_by_words_and_by_any_code(market):
         assert listed(market, "products", q=nothing) == []
 
 
+@pytest.mark.both_databases
 def test_lookups_and_sources_see_the_latest_writes(market):
     market.put(*({"id": f"x{at}", "name": f"Filler {at}"} for at in range(60)))
     assert listed(market, "products", q="ip13b") == ["own/15"]
@@ -129,6 +134,7 @@ def test_lookups_and_sources_see_the_latest_writes(market):
 
 
 @pytest.mark.parametrize("few", [1, cluster_lists.FEW_CLUSTERS])
+@pytest.mark.both_databases
 def test_clusters_are_filtered_and_sorted(market, monkeypatch, few):
     monkeypatch.setattr(cluster_lists, "FEW_CLUSTERS", few)
     for params, ids in [
@@ -147,6 +153,7 @@ def test_clusters_are_filtered_and_sorted(market, monkeypatch, few):
         assert listed(market, "clusters", **params) == ids, params
 
 
+@pytest.mark.both_databases
 def test_prices_show_where_a_source_is_dearer(market):
     rows = {row["id"]: row for row in market.call("GET", "/prices?source=own")["prices"]}
     fields = ("others", "lowest", "lowest_source", "median", "difference", "rank", "unit")
@@ -174,6 +181,7 @@ def test_prices_show_where_a_source_is_dearer(market):
     assert market.call("GET", "/prices/summary?source=nobody")["median_gap"] is None
 
 
+@pytest.mark.both_databases
 def test_prices_as_csv_have_every_row_and_no_formula(market, monkeypatch):
     monkeypatch.setattr(prices, "IDS_AT_ONCE", 2)
     url = f"{market.url}/prices?source=own"
@@ -184,6 +192,7 @@ def test_prices_as_csv_have_every_row_and_no_formula(market, monkeypatch):
     assert (len(rows), rows[1]["difference"], rows[2]["name"]) == (5, "-150.0", f"'{FORMULA}")
 
 
+@pytest.mark.both_databases
 def test_another_lists_cursor_is_refused(market):
     by_id = market.call("GET", "/clusters?limit=1")["next"]
     by_name = market.call("GET", "/clusters?limit=1&sort=name")["next"]
@@ -193,3 +202,30 @@ def test_another_lists_cursor_is_refused(market):
     assert refusal(market, "/prices", source="own", sort="dearest", cursor=by_name) == invalid
     assert refusal(market, "/products", q="iphone", cursor="LTE") == invalid
     assert refusal(market, "/prices") == (422, "missing_field")
+
+
+def test_no_lookup_reads_a_whole_catalogue(market):
+    market.call("GET", "/prices/summary?source=own")
+    market.call("GET", "/sources")
+    steps = []
+
+    def explain(_connection, cursor, statement, parameters, *_):
+        plan = cursor.connection.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
+        steps.extend(row[-1] for row in plan)
+
+    event.listen(Engine, "before_cursor_execute", explain)
+    try:
+        for path in (
+            "/clusters/1",
+            "/clusters?q=15&source=own",
+            "/clusters?changed_since=5",
+            "/clusters?changed_since=2020-01-01T00:00:00Z",
+            "/prices?source=own&sort=dearest",
+            "/prices?source=zeta",
+        ):
+            market.call("GET", path)
+    finally:
+        event.remove(Engine, "before_cursor_execute", explain)
+    whole = re.compile(r"SCAN catalog_|autoindex.*\(catalog_id=\?( AND id>\?)?\)")
+    assert any("ix_products_source" in step for step in steps)
+    assert not list(filter(whole.search, steps))
