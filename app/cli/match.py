@@ -14,6 +14,7 @@ from app.cli.options import (
     Encoding,
     Explain,
     FileOptions,
+    GlossaryFile,
     Ignore,
     Model,
     Sheet,
@@ -44,23 +45,18 @@ def match(
     model: Model = None,
     version: Version = None,
     ignore: Ignore = None,
+    glossary: GlossaryFile = None,
     threshold: Threshold = None,
     explain: Explain = False,
 ) -> None:
     """Judge whether two names are the same item, and print the verdict as JSON."""
-    from app.api.schemas.validation import validate_fields
-    from app.api.schemas.verdicts import MatchRequest, verdict_body
-    from app.inference import model_reference, requested_matcher
+    from app.local.runs import judge_pair, match_request, read_glossary
     from app.services import open_services
 
     fields = {"left": left, "right": right, "model": model, "version": version, "explain": explain}
-    request = validate_fields(
-        MatchRequest, **fields, ignore=ignored_kinds(ignore), thresholds={"match": threshold}
-    )
+    request = match_request(threshold, **fields, ignore=ignored_kinds(ignore))
     with open_services() as services:
-        configured = requested_matcher(services, request)
-        [verdict] = configured.verdicts([(request.left, request.right)])
-    body = {**verdict_body(verdict), "model": model_reference(configured)}
+        body = judge_pair(services, request, read_glossary(services, glossary))
     print(json.dumps(body, ensure_ascii=False, indent=2))
 
 
@@ -70,6 +66,7 @@ def score(
     model: Model = None,
     version: Version = None,
     ignore: Ignore = None,
+    glossary: GlossaryFile = None,
     threshold: Threshold = None,
     explain: Explain = False,
     columns: Columns = None,
@@ -80,16 +77,23 @@ def score(
 ) -> None:
     """Add score, decision and match to each row of a file of pairs, as CSV."""
     from app.inference import choose_matcher
+    from app.local.runs import read_glossary
     from app.services import open_services
     from models.files.pairs import open_pair_rows
     from models.files.writing import CsvWriter
 
-    check_destinations([pairs], [output], prints=not output)
+    check_destinations([pairs, glossary], [output], prints=not output)
     file_options = FileOptions(columns, sheet, encoding, delimiter, skip_bad_rows)
     kinds, thresholds = ignored_kinds(ignore), given_thresholds(threshold)
     with open_services() as services, atomic_text_output(output) as stream:
         configured = choose_matcher(
-            services, model, version, ignore=kinds, thresholds=thresholds, explain=explain
+            services,
+            model,
+            version,
+            ignore=kinds,
+            thresholds=thresholds,
+            explain=explain,
+            glossary=read_glossary(services, glossary),
         )
         options = file_options.read_options(services.settings.file_limits)
         with (

@@ -40,6 +40,14 @@ Ignore = Annotated[
         f"{', '.join(CONFLICT_KINDS)}.",
     ),
 ]
+GlossaryFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--glossary",
+        help="Your own synonyms, words that differ, and noise: JSON, or a table with left, right "
+        "and kind.",
+    ),
+]
 
 # For commands that read a table.
 Columns = Annotated[

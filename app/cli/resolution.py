@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from itertools import starmap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,6 +17,7 @@ from app.cli.options import (
     Engine,
     Explain,
     FileOptions,
+    GlossaryFile,
     Ignore,
     Master,
     Model,
@@ -30,11 +30,11 @@ from app.cli.options import (
 )
 from app.cli.output import atomic_text_output, check_destinations
 from models.files.options import FileLimits
-from models.matching.verdict import given_thresholds, ignored_kinds
+from models.matching.verdict import ignored_kinds
 from models.product import Listing
 
 if TYPE_CHECKING:
-    from models.resolution.policy import PolicyOptions
+    from app.local.runs import ResultTable
     from models.resolution.report import RunReport
     from models.resolution.resolver import Resolver
 
@@ -101,6 +101,7 @@ def link(
     model: Model = None,
     version: Version = None,
     ignore: Ignore = None,
+    glossary: GlossaryFile = None,
     precision: Precision = None,
     threshold: MinScore = None,
     explain: Explain = False,
@@ -123,11 +124,12 @@ def link(
     --column, --sheet, --encoding and --delimiter are for OFFERS. CATALOGUE has its own.
     """
     from app.inference import choose_matcher, choose_resolver
+    from app.local.runs import policy_options, read_glossary
     from app.services import open_services
 
-    check_destinations([offers, catalogue], [output, report], prints=not output)
+    check_destinations([offers, catalogue, glossary], [output, report], prints=not output)
     on_spark = uses_spark(engine, master)
-    kinds, policy = ignored_kinds(ignore), _policy_options(precision, threshold, strict)
+    kinds, policy = ignored_kinds(ignore), policy_options(precision, threshold, strict)
     offer_options = FileOptions(columns, sheet, encoding, delimiter, skip_bad_rows)
     catalogue_options = FileOptions(
         catalogue_columns, catalogue_sheet, catalogue_encoding, catalogue_delimiter, skip_bad_rows
@@ -137,7 +139,10 @@ def link(
         (catalogue, catalogue_options.with_truth(truth)),
     ]
     with open_services() as services, _report_writer(report) as set_report:
-        configured = choose_matcher(services, model, version, ignore=kinds, explain=explain)
+        words = read_glossary(services, glossary)
+        configured = choose_matcher(
+            services, model, version, ignore=kinds, explain=explain, glossary=words
+        )
         resolution, has_truth = choose_resolver(services, configured, policy), truth is not None
         if on_spark:
             from app.cli.spark import run_on_spark
@@ -162,27 +167,15 @@ def _link_locally(
 ) -> "RunReport":
     """Link in this process, write the CSV, and return the run's report."""
     from app.cli.progress import stage_progress
-    from models.batches import track_progress
-    from models.files.writing import CsvWriter
-    from models.resolution.linking import LinkTable, has_prices, link_ranked
-    from models.resolution.report import report_links, truth_by_cluster
-    from models.resolution.runs import resolve_offers
-    from models.retrieval.index import build_retriever
+    from app.local.runs import link_listings
 
     with atomic_text_output(local_output(output)) as stream, stage_progress() as progress:
         offers, products = (list(each.listings(local_file(name), limits)) for name, each in tables)
-        truth = (truth_by_cluster(offers), truth_by_cluster(products)) if has_truth else None
-        if has_truth:
-            products = [product._replace(cluster=None) for product in products]
-        products.sort(key=lambda product: product.id)  # The index breaks ties by their order.
-        retriever = build_retriever(track_progress(products, "indexing", progress))
-        run = resolve_offers(offers, retriever, resolver.with_retriever(retriever), report=progress)
-        links = link_ranked(run.ranked(), run.resolver, one_to_one=one_to_one)
-        table = LinkTable(
-            resolver.classifier.options.explain, has_prices(offers) and has_prices(products)
+        result = link_listings(
+            offers, products, resolver, progress, one_to_one=one_to_one, has_truth=has_truth
         )
-        CsvWriter(stream, table.columns).write_all(map(table.row, links))
-        return report_links(links, run, one_to_one=one_to_one, truth=truth)
+        _write_csv(stream, result.table)
+        return result.report
 
 
 def dedupe(
@@ -193,6 +186,7 @@ def dedupe(
     model: Model = None,
     version: Version = None,
     ignore: Ignore = None,
+    glossary: GlossaryFile = None,
     precision: Precision = None,
     threshold: MinScore = None,
     review: Review = None,
@@ -208,15 +202,17 @@ def dedupe(
 ) -> None:
     """Give each offer a cluster, which it shares with the offers of the same item, as CSV."""
     from app.inference import choose_matcher, choose_resolver
+    from app.local.runs import policy_options, read_glossary
     from app.services import open_services
 
-    check_destinations([offers], [output, review, report], prints=not output)
+    check_destinations([offers, glossary], [output, review, report], prints=not output)
     on_spark = uses_spark(engine, master)
-    kinds, policy = ignored_kinds(ignore), _policy_options(precision, threshold)
+    kinds, policy = ignored_kinds(ignore), policy_options(precision, threshold)
     file_options = FileOptions(columns, sheet, encoding, delimiter, skip_bad_rows).with_truth(truth)
     has_truth = truth is not None
     with open_services() as services, _report_writer(report) as set_report:
-        configured = choose_matcher(services, model, version, ignore=kinds)
+        words = read_glossary(services, glossary)
+        configured = choose_matcher(services, model, version, ignore=kinds, glossary=words)
         resolution = choose_resolver(services, configured, policy)
         if on_spark:
             from app.cli.spark import run_on_spark
@@ -244,53 +240,28 @@ def _dedupe_locally(
     output: str | None,
     review: Path | None,
     resolver: "Resolver",
-    *,
-    one_per_source: bool,
-    names: bool,
-    has_truth: bool,
+    **flags: bool,
 ) -> "RunReport":
     """Cluster in this process, write the CSV and any `review` file, and return the run's report."""
     from app.cli.progress import stage_progress
-    from models.files.writing import CsvWriter
-    from models.resolution.clusters import (
-        UNCERTAIN_PAIR_COLUMNS,
-        cluster_columns,
-        cluster_listings,
-        cluster_rows,
-        missing_sources_error,
-        uncertain_pair_row,
-    )
-    from models.resolution.report import report_clusters, truth_by_cluster
+    from app.local.runs import dedupe_listings
 
     with (
         atomic_text_output(local_output(output)) as stream,
         atomic_text_output(review) if review else nullcontext() as review_stream,
         stage_progress() as progress,
     ):
-        listings = list(offers)
-        if one_per_source and listings and not any(listing.source for listing in listings):
-            raise missing_sources_error()
-        clustering = cluster_listings(
-            listings, resolver, one_per_source=one_per_source, report=progress
-        )
-        by_id = {
-            row[0]: row for cluster in clustering.clusters for row in cluster_rows(cluster, names)
-        }
-        CsvWriter(stream, cluster_columns(names)).write_all(by_id[each.id] for each in listings)
-        if review_stream:
-            CsvWriter(review_stream, UNCERTAIN_PAIR_COLUMNS).write_all(
-                starmap(uncertain_pair_row, clustering.uncertain_pairs())
-            )
-        return report_clusters(clustering, truth_by_cluster(listings) if has_truth else None)
+        result = dedupe_listings(list(offers), resolver, progress, **flags)
+        _write_csv(stream, result.table)
+        if review_stream and result.review:
+            _write_csv(review_stream, result.review)
+        return result.report
 
 
-def _policy_options(
-    precision: float | None, threshold: float | None, strict: bool = False
-) -> "PolicyOptions":
-    from models.resolution.policy import DEFAULT_PRECISION, PolicyOptions
+def _write_csv(stream: IO[str], table: "ResultTable") -> None:
+    from models.files.writing import CsvWriter
 
-    target = DEFAULT_PRECISION if precision is None else precision
-    return PolicyOptions(target, given_thresholds(threshold), strict)
+    CsvWriter(stream, table.columns).write_all(table.rows)
 
 
 @contextmanager

@@ -62,14 +62,15 @@ def read_listings(
 
     `on_problem` takes the rows that are skipped, and `on_warning` the cells that are left out.
     """
-    with open_table(path, options) as table, _open_rows(table, on_warning) as (_, convert):
+    with open_table(path, options) as table, open_rows(table, on_warning) as (_, convert):
         yield from table.read(convert, on_problem)
 
 
 @contextmanager
-def _open_rows(
+def open_rows(
     table: Table, on_warning: OnProblem | None
 ) -> Iterator[tuple[ListingLayout, Callable[[int, Cells], Listing | None]]]:
+    """Yield the columns that were chosen, and the function for `table.read` to convert rows by."""
     with disk_map() as ids, disk_map() as parents:
         rows = row_reader(table, list(islice(table.valid_rows(), SAMPLE_ROWS)))
         export = ShopExport(rows, table, parents) if isinstance(rows, ShopRows) else None
@@ -210,7 +211,7 @@ def _open_updates(
     table: Table, on_problem: OnProblem | None, on_warning: OnProblem | None
 ) -> Iterator[tuple[ListingLayout, Iterator[ListingUpdate]]]:
     """Open a table as the columns that were chosen, and a stream of updates."""
-    with _open_rows(table, on_warning) as (layout, convert):
+    with open_rows(table, on_warning) as (layout, convert):
         stated, limit = _StatedFields(layout), table.options.limits.max_metadata_bytes
 
         def update(number: int, cells: Cells) -> ListingUpdate | None:

@@ -1,0 +1,115 @@
+"""Judge a pair, link two tables or de-duplicate one, and lay the result out as rows of text."""
+
+from collections.abc import Iterable, Sequence
+from itertools import starmap
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from app.api.schemas.validation import validate_fields
+from app.api.schemas.verdicts import MatchAnswer, MatchRequest, verdict_body
+from app.inference import model_reference, requested_matcher
+from app.services import Services
+from models.batches import ProgressCallback, track_progress
+from models.files.glossary import load_glossary
+from models.files.options import ReadOptions
+from models.matching.verdict import given_thresholds
+from models.names.glossary import Glossary
+from models.product import Listing
+from models.resolution.clusters import (
+    UNCERTAIN_PAIR_COLUMNS,
+    cluster_columns,
+    cluster_listings,
+    cluster_rows,
+    missing_sources_error,
+    uncertain_pair_row,
+)
+from models.resolution.linking import LinkTable, has_prices, link_ranked
+from models.resolution.policy import DEFAULT_PRECISION, PolicyOptions
+from models.resolution.report import RunReport, report_clusters, report_links, truth_by_cluster
+from models.resolution.resolver import Resolver
+from models.resolution.runs import resolve_offers
+from models.retrieval.index import build_retriever
+
+
+class ResultTable(NamedTuple):
+    columns: Sequence[str]
+    rows: Iterable[Sequence[str | None]]
+
+
+class RunResult(NamedTuple):
+    """`table` has a row for each offer, in order. `review` has the pairs that a dedupe doubts."""
+
+    table: ResultTable
+    report: RunReport
+    review: ResultTable | None = None
+
+
+def match_request(threshold: float | None = None, **fields: Any) -> MatchRequest:
+    """Check a pair and its options, as `/v1/match` does."""
+    return validate_fields(MatchRequest, **fields, thresholds={"match": threshold})
+
+
+def read_glossary(services: Services, source: Path | str | dict[str, Any] | None) -> Glossary:
+    return load_glossary(source, ReadOptions(limits=services.settings.file_limits))
+
+
+def judge_pair(services: Services, request: MatchRequest, glossary: Glossary) -> MatchAnswer:
+    configured = requested_matcher(services, request, glossary)
+    [verdict] = configured.verdicts([(request.left, request.right)])
+    return {**verdict_body(verdict), "model": model_reference(configured)}
+
+
+def policy_options(
+    precision: float | None, threshold: float | None, strict: bool = False
+) -> PolicyOptions:
+    target = DEFAULT_PRECISION if precision is None else precision
+    return PolicyOptions(target, given_thresholds(threshold), strict)
+
+
+def link_listings(
+    offers: Sequence[Listing],
+    products: Sequence[Listing],
+    resolver: Resolver,
+    progress: ProgressCallback,
+    *,
+    one_to_one: bool,
+    has_truth: bool,
+) -> RunResult:
+    """Find each offer's product. With `has_truth`, the listings' clusters only score the run."""
+    truth = (truth_by_cluster(offers), truth_by_cluster(products)) if has_truth else None
+    if has_truth:
+        products = [product._replace(cluster=None) for product in products]
+    products = sorted(products, key=lambda product: product.id)  # The index breaks ties by order.
+    retriever = build_retriever(track_progress(products, "indexing", progress))
+    run = resolve_offers(offers, retriever, resolver.with_retriever(retriever), report=progress)
+    links = link_ranked(run.ranked(), run.resolver, one_to_one=one_to_one)
+    table = LinkTable(
+        resolver.classifier.options.explain, has_prices(offers) and has_prices(products)
+    )
+    return RunResult(
+        ResultTable(table.columns, map(table.row, links)),
+        report_links(links, run, one_to_one=one_to_one, truth=truth),
+    )
+
+
+def dedupe_listings(
+    offers: Sequence[Listing],
+    resolver: Resolver,
+    progress: ProgressCallback,
+    *,
+    one_per_source: bool,
+    names: bool,
+    has_truth: bool,
+) -> RunResult:
+    """Give each offer its cluster, and with `names` that cluster's name."""
+    if one_per_source and offers and not any(offer.source for offer in offers):
+        raise missing_sources_error()
+    clustering = cluster_listings(offers, resolver, one_per_source=one_per_source, report=progress)
+    by_id = {row[0]: row for cluster in clustering.clusters for row in cluster_rows(cluster, names)}
+    return RunResult(
+        ResultTable(cluster_columns(names), (by_id[offer.id] for offer in offers)),
+        report_clusters(clustering, truth_by_cluster(offers) if has_truth else None),
+        ResultTable(
+            UNCERTAIN_PAIR_COLUMNS, starmap(uncertain_pair_row, clustering.uncertain_pairs())
+        ),
+    )
