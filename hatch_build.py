@@ -1,6 +1,7 @@
 """Compiles the matcher's hot modules with mypyc, for `models/compiled.py` to import.
 
-Where that fails, as it does without a C compiler, the install goes on as plain Python.
+Where that fails, as it does without a C compiler, the install goes on as plain Python. A wheel
+also gets `samesku/_fallback.py` as a module of its own, which Python loads when it starts.
 """
 
 import json
@@ -41,9 +42,11 @@ setup(ext_modules=modules, packages=[], script_args=["-q", "build_ext", "--build
 """
 
 
-class CompileHook(BuildHookInterface):
+class BuildHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = TemporaryDirectory()
+        if version != "editable":
+            build_data["force_include"] |= fallback_files(Path(self._scratch.name))
         try:
             package = compile_in(Path(self._scratch.name))
         except subprocess.CalledProcessError:
@@ -55,6 +58,13 @@ class CompileHook(BuildHookInterface):
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()
+
+
+def fallback_files(scratch: Path) -> dict[str, str]:
+    """The finder and the `.pth` that adds it. Those run in order of name, and it must come last."""
+    starter = scratch / "zz_samesku.pth"
+    starter.write_text("import _samesku_fallback; _samesku_fallback.install()\n")
+    return {str(starter): starter.name, str(ROOT / "samesku/_fallback.py"): "_samesku_fallback.py"}
 
 
 def compile_in(scratch: Path) -> Path:

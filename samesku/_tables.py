@@ -1,0 +1,278 @@
+"""Take a caller's table apart into plain values, and build a result of the same type."""
+
+import json
+import os
+import sys
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from samesku.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from narwhals.typing import IntoFrame
+
+Columns = dict[str, list[Any]]
+
+_NUMBERS = {"score", "price", "match_price", "price_difference", "unit_price", "match_unit_price"}
+_EXACT_IN_FLOAT32 = 2**24
+
+
+@dataclass(frozen=True)
+class File:
+    """A file with the options to read it by, where a guess would be wrong. Else a path will do."""
+
+    path: str | os.PathLike[str]
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+
+
+Records: TypeAlias = str | os.PathLike[str] | File | Iterable[Mapping[str, Any]] | Iterable[str]
+AnyTable: TypeAlias = "IntoFrame | Records"
+# Headings by field. None leaves a field unread.
+Headings: TypeAlias = Mapping[str, Hashable]
+
+
+class Rows(list[dict[str, Any]]):
+    """A list of dictionaries. Unlike a plain list, it can have a report kept beside it."""
+
+
+class Table:
+    """A table in memory: a `header`, and a list of `values` for each heading."""
+
+    def __init__(self, columns: Iterable[tuple[object, list[Any]]]) -> None:
+        columns = list(columns)
+        self.header = [heading_text(heading) for heading, _ in columns]
+        self.values = [values for _, values in columns]
+
+    def message(self) -> dict[str, Any]:
+        return {"header": self.header, "values": self.values}
+
+    def row_keys(self) -> Sequence[Any]:
+        """What the caller knows each row by, if there is no column of ids."""
+        return range(len(self.values[0]))
+
+    def label(self, row: int) -> Hashable:
+        """The row's label, if it has one other than its number."""
+        return None
+
+    def build(self, columns: Columns, types: Mapping[str, type], rows: list[int] | None) -> Any:
+        """Make a table of this type. `rows` says which of our own rows each of its rows is for."""
+        return Rows(
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        )
+
+
+class FileTable(Table):
+    def __init__(self, file: File) -> None:
+        super().__init__([])
+        self.file = file
+        self.path = Path(file.path).expanduser().absolute()
+
+    def message(self) -> dict[str, Any]:
+        return asdict(self.file) | {"path": str(self.path)}
+
+
+class PandasTable(Table):
+    """A pandas frame. Narwhals hides its index, and refuses headings that are repeated."""
+
+    def __init__(self, frame: Any) -> None:
+        self._index = index = frame.index
+        levels = [
+            (name, index.get_level_values(at))
+            for at, name in enumerate(index.names)
+            if name is not None and name not in frame.columns
+        ]
+        super().__init__(
+            (name, _exact(column.tolist(), str(column.dtype)))
+            for name, column in (*levels, *frame.items())
+        )
+
+    def row_keys(self) -> Sequence[Any]:
+        index = self._index
+        is_key = index.is_unique and index.nlevels == 1 and not index.hasnans
+        return index.tolist() if is_key else super().row_keys()
+
+    def label(self, row: int) -> Hashable:
+        label: Hashable = self._index[row : row + 1].tolist()[0]
+        return None if isinstance(label, int) and label == row else label
+
+    def build(self, columns: Columns, types: Mapping[str, type], rows: list[int] | None) -> Any:
+        pandas = sys.modules["pandas"]
+        frame = pandas.DataFrame(
+            {
+                name: pandas.Series(values, dtype=_pandas_type(name, types[name], values))
+                for name, values in columns.items()
+            }
+        )
+        return frame if rows is None else frame.set_axis(self._index.take(rows))
+
+
+def _pandas_type(name: str, kind: type, values: list[Any]) -> object:
+    """Choose a dtype in which a missing id does not turn the others into floats."""
+    if kind is not int:
+        return kind
+    nullable = "UInt64" if _needs_64_bits(values) else "Int64"
+    return nullable if name == "match_id" else nullable.lower()
+
+
+class NarwhalsTable(Table):
+    """A polars frame, an Arrow table, or another frame that Narwhals knows. A lazy one is run."""
+
+    def __init__(self, frame: Any) -> None:
+        import narwhals.stable.v2 as nw
+
+        self._is_lazy = isinstance(frame, nw.LazyFrame) and frame.implementation.is_polars()
+        frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+        self._backend = frame.implementation
+        super().__init__(
+            (column.name, _exact(column.to_list(), str(column.dtype)))
+            for column in frame.iter_columns()
+        )
+
+    def build(self, columns: Columns, types: Mapping[str, type], rows: list[int] | None) -> Any:
+        import narwhals.stable.v2 as nw
+
+        def column(name: str, values: list[Any]) -> Any:
+            integer = nw.UInt64 if types[name] is int and _needs_64_bits(values) else nw.Int64
+            dtype = {int: integer, float: nw.Float64, str: nw.String}.get(types[name])
+            return nw.new_series(name, values, dtype, backend=self._backend)
+
+        frame = nw.from_dict({name: column(name, values) for name, values in columns.items()})
+        return (frame.lazy() if self._is_lazy else frame).to_native()
+
+
+def open_table(table: object, name: str) -> Table:
+    """Recognise a path, a frame, or an iterable of dictionaries or of names."""
+    if isinstance(table, str | os.PathLike | File):
+        return FileTable(table if isinstance(table, File) else File(table))
+    if not isinstance(table, list | tuple) and (frame := _open_frame(table)):
+        return frame
+    if not isinstance(table, Iterable) or isinstance(table, Mapping | bytes):
+        raise TypeError(
+            f"`{name}` is of type {type(table).__name__}. Give a frame, an Arrow table, "
+            "a list of dictionaries or a path."
+        )
+    records = [_record(item, name, row) for row, item in enumerate(table)]
+    headings = dict.fromkeys(heading for record in records for heading in record)
+    return Table((heading, [record.get(heading) for record in records]) for heading in headings)
+
+
+def _open_frame(table: Any) -> Table | None:
+    import narwhals.stable.v2 as nw
+    from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
+
+    if is_pandas_series(table):
+        return PandasTable(table.to_frame("name"))
+    if is_pandas_dataframe(table):
+        return PandasTable(table)
+    frame = nw.from_native(table, pass_through=True, allow_series=True)
+    if isinstance(frame, nw.Series):
+        return NarwhalsTable(frame.alias("name").to_frame())
+    return NarwhalsTable(frame) if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
+
+
+def _record(item: object, name: str, row: int) -> Mapping[Any, Any]:
+    if isinstance(item, Mapping):
+        return item
+    if isinstance(item, str) or is_missing(item):
+        return {"name": item}
+    raise InvalidInputError(
+        f"{name}, row {row}: It is of type {type(item).__name__}. Give a dictionary or a name.",
+        "invalid_row",
+    )
+
+
+def heading_text(heading: object) -> str:
+    """Spell a heading that may be a number, or a tuple of a frame's levels."""
+    return " ".join(map(str, heading)).strip() if isinstance(heading, tuple) else str(heading)
+
+
+def _exact(values: list[Any], dtype: str) -> list[Any]:
+    """Spell a number whose digits a float32 lost as a spreadsheet would, so that it is reported."""
+    if dtype.lower() != "float32":
+        return values
+    return [
+        f"{each:.6E}" if isinstance(each, float) and abs(each) > _EXACT_IN_FLOAT32 else each
+        for each in values
+    ]
+
+
+def _needs_64_bits(values: list[Any]) -> bool:
+    return max(filter(None, values), default=0) >= 2**63
+
+
+def is_missing(value: object) -> bool:
+    """Recognise None, NaN, and the NA and NaT of pandas."""
+    if isinstance(value, float):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def own_ids(table: Table, read: Mapping[str, Any]) -> tuple[dict[str, Any], type]:
+    """Map the run's ids, which are text, to the caller's own, and give the type of those."""
+    if read["key"] is None:
+        return dict(zip(read["ids"], read["ids"], strict=True)), str
+    keys = table.row_keys() if read["key"] == "row" else table.values[read["key"]]
+    own = [keys[row] for row in read["rows"]]
+    if all(isinstance(each, str) for each in own):
+        kind: type = str
+    elif all(map(_is_integer, own)):  # A missing value may have made floats of them.
+        own, kind = list(map(int, own)), int
+    else:
+        kind = object
+    return dict(zip(read["ids"], own, strict=True)), kind
+
+
+def _is_integer(value: object) -> bool:
+    if isinstance(value, float):
+        return value.is_integer()
+    return isinstance(value, int) and -(2**63) <= value < 2**64
+
+
+def typed(
+    columns: Columns, ids: Mapping[str, tuple[dict[str, Any], type]]
+) -> tuple[Columns, dict[str, type]]:
+    """Convert a result's cells from text. `ids` has the `own_ids` for each column of ids."""
+    converted: Columns = {}
+    types: dict[str, type] = {}
+    for name, cells in columns.items():
+        if name in ids:
+            converted[name], types[name] = list(map(ids[name][0].get, cells)), ids[name][1]
+        elif name in _NUMBERS:
+            converted[name], types[name] = [cell and float(cell) for cell in cells], float
+        else:
+            converted[name], types[name] = cells, str
+    return converted, types
+
+
+def without_missing(value: Any) -> Any:
+    """Drop a product's missing fields, as a row of a frame has them."""
+    if not hasattr(value, "items"):
+        return value
+    return {key: without_missing(each) for key, each in value.items() if not is_missing(each)}
+
+
+def to_json(value: object) -> bytes:
+    """Encode as one line, with the values that frames hold and JSON lacks."""
+    return json.dumps(value, default=_plain, skipkeys=True, separators=(",", ":")).encode()
+
+
+def _plain(value: Any) -> object:
+    if is_missing(value):
+        return None
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    if isinstance(value, bytes):
+        with suppress(UnicodeDecodeError):
+            return None if b"\0" in value else value.decode()
+        return None  # Such as an image, which says nothing of the product.
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,246 @@
+"""The answers of `match` and of a service, with the fields that the HTTP API gives them.
+
+A field that a newer service adds is passed over.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from pydantic import TypeAdapter
+
+Answer = TypeVar("Answer")
+
+# A name, or a dictionary with `name` and any of `brand`, `mpn`, `gtins`, `attributes`, `price`,
+# `currency`, `description` and `category`.
+Product: TypeAlias = str | Mapping[str, Any]
+Decision: TypeAlias = Literal["match", "review", "no_match"]
+JobState: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+def parse(kind: type[Answer], body: object) -> Answer:
+    """Build an answer from its JSON."""
+    answer: Answer = _adapter(kind).validate_python(body)
+    return answer
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    version: int
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Two stated values that differ."""
+
+    kind: str
+    left: str
+    right: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`weight` is how far this moved the score, in log-odds. Above zero speaks for a match."""
+
+    name: str
+    weight: float
+    detail: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scored:
+    """`score` is the probability that two products are one item, and `match` the best yes or no."""
+
+    score: float
+    decision: Decision
+    match: bool
+    reason: str
+    conflicts: list[Conflict]
+    evidence: list[Evidence] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict(Scored):
+    """The answer for a pair. As a condition, it is true if the pair is a `match`."""
+
+    model: Model
+
+    def __bool__(self) -> bool:
+        return self.match
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """A product in a catalogue. `cluster` is None until one is assigned."""
+
+    id: str
+    name: str
+    brand: str | None
+    mpn: str | None
+    gtins: list[str]
+    attributes: dict[str, str]
+    price: float | None
+    currency: str | None
+    description: str | None
+    category: str | None
+    source: str | None
+    metadata: Any
+    cluster: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(Scored, Listing):
+    """A product that was found, with its verdict."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """`best` is the product's id if the `decision` is `match`. The likeliest result is first."""
+
+    results: list[Candidate]
+    best: str | None
+    decision: Decision
+    warning: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """A row of a link job's result. The prices are there if both sides give them."""
+
+    id: str
+    name: str
+    decision: Decision
+    match_id: str | None = None
+    match_name: str | None = None
+    score: float | None = None
+    reason: str | None = None
+    evidence: str | None = None
+    price: float | None = None
+    match_price: float | None = None
+    price_difference: float | None = None
+    unit_price: float | None = None
+    match_unit_price: float | None = None
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """`revision` counts the writes. `products` is given only for a single catalogue."""
+
+    name: str
+    model: str | None
+    ignore: list[str]
+    precision: float
+    revision: int
+    products: int | None = None
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class FailedProduct:
+    position: int
+    error: Fault
+
+
+@dataclass(frozen=True)
+class ProductWarning:
+    """A value that was left out or guessed at. Its product is stored."""
+
+    position: int
+    id: str
+    field: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Written:
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    failed: list[FailedProduct] = field(default_factory=list)
+    warnings: list[ProductWarning] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Deleted:
+    deleted: int = 0
+    missing: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Job:
+    """`progress` has `stage`, `done` and perhaps `total`. `result` depends on the `kind`."""
+
+    id: str
+    kind: str
+    subject: str | None
+    state: JobState
+    progress: dict[str, Any]
+    result: dict[str, Any] | None
+    error: Fault | None
+    attempts: int
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Import:
+    """An import that is recent enough to undo. `id` is that of its job."""
+
+    id: str
+    file: str
+    source: str | None
+    mode: str
+    added: int
+    replaced: int
+    unchanged: int
+    removed: int
+    created_at: datetime
+    undoable_until: datetime
+    undone_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """The listings of one item. An ended one has none, and `merged_into` may name its successor."""
+
+    id: int
+    name: str | None
+    products: list[Listing]
+    merged_into: int | None
+
+
+@dataclass(frozen=True)
+class LabelledProduct:
+    """A product as it was when labelled. With an `id`, the label follows that product."""
+
+    id: str | None
+    name: str
+
+
+@dataclass(frozen=True)
+class Label:
+    id: int
+    left: LabelledProduct
+    right: LabelledProduct
+    match: bool
+    catalog: str | None
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewPair(Scored):
+    left: Listing
+    right: Listing
