@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 import httpx2
 
 from samesku._http import AsyncTransport, BlockingTransport, Session, finish
-from samesku._routes import Routes
+from samesku._master_routes import Routes
 from samesku.errors import InvalidInputError
 
 Arguments = ParamSpec("Arguments")
@@ -136,7 +136,13 @@ class Client:
     link = _blocking(Routes.link)
     links = _blocking(Routes.links)
     dedupe = _blocking(Routes.dedupe)
+
     clusters = _listing(Routes.clusters)
+    get_cluster = _blocking(Routes.get_cluster)
+    prices = _listing(Routes.prices)
+    get_glossary = _blocking(Routes.get_glossary)
+    put_glossary = _blocking(Routes.put_glossary)
+    patch_glossary = _blocking(Routes.patch_glossary)
 
     give_feedback = _blocking(Routes.give_feedback)
     review = _blocking(Routes.review)

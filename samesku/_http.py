@@ -9,6 +9,7 @@ import random
 import time
 from collections.abc import AsyncIterator, Coroutine, Iterable, Mapping
 from contextlib import closing, suppress
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from itertools import islice
 from typing import IO, Any, NamedTuple, TypeVar
@@ -148,7 +149,11 @@ class Session:
         is_safe: bool | None = None,
     ) -> Any:
         """Send JSON, and give the JSON of the answer, if it has any."""
-        given = {name: value for name, value in (query or {}).items() if value is not None}
+        given = {
+            name: value.isoformat() if isinstance(value, datetime) else value
+            for name, value in (query or {}).items()
+            if value is not None
+        }
         arguments: Json = {"params": given or None, "headers": dict(headers or {})}
         if body is not None:
             arguments["content"] = to_json(body)

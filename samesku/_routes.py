@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypedDict, Unpack
@@ -45,6 +44,7 @@ class CatalogSettings(TypedDict, total=False):
     model: str | None
     ignore: Sequence[str]
     precision: float | None
+    source_ranking: Sequence[str]
 
 
 class PutOptions(TypedDict, total=False):
@@ -92,7 +92,9 @@ class DedupeOptions(JobOptions, CatalogOptions, total=False):
     one_per_source: bool
 
 
-class Routes:
+class BaseRoutes:
+    """Pairs, catalogues, products, feedback and jobs."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
@@ -152,11 +154,11 @@ class Routes:
         return parse(answers.Written, _totals(batches))
 
     async def products(
-        self, catalog: str, *, source: str | None = None
+        self, catalog: str, *, source: str | None = None, q: str | None = None
     ) -> AsyncIterator[answers.Listing]:
-        """List a catalogue's products, in order of id."""
+        """List a catalogue's products by id, or those with the words or the code `q`."""
         path = catalog_path(catalog, "products")
-        async for body in self._session.pages(path, "products", {"source": source}):
+        async for body in self._session.pages(path, "products", {"source": source, "q": q}):
             yield parse(answers.Listing, body)
 
     async def get_product(self, catalog: str, id: str | int) -> answers.Listing:
@@ -217,19 +219,6 @@ class Routes:
     async def dedupe(self, catalog: str, **options: Unpack[DedupeOptions]) -> Job:
         """Cluster the products that are one item. From then on, new ones join their clusters."""
         return await self._start(catalog_path(catalog, "dedupe"), dict(options))
-
-    async def clusters(
-        self,
-        catalog: str,
-        *,
-        min_size: int | None = None,
-        changed_since: int | datetime | None = None,
-    ) -> AsyncIterator[answers.Cluster]:
-        """List the clusters, oldest first. `min_size=2` gives only the duplicates."""
-        since = changed_since.isoformat() if isinstance(changed_since, datetime) else changed_since
-        query = {"min_size": min_size, "changed_since": since}
-        async for body in self._session.pages(catalog_path(catalog, "clusters"), "clusters", query):
-            yield parse(answers.Cluster, body)
 
     async def give_feedback(
         self, left: Product, right: Product, *, match: bool, catalog: str | None = None

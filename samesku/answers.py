@@ -138,6 +138,7 @@ class Catalog:
     ignore: list[str]
     precision: float
     revision: int
+    source_ranking: list[str]
     products: int | None = None
 
 
@@ -220,6 +221,111 @@ class Cluster:
     name: str | None
     products: list[Listing]
     merged_into: int | None
+
+
+@dataclass(frozen=True)
+class Value:
+    """A value, with the id and the source of the product that it came from."""
+
+    value: str
+    product: str
+    source: str | None
+
+
+@dataclass(frozen=True)
+class Record:
+    """The best value of each field among a cluster's products."""
+
+    name: Value
+    brand: Value | None
+    mpn: Value | None
+    gtins: list[Value]
+    attributes: dict[str, Value]
+    description: Value | None
+    category: Value | None
+
+
+@dataclass(frozen=True)
+class Offer:
+    product: str
+    source: str | None
+    price: float | None
+    unit_price: float | None
+    outlier: bool
+
+
+@dataclass(frozen=True)
+class PriceRange:
+    """The prices in one currency, cheapest first. If packs differ, the range is per `unit`."""
+
+    min: float | None
+    median: float | None
+    max: float | None
+    currency: str | None
+    unit: str | None
+    offers: list[Offer]
+
+
+@dataclass(frozen=True)
+class Prices(PriceRange):
+    other_currencies: list[PriceRange]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Another cluster that `differs` only in options, such as `colour`."""
+
+    cluster: int
+    name: str
+    differs: list[str]
+
+
+@dataclass(frozen=True)
+class ClusterDetails(Cluster):
+    record: Record | None
+    prices: Prices
+    variants: list[Variant]
+
+
+@dataclass(frozen=True)
+class PricePosition:
+    """A product's price beside the cheapest of each of the `others`, which are sources.
+
+    `difference` is from their `median`, and `gap` is that as a share of it. `rank` 1 is cheapest.
+    """
+
+    id: str
+    name: str
+    cluster: int | None
+    price: float | None
+    currency: str | None
+    unit: str | None
+    unit_price: float | None
+    others: int
+    lowest: float | None
+    lowest_source: str | None
+    lowest_product: str | None
+    median: float | None
+    difference: float | None
+    gap: float | None
+    rank: int | None
+    outlier: bool
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    same: list[tuple[str, str]]
+    noise: list[str]
+
+
+@dataclass(frozen=True)
+class Glossary:
+    """A catalogue's own words, and the `suggestions` that it has learnt."""
+
+    same: list[tuple[str, str]]
+    different: list[tuple[str, str]]
+    noise: list[str]
+    suggestions: Suggestions
 
 
 @dataclass(frozen=True)

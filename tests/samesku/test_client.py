@@ -118,6 +118,26 @@ def test_feedback_joins_a_cluster(client, phones):
     assert all(pair.left.id != pair.right.id for pair in client.review(phones))
 
 
+def test_a_cluster_has_a_record_and_prices_that_follow_the_glossary(client):
+    names = {"own": "Acme Zorbel 300 ml", "rival": "Acme Quantic 300 ml"}
+    products = [
+        {"id": source, "name": name, "source": source, "price": 2 + at, "currency": "EUR"}
+        for at, (source, name) in enumerate(names.items())
+    ]
+    client.put_products(catalog := unique_name(), products)
+    client.put_glossary(catalog, noise=["sale"])
+    glossary = client.patch_glossary(catalog, add={"same": [("zorbel", "quantic")]})
+    assert (glossary.same, glossary.noise) == ([("zorbel", "quantic")], ["sale"])
+    assert client.get_glossary(catalog) == glossary
+    client.dedupe(catalog)
+    [listed] = client.clusters(catalog, q="zorbel")
+    cluster = client.get_cluster(catalog, listed.id)
+    assert cluster.record.name.value == names[cluster.record.name.source]
+    assert (cluster.prices.min, cluster.prices.max, cluster.variants) == (2, 3, [])
+    [own] = client.prices(catalog, "own", standing="cheapest")
+    assert (own.rank, own.lowest_source, own.difference) == (1, "rival", -1)
+
+
 def test_the_key_comes_from_the_environment(service, monkeypatch):
     url, key = service
     with pytest.raises(samesku.AccessError), samesku.Client(url) as client:
