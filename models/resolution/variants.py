@@ -7,7 +7,7 @@ that only one states is no difference, since they may yet be one item.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import product, starmap
+from itertools import chain, product, starmap
 from typing import NamedTuple
 
 from models.matching.alignment import align, cap_tokens
@@ -17,13 +17,13 @@ from models.names.parser import parse_product
 from models.names.quantities import quantities_agree, quantities_overlap
 from models.names.tokens import Token
 from models.product import Listing, Product
-from models.resolution.unit_prices import net_quantity
 from models.retrieval.index import FULL_SCOPE, Retriever
 
 VARIANT_KINDS: tuple[ConflictKind, ...] = ("colour", "size", "storage", "quantity", "pack")
 # These bound the work for a cluster of any size.
 MAX_BASES = 6
 MAX_LISTINGS = 50
+MAX_AMOUNTS = 3
 CANDIDATES_PER_BASE = 300
 
 # One name may leave these out, but two names must not differ in them.
@@ -36,6 +36,7 @@ _IDENTIFYING_ROLES = ("brand", "code")
 Slot = tuple[str, str]
 _PACK: Slot = ("pack", "count")
 _MASS: Slot = ("quantity", "mass")
+_VOLUME: Slot = ("quantity", "volume")
 
 
 class Difference(NamedTuple):
@@ -166,8 +167,9 @@ def _subject(token: Token) -> str:
 def _differences(own: Sequence[_SplitName], other: Sequence[_SplitName]) -> list[Difference]:
     slots = sorted({slot for each in (*own, *other) for slot in each.options})
     found = [difference for slot in slots for difference in _difference(slot, own, other)]
-    if _hold_as_much(own, other):  # "6 x 330 ml" may be listed as "1.98 l".
-        found = [each for each in found if each.kind not in ("quantity", "pack")]
+    pairs = chain(product(own, other), product(other, own))
+    if all(each.kind != "pack" for each in found) and any(starmap(_gives_the_total, pairs)):
+        found = [each for each in found if each.kind != "quantity"]
     return sorted(found, key=lambda each: VARIANT_KINDS.index(each.kind))
 
 
@@ -203,20 +205,25 @@ def _is_same(a: Token, b: Token) -> bool:
 
 def _is_multipack(name: _SplitName) -> bool:
     """Whether it holds several of what is also sold singly, unlike tea of "20 pieces, 40 g"."""
-    counts = [token.quantity.amounts[0] for token in name.options.get(_PACK, ()) if token.quantity]
-    is_clear = _MASS not in name.options or net_quantity(name.product) is not None
-    return max(counts, default=1) > 1 and is_clear
+    packs = name.options.get(_PACK, [])
+    is_clear = _MASS not in name.options or any(t.multiplies or "pack" in t.text for t in packs)
+    return max(_values(name, _PACK), default=1) > 1 and is_clear
 
 
-def _hold_as_much(own: Sequence[_SplitName], other: Sequence[_SplitName]) -> bool:
-    """Whether a pack of one cluster weighs or measures what the other does."""
-    if not any(_PACK in each.options for each in (*own, *other)):
-        return False
-    ours, theirs = ({net_quantity(each.product) for each in side} for side in (own, other))
+def _gives_the_total(one: _SplitName, other: _SplitName) -> bool:
+    """Whether one gives the total of the other's pack, as "12 pack 1020 g" does of "12 x 85 g"."""
     return any(
-        a and b and a.unit == b.unit != "piece" and math.isclose(a.amount, b.amount)
-        for a, b in product(ours, theirs)
+        math.isclose(total, count * each)
+        for slot in (_MASS, _VOLUME)
+        for total, count, each in product(
+            _values(one, slot), _values(other, _PACK), _values(other, slot)
+        )
     )
+
+
+def _values(name: _SplitName, slot: Slot) -> list[float]:
+    tokens = name.options.get(slot, [])[:MAX_AMOUNTS]
+    return [token.quantity.values[0] for token in tokens if token.quantity]
 
 
 def _words(tokens: Iterable[Token]) -> str:
