@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from models.context.comparison import WordTable
 from models.context.words import GRAM_BUCKETS, Signature
 from models.names.glossary_entries import GlossaryEntries
+from models.names.parser import tokenise
 from models.product import Listing
 from models.version import Floats, Integers
 
@@ -124,10 +125,34 @@ class CatalogueParameters:
 
 
 def suggest_entries(learnt: Sequence[CatalogueParameters]) -> GlossaryEntries:
-    """Offer the abbreviations and noise words of some habits as entries for a glossary."""
-    same = [pair for habits in learnt for pair in habits.abbreviations]
-    noise = [word for habits in learnt for word in habits.noise_words]
-    return GlossaryEntries() | GlossaryEntries(same=tuple(same), noise=tuple(noise))
+    """Offer the abbreviations and noise words of some habits as entries for a glossary.
+
+    A habit is only evidence, but an entry is a rule. So noise is not offered if it is a letter or
+    two, or a word that the lexicon knows to tell items apart.
+    """
+    same = tuple(pair for habits in learnt for pair in habits.abbreviations if _may_be_same(*pair))
+    noise = tuple(
+        word
+        for habits in learnt
+        for word in habits.noise_words
+        if not (_is_tiny(word) or _tells_items_apart(word))
+    )
+    return GlossaryEntries() | GlossaryEntries(same=same, noise=noise)
+
+
+def _may_be_same(short: str, long: str) -> bool:
+    """Rule out numbers, two known variants, and a tiny word unless it is a plain abbreviation."""
+    if short[0].isdecimal() or long[0].isdecimal() or all(map(_tells_items_apart, (short, long))):
+        return False
+    return not _is_tiny(short) or (len(short) > 1 and short[0] == long[0])
+
+
+def _is_tiny(word: str) -> bool:
+    return len(word) <= (2 if word.isascii() else 1)
+
+
+def _tells_items_apart(word: str) -> bool:
+    return any(token.kind or token.opens_a_clause for token in tokenise(word))
 
 
 def price_list(listing: Listing, in_catalogue: bool) -> str:

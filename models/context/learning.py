@@ -166,6 +166,8 @@ def _substitutions(
     counts = together.sum(axis=1)
     strengths = _association(counts, *(each.sum(axis=1) for each in alone)) * (counts >= 2.5)
     clear = (strengths > 0.4) & _is_mutual_best(np.stack(ends), strengths)
+    # An item's listings share a fold, and one item that two shops word differently shows nothing.
+    clear &= np.count_nonzero(together, axis=1) > 1
     texts = _texts(context, ~context.table.has(WordFlag.BRAND_FIELD))
     commonest = clear.nonzero()[0][np.argsort(-counts[clear], kind="stable")]
     spelled = [[texts.get(int(end[row]), "") for end in ends] for row in commonest]

@@ -93,8 +93,9 @@ class Glossary:
 
     def wordings(self, product: Product) -> list[Product]:
         """List the product in every synonym and without noise, to search an index that has any."""
-        if (rewritten := self.rewrite(product)) == product:
+        if not (self._synonyms and any(self._synonyms_in(product))):
             return [product]
+        rewritten = self.rewrite(product)
         wordings = [rewritten, _with_texts(product, partial(self._reword, None))]
         for own in (product, rewritten):
             count = max((len(each.phrases) for _, each in self._synonyms_in(own)), default=0)

@@ -66,6 +66,13 @@ def test_an_answer_is_a_request_and_a_file(shop):
     assert load_glossary(answer).entries == load_glossary(LISTS).entries
 
 
+def test_no_word_that_tells_items_apart_is_suggested_away(shop):
+    pairs = ("m", "mlijeko"), ("za", "dod"), ("05l", "500ml"), ("red", "blue"), ("obsid", "black")
+    teach(shop, abbreviations=pairs, noise_words=("d", "od", "small", "sony", "bez", "特价"))
+    suggested = shop.call("GET", "/glossary")["suggestions"]
+    assert suggested == {"same": [["obsid", "black"]], "noise": ["特价"]}
+
+
 def test_a_suggestion_goes_once_it_is_accepted_or_dismissed(shop):
     teach(shop, abbreviations=(("cok", "cokolada"), ("mlj", "mlijeko")), noise_words=("akcija",))
     assert shop.call("GET", "/glossary")["suggestions"] == {

@@ -59,6 +59,14 @@ def test_scoring_keeps_each_row_and_its_types(spark, frame, run, tmp_path):
         SparkEngine(spark).score(pairs).collect()
 
 
+def test_a_glossary_reaches_scoring_and_retrieval_on_the_executors(spark, frame):
+    engine = SparkEngine(spark, glossary={"same": [["zorb", "quen"]], "different": [["aa", "bb"]]})
+    pairs = [{"left": "Zorb", "right": "Quen"}, {"left": "Lamp aa", "right": "Lamp bb"}]
+    assert [row.match for row in engine.score(frame(pairs)).collect()] == [True, False]
+    links = engine.link(frame([{"name": "Zorb"}]), frame([{"name": "Quen"}, {"name": "Lamp"}]))
+    assert [(row.match_name, row.decision) for row in links.collect()] == [("Quen", "match")]
+
+
 def test_rows_get_the_ids_and_the_problems_that_a_file_gives_them(frame, tmp_path):
     cells = [("", "pen"), ("7", "ink"), ("", ""), ("8", " "), ("7", "nib"), ("", "pen")]
     rows = [{"id": id, "Bezeichnung": name} for id, name in cells]

@@ -69,7 +69,7 @@ def test_a_pair_without_its_words_is_judged_as_before():
     assert verdict(*names, same=[["a1", "b1"]], different=[["c", "d"]]) == verdict(*names)
 
 
-@pytest.mark.parametrize(("query", "stored"), [("Zorb", "Quen Velt"), ("Quen Velt", "Zorb")])
+@pytest.mark.parametrize(("query", "stored"), [("Zorb", "Quen Velt"), ("quen velt", "Zorb")])
 def test_a_synonym_is_retrieved_whichever_side_has_it(query, stored):
     catalogue = [*listings(stored), *unrelated(150)]
     plain = search(Product(query), catalogue, make_resolver())
