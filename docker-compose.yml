@@ -50,6 +50,7 @@ services:
       # Sound only while the port is published on loopback. Set keys before you change that.
       SAMESKU_ALLOW_KEYLESS: "true"
       SAMESKU_ALLOWED_HOSTS: ${SAMESKU_ALLOWED_HOSTS:-localhost,api}
+      SAMESKU_PUBLIC_URL: ${SAMESKU_PUBLIC_URL:-}
     ports:
       - 127.0.0.1:${SAMESKU_PORT:-8000}:8000
     volumes:

@@ -1,5 +1,7 @@
 # Two images: `api` answers requests and has no PyTensor, and `worker` can also train.
 # Any base with Python 3.11 to 3.13 and its venv module will do.
+# Debian withdraws old versions, so none is pinned. pip's cache is a mount, and reaches no image.
+# hadolint global ignore=DL3008,DL3042
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 
 
@@ -7,7 +9,8 @@ FROM ${BASE_IMAGE} AS api-build
 ENV PATH=/opt/samesku/bin:$PATH PIP_DISABLE_PIP_VERSION_CHECK=1
 # The install compiles the matcher where it can. The compiler stays behind in this stage.
 RUN if ! command -v gcc && command -v apt-get; then \
-        apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev; \
+        apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev \
+        && rm -rf /var/lib/apt/lists/*; \
     fi
 RUN python3 -m venv /opt/samesku
 WORKDIR /source
@@ -18,13 +21,17 @@ RUN --mount=type=cache,target=/root/.cache pip install --constraint requirements
 FROM api-build AS worker-build
 # `training` for the CPU, or `gpu`, which adds CUDA's libraries.
 ARG EXTRA=training
-RUN --mount=type=cache,target=/root/.cache pip install --constraint requirements.lock ".[${EXTRA}]"
+# By name, pip finds Samesku installed and does not compile it again.
+RUN --mount=type=cache,target=/root/.cache \
+    pip install --constraint requirements.lock "samesku[${EXTRA}]"
 
 
 FROM ${BASE_IMAGE} AS runtime
 # A new volume takes its owner and mode from the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data samesku \
     && install --directory --owner samesku --group samesku --mode 700 /data /secrets
+# This names the token's file, and holds no secret.
+# hadolint ignore=DL3064
 ENV PATH=/opt/samesku/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     SAMESKU_HOME=/data \
