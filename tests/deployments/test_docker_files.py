@@ -12,5 +12,5 @@ def test_hadolint_finds_nothing(tools):
 
 def test_the_build_context_holds_every_package_of_the_wheel():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
     assert set(packages) <= set(context_entries())
