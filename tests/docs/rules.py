@@ -18,6 +18,7 @@ LEFT = {
     r": make (serve|test)\b": "builds the environment that these tests run in",
     r": (apt|pip) install": "installs software",
     r": (docker|buildah|export BUILDAH)": "needs a container engine",
+    r"^operations\.md: location ": "needs nginx, which `make test-deployments` runs it in",
     r"--engine spark|SparkEngine": "needs Spark, which `make test-spark` covers",
     r": (pg_dump|pg_restore|psql|createdb|export SAMESKU_DATABASE_URL)": "needs PostgreSQL",
     r"before-restore|: cp backup\.db": "needs the service stopped",

@@ -1,24 +1,22 @@
 """A real server behind a real nginx, under a path prefix."""
 
+import re
 from contextlib import contextmanager
 from dataclasses import replace
 
 import httpx2
 
+from app.processes import PACKAGE_ROOT
 from tests.support.databases import unique_name
 from tests.support.processes import PATIENCE_SECONDS, serving
 from tests.support.programs import find_program, free_port, running
 
 PREFIX = "/tools/sku"
+UPSTREAM = "http://127.0.0.1:8000"
 
-# The lines in docs/operations.md, and the other common form: a slash that strips the prefix.
-DOCUMENTED = """
-    proxy_pass {upstream};
-    proxy_set_header Host $http_host;
-    proxy_set_header X-Forwarded-For $remote_addr;
-    client_max_body_size 0;
-"""
-STRIPPING = "proxy_pass {upstream}/;"
+_MANUAL = (PACKAGE_ROOT / "docs/operations.md").read_text("utf-8")
+DOCUMENTED = re.search(r"```nginx\nlocation \S+ \{(.*?)\}", _MANUAL, re.DOTALL)[1]
+STRIPPING = f"proxy_pass {UPSTREAM}/;"  # The other common form, whose slash strips the prefix.
 
 _CONFIGURATION = """
 daemon off;
@@ -51,7 +49,7 @@ def serving_behind_nginx(folder, *arguments, env=None, directives=DOCUMENTED):
     url = f"http://127.0.0.1:{port}{PREFIX}/"
     with (
         serving(folder, *arguments, env={"SAMESKU_PUBLIC_URL": url, **(env or {})}) as server,
-        _nginx(folder / unique_name(), port, directives.format(upstream=server.url)),
+        _nginx(folder / unique_name(), port, directives.replace(UPSTREAM, server.url)),
         httpx2.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False) as http,
     ):
         yield replace(server, url=url, http=http)
