@@ -105,7 +105,7 @@ def record_label(
 
     A pair has one label in a scope: repeating it changes nothing, and the opposite replaces it.
     """
-    revision = _raise_revision(connection)
+    revision = raise_feedback_revision(connection)
     key = pair_key(pair, catalog, ids)
     same_pair = feedback_labels.c.pair_key == key
     connection.execute(
@@ -120,7 +120,7 @@ def record_label(
 
 
 def delete_label(connection: Connection, label_id: int) -> None:
-    _raise_revision(connection)
+    raise_feedback_revision(connection)
     if not connection.execute(feedback_labels.delete().filter_by(id=label_id)).rowcount:
         raise NotFoundError(
             f"There is no label {label_id}. See /v1/feedback.", code="unknown_label"
@@ -128,7 +128,7 @@ def delete_label(connection: Connection, label_id: int) -> None:
 
 
 def delete_catalog_labels(connection: Connection, catalog: str) -> None:
-    _raise_revision(connection)
+    raise_feedback_revision(connection)
     connection.execute(feedback_labels.delete().filter_by(catalog=catalog))
 
 
@@ -173,7 +173,7 @@ def pair_key(pair: LabelledPair, catalog: str | None = None, ids: Ids = NO_IDS) 
     return hashlib.sha256(json.dumps([catalog, *sides]).encode()).hexdigest()
 
 
-def _raise_revision(connection: Connection) -> int:
+def raise_feedback_revision(connection: Connection) -> int:
     """Raise the revision. Its row lock orders changes, so one revision means one set of labels."""
     raised = feedback_revision.update().values(revision=feedback_revision.c.revision + 1)
     return int(connection.execute(raised.returning(feedback_revision.c.revision)).scalar_one())
