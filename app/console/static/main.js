@@ -31,7 +31,7 @@ function showPage() {
 }
 
 function markCurrent(name) {
-  for (const link of document.querySelectorAll("nav a")) {
+  for (const link of document.querySelectorAll(".masthead nav a")) {
     const isCurrent = link.hash === `#/${name}`;
     link.setAttribute("aria-current", isCurrent ? "page" : "false");
     if (isCurrent) document.title = `${link.textContent} · Samesku`;

@@ -13,6 +13,11 @@ def card(page, title):
     return page.get_by_role("region", name=title, exact=True)
 
 
+def open_section(page, title):
+    page.get_by_role("navigation", name="Sections").get_by_role("link", name=title).click()
+    expect(page.locator(".sections [aria-current]")).to_have_text(title)
+
+
 def sign_in(page, secret):
     page.get_by_label("API key or admin token").fill(secret)
     page.keyboard.press("Enter")

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.app.catalog.feeds import feed
-from tests.app.console.steps import assert_fits_a_phone, button, card, drop, settle
+from tests.app.console.steps import assert_fits_a_phone, button, card, drop, open_section, settle
 
 REPLACE = "Remove this shop’s products that the file lacks"
 SHRINK = "Even if that is a large share of them"
@@ -46,6 +46,8 @@ def test_a_file_of_a_taken_name_replaces_nothing_until_the_visitor_agrees(page, 
     assert len(service.http.get("/v1/jobs?subject=catalog:twice&kind=import").json()["jobs"]) == 1
     page.get_by_label(SAME_SHOP).check()
     button(page, "Import").click()
+    expect(page.get_by_text("1 replaced")).to_be_visible()
+    open_section(page, "Products")
     expect(card(page, "Products")).to_contain_text("Toaster")
 
 

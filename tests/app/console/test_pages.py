@@ -13,6 +13,7 @@ from tests.app.console.steps import (
     card,
     csv_file,
     drop,
+    open_section,
     settle,
     stock,
 )
@@ -153,7 +154,10 @@ def test_markup_in_a_name_stays_text(page):
     assert_is_text(page.get_by_role("table"))
     page.get_by_label("Catalogue", exact=True).fill("<i> 100%?#&")
     button(page, "Import").click()
+    expect(page.get_by_text("Last import: 3 added")).to_be_visible()
+    open_section(page, "Products")
     assert_is_text(card(page, "Products"))
+    open_section(page, "Duplicates")
     button(page, "Find duplicates").click()
     assert_is_text(card(page, "Duplicates"))
     assert_fits_a_phone(page)
@@ -190,6 +194,7 @@ def test_prices_are_previewed_imported_and_shown(page):
     expect(page.get_by_role("row", name="Tall mug")).to_contain_text("1,299.00 EUR")
     expect(page.get_by_text("Row 3, Kost: 'ask' is not a price")).to_be_visible()
     button(page, "Import").click()
+    expect(page.get_by_text("Prices to check: 1")).to_be_visible()
+    open_section(page, "Products")
     expect(card(page, "Products")).to_contain_text("Price 1,299.00 EUR")
     expect(card(page, "Products")).to_contain_text("Description Glazed")
-    expect(page.get_by_text("Prices to check: 1")).to_be_visible()

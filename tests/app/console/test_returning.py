@@ -27,7 +27,7 @@ def test_a_second_export_of_the_same_file_name_is_warned_of(page):
 
 def test_dedupe_keeps_its_options_and_says_when_its_download_is_old(page, service):
     stock(service, "kept", ["Fenwold mug black", "Fenwold mug white"])
-    page.goto("/#/catalogues?name=kept")
+    page.goto("/#/catalogues?name=kept&section=duplicates")
     page.get_by_label("Group colours together").check()
     find_duplicates(page)
     page.reload()
@@ -46,7 +46,7 @@ def test_dedupe_keeps_its_options_and_says_when_its_download_is_old(page, servic
 
 def test_the_keyboard_and_open_clusters_keep_their_place(page, service):
     stock(service, "many", [f"Desk lamp {watts} W" for watts in range(10, 24)] * 2)
-    page.goto("/#/catalogues?name=many")
+    page.goto("/#/catalogues?name=many&section=duplicates")
     find_duplicates(page)
     expect(card(page, "Duplicates").locator(":focus")).to_have_count(1)
     clusters = page.locator(".cluster")
@@ -61,7 +61,7 @@ def test_review_opens_on_the_catalogue_last_seen_and_hears_any_alphabet(page, se
         stock(service, name, ["Fenwold tall mug", "Fenwold tall glazed mug"])
     page.goto("/#/catalogues?name=second")
     settle(page)
-    page.get_by_role("navigation").get_by_role("link", name="Review").click()
+    page.get_by_role("navigation", name="Pages").get_by_role("link", name="Review").click()
     expect(page.get_by_role("combobox", name="Catalogue")).to_have_value("second")
     settle(page)
     page.get_by_role("main").dispatch_event("keydown", {"key": "ы", "code": "KeyS"})

@@ -7,7 +7,7 @@ from collections import Counter
 from playwright.sync_api import expect
 
 from tests.app.console.shops import exports
-from tests.app.console.steps import assert_fits_a_phone, button, card, settle, sign_in
+from tests.app.console.steps import assert_fits_a_phone, button, card, open_section, settle, sign_in
 from tests.support.admin import TOKEN
 
 LABELS_OF_A_CLASS = 10
@@ -46,6 +46,7 @@ def import_both_shops(page):
 
 
 def search(page):
+    open_section(page, "Products")
     listed = card(page, "Products").locator(".product")
     expect(listed).to_have_count(12)
     button(card(page, "Products"), "Show more").click()
@@ -56,6 +57,7 @@ def search(page):
 
 
 def dedupe_and_download(page):
+    open_section(page, "Duplicates")
     page.get_by_label("One product from each shop").check()
     button(page, "Find duplicates").click()
     expect(page.locator(".cluster").first).to_contain_text("2 listings")

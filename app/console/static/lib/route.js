@@ -5,8 +5,15 @@ export function currentRoute() {
   return { page, query: new URLSearchParams(query.join("?")) };
 }
 
+/** A missing value is left out. */
 export function href(page, query = {}) {
-  return `#/${page}?${new URLSearchParams(query)}`;
+  const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined);
+  return `#/${page}?${new URLSearchParams(given)}`;
+}
+
+/** The address of one of a catalogue's sections, such as "prices". */
+export function sectionHref(name, section, query = {}) {
+  return href("catalogues", { name, section, ...query });
 }
 
 /** Going to the page that is already open shows it afresh. */

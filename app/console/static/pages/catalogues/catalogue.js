@@ -1,63 +1,63 @@
-// One catalogue: its latest import, a search, its duplicates and its products.
+// One catalogue: its heading, and the section that the address names.
 
 import { get, path } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
-import { isUnfinished, latestJob } from "../../lib/jobs.js";
-import { href, recent } from "../../lib/route.js";
-import { jobWatcher } from "../../parts/job.js";
-import { card, columns, page, pageHeader } from "../../parts/layout.js";
-import { empty, Region } from "../../parts/states.js";
-import { duplicates } from "./duplicates.js";
-import { importSummary } from "./import-summary.js";
-import { importer } from "./importer.js";
-import { productFinder } from "./products.js";
+import { href, recent, sectionHref } from "../../lib/route.js";
+import { page, pageHeader } from "../../parts/layout.js";
+import { loaded } from "../../parts/states.js";
+import { duplicatesSection } from "./duplicates.js";
+import { importSection } from "./import-section.js";
+import { productsSection } from "./products.js";
 
-const { a, span } = html;
+const { a, nav, span } = html;
 
-export function cataloguePage(name, signal) {
-  const [lastImport, contents, size] = [new Region(), new Region(), span("Catalogue")];
+/**
+ * Each section's title and function, the usual one first. The function is given the `catalogue` as
+ * the API describes it, the page's `query` and `signal`, and `recount`, which renews the heading.
+ */
+const SECTIONS = new Map([
+  ["products", ["Products", productsSection]],
+  ["duplicates", ["Duplicates", duplicatesSection]],
+  ["import", ["Import", importSection]],
+]);
 
-  async function showContents() {
-    try {
-      const catalogue = await get(path`catalogs/${name}`);
-      size.textContent = counted(catalogue.products, "product");
-      return panels(catalogue, signal);
-    } catch (error) {
-      if (error.status !== 404) throw error;
-      return card("Import a file", empty("No products yet", error.message), importer(name));
-    }
+export function cataloguePage(query, signal) {
+  const name = query.get("name");
+  const section = SECTIONS.has(query.get("section")) ? query.get("section") : "products";
+  const [size, links] = [span("Catalogue"), sectionLinks(name)];
+
+  async function recount() {
+    const catalogue = await findCatalogue(name);
+    size.textContent = counted(catalogue.products, "product");
+    return catalogue;
   }
 
-  const refresh = () => contents.show(showContents);
-  const summarise = (job) => lastImport.show(() => importSummary(job, name, signal, refresh));
-
-  function onEnd(job) {
-    summarise(job);
-    refresh();
-  }
-
-  contents.show(async () => {
-    const job = await latestJob({ kind: "import", subject: `catalog:${name}` });
-    if (job && isUnfinished(job)) {
-      // The job itself makes a new catalogue, so there may be none to show yet.
-      return card("Importing", jobWatcher(job, signal, { onEnd }));
-    }
-    if (job) summarise(job);
-    return showContents();
+  const content = loaded(async () => {
+    const catalogue = await recount();
+    const shown = catalogue.missing ? "import" : section;
+    const [title, render] = SECTIONS.get(shown);
+    for (const link of links.children) link.ariaCurrent = link.text === title ? "page" : null;
+    if (!signal.aborted) document.title = `${title} · ${name} · Samesku`;
+    return render({ catalogue, query, signal, recount });
   });
 
   recent.catalogue = name;
   const review = a({ class: "button", href: href("review", { name }) }, "Review pairs");
-  return page(pageHeader(name, size, review), lastImport, contents);
+  return page(pageHeader(name, size, review), links, content);
 }
 
-function panels(catalogue, signal) {
-  return page(
-    card("Import another file", importer(catalogue.name)),
-    columns(
-      page(card("Duplicates", duplicates(catalogue, signal))),
-      page(card("Products", productFinder(catalogue.name))),
-    ),
-  );
+/** An import's own job makes a new catalogue, so one may be `missing` while that runs. */
+async function findCatalogue(name) {
+  try {
+    return await get(path`catalogs/${name}`);
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    return { name, products: 0, missing: error.message };
+  }
+}
+
+function sectionLinks(name) {
+  const link = ([section, [title]]) => a({ href: sectionHref(name, section) }, title);
+  return nav({ class: "sections", "aria-label": "Sections" }, [...SECTIONS].map(link));
 }

@@ -6,7 +6,7 @@ import { counted, number, when } from "../../lib/format.js";
 import { isUnfinished, latestJob } from "../../lib/jobs.js";
 import { actionButton, checkbox } from "../../parts/forms.js";
 import { jobWatcher } from "../../parts/job.js";
-import { badge, figures, hint, row } from "../../parts/layout.js";
+import { badge, card, figures, hint, row } from "../../parts/layout.js";
 import { paged } from "../../parts/paged.js";
 import { productLine } from "../../parts/product.js";
 import { empty, notice, Region } from "../../parts/states.js";
@@ -19,7 +19,8 @@ const OUTDATED =
   "again to renew them.";
 
 /** The options open as the last run had them, so that pressing the button repeats it. */
-export function duplicates({ name, ignore, revision, dedupe: last }, signal) {
+export function duplicatesSection({ catalogue, signal }) {
+  const { name, ignore, revision, dedupe: last } = catalogue;
   const [region, outlet] = [new Region(), new Region()];
   const onePerShop = input({ checked: last?.one_per_source });
   const anyColour = input({ checked: (last?.ignore ?? ignore).includes("colour") });
@@ -56,7 +57,7 @@ export function duplicates({ name, ignore, revision, dedupe: last }, signal) {
     checkbox("One product from each shop", onePerShop),
     checkbox("Group colours together", anyColour),
   );
-  return [div({ class: "heading" }, options, start), outlet, region];
+  return card("Duplicates", div({ class: "heading" }, options, start), outlet, region);
 }
 
 /** A job is kept for some days only, and the clusters outlive it. */

@@ -85,7 +85,7 @@ function confirmation(file, catalogue, cancel) {
       path`catalogs/${target}/import`,
       formData({ ...preview.fields(), ...options.fields(source) }),
     );
-    go("catalogues", { name: target });
+    go("catalogues", { name: target, section: "import" });
   }
 
   return div(

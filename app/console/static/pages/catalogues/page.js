@@ -13,7 +13,7 @@ import { importer } from "./importer.js";
 const { a, bdi, li, span, ul } = html;
 
 export function cataloguesPage(query, signal) {
-  if (query.get("name")) return cataloguePage(query.get("name"), signal);
+  if (query.get("name")) return cataloguePage(query, signal);
   return page(
     pageHeader("Catalogues", "Import your shops’ products, search them and find the duplicates."),
     card("Import a file", importer()),

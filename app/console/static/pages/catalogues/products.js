@@ -3,6 +3,7 @@
 import { path, post } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
 import { inlineForm, textBox } from "../../parts/forms.js";
+import { card } from "../../parts/layout.js";
 import { paged } from "../../parts/paged.js";
 import { productLine } from "../../parts/product.js";
 import { empty, notice, Region } from "../../parts/states.js";
@@ -16,7 +17,7 @@ const FINDINGS = {
   no_match: "This looks like a new product. These are the nearest.",
 };
 
-export function productFinder(catalogue) {
+export function productsSection({ catalogue: { name: catalogue } }) {
   const region = new Region();
   const box = textBox({
     type: "search",
@@ -31,7 +32,7 @@ export function productFinder(catalogue) {
   }
 
   find();
-  return [inlineForm(find, box, button("Search")), region];
+  return card("Products", inlineForm(find, box, button("Search")), region);
 }
 
 function browse(catalogue) {
