@@ -2,12 +2,13 @@ import csv
 import io
 import tempfile
 
+import openpyxl
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from models.files.products import read_listings
-from models.files.writing import CsvWriter
+from models.files.writing import CsvWriter, ExcelCsvWriter, write_workbook
 
 
 def written(header, *rows):
@@ -38,3 +39,29 @@ def test_what_we_write_reads_back_unchanged(names_by_id):
         CsvWriter(file, ["id", "name"]).write_all(names_by_id.items())
         file.flush()
         assert {found.id: found.product.name for found in read_listings(file.name)} == names_by_id
+
+
+def test_excels_csv_is_marked_as_unicode_and_has_no_formula_after_any_separator():
+    stream = io.StringIO(newline="")
+    ExcelCsvWriter(stream, ["id", "name"]).write_all([["é;=1+1;b", 'a\n"@b'], [-1.5, "a; b"]])
+    assert stream.getvalue() == '\ufeffid,name\né;\'=1+1;b,"a\n\'""@b"\n-1.5,a; b\n'
+
+
+def sheets_of(header, rows):
+    stream = io.BytesIO()
+    write_workbook(stream, header, rows)
+    return [list(sheet.values) for sheet in openpyxl.load_workbook(stream, data_only=True)]
+
+
+def test_a_workbook_keeps_text_apart_from_numbers():
+    row = ("007", "=1+1", "#N/A", 1.5, None, True)
+    assert sheets_of("abcdef", [row]) == [[tuple("abcdef"), row]]
+    assert sheets_of("ab", []) == [[("a", "b")]]
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(149, [150]), (150, [150, 2]), (298, [150, 150])])
+def test_rows_that_a_sheet_cannot_hold_go_on_in_the_next(monkeypatch, count, sizes):
+    monkeypatch.setattr("models.files.writing.MAX_SHEET_ROWS", 150)
+    sheets = sheets_of(["n"], ([n] for n in range(count)))
+    assert list(map(len, sheets)) == sizes
+    assert [n for _, *rows in sheets for (n,) in rows] == list(range(count))
