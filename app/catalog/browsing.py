@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from app.catalog.extraction import default_extractor
 from app.services import Services
 from app.storage.catalogs import Catalog, find_catalog, read_catalog
 from app.storage.cluster_lists import cluster_metadata_sizes, current_cluster_id, load_clusters
@@ -91,7 +92,8 @@ def describe_cluster(services: Services, name: str, cluster_id: int) -> ClusterD
         check_answer_size(*cluster_metadata_sizes(connection, catalog, ids))
         [cluster] = load_clusters(connection, catalog, ids)
     listings = cluster.listings
-    record = golden_record(listings, catalog.source_ranking) if listings else None
+    extractor = default_extractor(services)
+    record = golden_record(listings, catalog.source_ranking, extractor) if listings else None
     variants = _variants(services, catalog, listings)
     return ClusterDetails(cluster, record, price_groups(listings), variants)
 

@@ -9,6 +9,7 @@ from app.services import Services
 from app.storage.catalogs import Catalog
 from app.storage.model_cache import LoadedModel
 from app.storage.tables import IS_CURRENT, in_catalog, products
+from models.errors import InvalidInputError, NotFoundError
 from models.product import Product
 from models.store.database import Database
 from models.tagger.extraction import NAMES_PER_BRAND, Extractor, Fields, learn_brands
@@ -30,6 +31,14 @@ def extract_fields(
     """Extract the fields of each product's name. Those that have a brand teach it to the others."""
     extractor = make_extractor(services.models.get(model, version), learn_brands(table))
     return list(extractor.extract(table))
+
+
+def default_extractor(services: Services) -> Extractor | None:
+    """Give the active extractor, unless a user has deleted it or has another model of its name."""
+    try:
+        return make_extractor(services.models.get(TITLE_MODEL))
+    except (NotFoundError, InvalidInputError):
+        return None
 
 
 def make_extractor(loaded: LoadedModel, own_brands: Gazetteer | None = None) -> Extractor:

@@ -1,5 +1,7 @@
 """Clusters in requests and answers."""
 
+from typing import NotRequired
+
 from typing_extensions import TypedDict
 
 from app.api.schemas.products import ProductBody, product_body
@@ -29,11 +31,15 @@ def cluster_body(cluster: StoredCluster) -> ClusterBody:
 
 
 class ValueBody(TypedDict):
-    """A value, with the id and the source of the product that it came from."""
+    """A value, with the id and the source of the product that it came from.
+
+    It is marked `extracted` if no product states the field, and it was found in this one's name.
+    """
 
     value: str
     product: str
     source: str | None
+    extracted: NotRequired[bool]
 
 
 class RecordBody(TypedDict):
@@ -125,7 +131,9 @@ def _record_body(record: GoldenRecord) -> RecordBody:
 
 
 def _value_body(chosen: FieldValue) -> ValueBody:
-    return {"value": chosen.value, "product": chosen.listing.id, "source": chosen.listing.source}
+    listing = chosen.listing
+    body: ValueBody = {"value": chosen.value, "product": listing.id, "source": listing.source}
+    return {**body, "extracted": True} if chosen.extracted else body
 
 
 def _price_range_body(group: PriceGroup | None) -> PriceRangeBody:
