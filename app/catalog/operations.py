@@ -10,7 +10,6 @@ from typing import Any, BinaryIO
 from app.catalog import cleanup, editing
 from app.catalog.clustering import update_clusters_after_write
 from app.catalog.editing import PutOutcome, SourceConflictError, SourceTakeover
-from app.catalog.learning import count_label_for_learning
 from app.inference import choose_matcher
 from app.jobs.files import safe_name
 from app.services import Services
@@ -21,16 +20,10 @@ from app.storage.catalogs import (
     lock_or_create,
     update_catalog,
 )
-from app.storage.labels import (
-    FeedbackLabel,
-    ProductReference,
-    record_label,
-    resolve_product_references,
-)
 from models.files.options import ReadOptions
 from models.files.products import Preview, preview_file
 from models.files.scratch import scratch_folder
-from models.product import LabelledPair, Listing
+from models.product import Listing
 
 _KEEP_BOTH = "give it another id, such as one that starts with its source"
 
@@ -100,23 +93,6 @@ def delete_products(services: Services, catalog: str, ids: Sequence[str]) -> set
         deleted = editing.delete_products(connection, locked, ids)
     update_clusters_after_write(services, locked)
     return deleted
-
-
-def record_feedback(
-    services: Services,
-    catalog: str | None,
-    left: ProductReference,
-    right: ProductReference,
-    *,
-    match: bool,
-) -> FeedbackLabel:
-    """Store a label, and count it towards its catalogue's next learning job."""
-    with services.database.write() as connection:
-        first, second, ids = resolve_product_references(connection, catalog, left, right)
-        label = record_label(connection, LabelledPair(first, second, match), catalog, ids)
-        if catalog is not None:
-            count_label_for_learning(connection, find_catalog(connection, catalog))
-        return label
 
 
 def preview_upload(stream: BinaryIO, filename: str | None, options: ReadOptions) -> Preview:

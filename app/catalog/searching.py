@@ -1,7 +1,6 @@
-"""Search a stored catalogue within a request: for single offers, or for pairs to review."""
+"""Search a stored catalogue within a request."""
 
 from collections.abc import Sequence
-from random import Random
 from typing import NamedTuple
 
 from app.inference import ConfiguredResolver, catalog_resolver
@@ -12,7 +11,6 @@ from models.batches import batched
 from models.matching.verdict import Decision
 from models.product import Listing, Product
 from models.resolution.policy import Hit, Resolution
-from models.resolution.review import ReviewCandidate, choose_pairs
 from models.resolution.screening import retrieve_candidates
 from models.retrieval.index import Retriever, Scope
 
@@ -91,14 +89,3 @@ def policy_warnings(configured: ConfiguredResolver) -> list[str]:
     """Warn if the policy accepts next to none of the scores that the catalogue has recorded."""
     policy, scores = configured.resolver.policy, configured.resolver.profile.calibration.scores
     return policy.warnings(sum(score >= policy.accept for score in scores), len(scores))
-
-
-def draw_review_pairs(
-    services: Services, name: str, limit: int, seed: int | None
-) -> tuple[list[ReviewCandidate], ConfiguredResolver]:
-    """Draw the pairs that are most worth labelling. Also return the resolver that scored them."""
-    catalog = read_catalog(services.database, name)
-    configured = catalog_resolver(services, catalog, CatalogOptions(), "peers")
-    retriever = services.indexes.retriever(catalog, metadata=True)
-    resolver = configured.resolver.with_retriever(retriever, peers=True)
-    return choose_pairs(retriever, resolver, limit, Random(seed)), configured

@@ -18,6 +18,7 @@ from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
+    ForeignKey,
     Integer,
     Table,
     Text,
@@ -48,6 +49,33 @@ feedback_labels = Table(
     # A side that has an id follows that product of the catalogue, through any change of its name.
     Column("left_id", Text),
     Column("right_id", Text),
+    Column("search_text", Text),
+)
+
+# What each person said of a label's pair. At least one answer agrees with the label.
+feedback_answers = Table(
+    "feedback_answers",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column(
+        "label_id",
+        ForeignKey(feedback_labels.c.id, ondelete="CASCADE"),
+        nullable=False,
+        index=True,
+    ),
+    Column("author", Text),
+    Column("match", Boolean, nullable=False),
+    Column("created_at", UtcDateTime, nullable=False),
+)
+
+# The pairs of product ids that each reviewer was last given, which no other gets for a while.
+review_claims = Table(
+    "review_claims",
+    metadata,
+    Column("catalog", Text, primary_key=True),
+    Column("author", Text, primary_key=True),
+    Column("pairs", JSON, nullable=False),
+    Column("expires_at", UtcDateTime, nullable=False),
 )
 
 # One row, raised by every change. It tells each process when its copy of the labels is stale.

@@ -11,8 +11,7 @@ from app.api.dependencies import CatalogName, PageDep, ServicesDep
 from app.api.routing import download_response, file_route_options, make_router
 from app.api.schemas.products import ProductBody, ProductFields, ProductInput, product_body
 from app.api.schemas.verdicts import VerdictBody, verdict_body
-from app.catalog.operations import record_feedback
-from app.catalog.searching import draw_review_pairs
+from app.catalog.reviewing import draw_review_pairs, record_feedback
 from app.inference import ModelReference, model_reference
 from app.options import Name, RequestModel
 from app.storage.labels import (

@@ -1,4 +1,4 @@
-"""Routes for operators: probes for load balancers and orchestrators, and Prometheus metrics."""
+"""Routes for operators: probes for load balancers, a check of a key, and Prometheus metrics."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -57,6 +57,17 @@ def check_readiness(
     except SameskuError as error:
         raise UnavailableError(error.detail, code="not_ready") from error
     return {"status": "ok", "model": model_reference(loaded)}
+
+
+class CallerAccess(TypedDict):
+    access: Literal["none", "read", "write", "admin"]
+
+
+@router.get("/v1/access")
+@needs(Access.NONE)
+async def check_access(request: Request) -> CallerAccess:
+    """What the key or token that was sent allows: `none` if it is missing or not known here."""
+    return {"access": request.scope["access"].name.lower()}
 
 
 @dataclass

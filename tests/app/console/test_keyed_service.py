@@ -42,13 +42,23 @@ def test_a_key_is_asked_for_kept_and_forgotten(page, complaints):
     complaints.clear()
 
 
-def test_a_mistyped_secret_is_called_so(page, complaints):
-    page.goto("/#/catalogues")
-    button(page.get_by_role("main"), "Sign in").click()
+def test_a_wrong_key_gets_a_message_and_signs_nobody_in(page):
+    page.goto("/#/compare?left=")
+    button(page, "Sign in").click()
     sign_in(page, "writer")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("not known here")
+    button(page, "Cancel").click()
+    expect(button(page, "Sign in")).to_be_visible()
+    assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_a_key_that_was_revoked_is_forgotten(page, complaints):
+    open_as(page, "reader", "/#/compare?left=")
+    page.evaluate("sessionStorage.setItem(sessionStorage.key(0), 'revoked')")
+    page.goto("/#/catalogues")
     expect(page.get_by_role("main")).to_contain_text("not known here")
-    assert complaints == [401, 401]
-    complaints.clear()
+    expect(button(page, "Sign out")).to_have_count(0)
+    complaints.remove(401)
 
 
 def test_a_read_only_key_is_told_what_it_lacks(page, complaints):

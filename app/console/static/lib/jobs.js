@@ -1,9 +1,9 @@
 // Finding and following the work that runs in the background.
 
-import { get, path } from "./api.js";
+import { get, path, post } from "./api.js";
 
 const POLL_MS = 400;
-const OUTAGE_POLLS = 50;
+const OUTAGE_POLLS = 15;
 
 export function isUnfinished(job) {
   return job.state === "queued" || job.state === "running";
@@ -12,6 +12,21 @@ export function isUnfinished(job) {
 export async function latestJob(filters) {
   const { jobs } = await get("jobs", { ...filters, limit: 1 });
   return jobs[0];
+}
+
+/** Oldest first, which is the order in which the jobs of one subject run. */
+export async function unfinishedJobs(filters) {
+  const { jobs } = await get("jobs", filters);
+  return jobs.filter(isUnfinished).reverse();
+}
+
+/** Cancels the last first, as it would start once those before it were gone. */
+export async function cancelJobs(jobs) {
+  for (const { id } of jobs.toReversed()) {
+    await post(path`jobs/${id}/cancel`, undefined, { repeatable: true }).catch((error) => {
+      if (error.code !== "job_finished") throw error; // Whoever follows it shows how it ended.
+    });
+  }
 }
 
 /** Yields the job until it ends or `signal` aborts. It outlasts a restart of the service. */

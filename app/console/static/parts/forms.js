@@ -51,3 +51,14 @@ export function actionButton(text, outlet, work, attributes = {}) {
   }
   return button({ type: "button", onclick, ...attributes }, text);
 }
+
+// Quick work is over before a double-click is, and another button may by then be under the pointer.
+// So no button hears a second click, nor the repeats of a held Enter.
+for (const type of ["click", "keydown"]) addEventListener(type, dropRepeat, { capture: true });
+
+function dropRepeat(event) {
+  const isRepeat = event.detail > 1 || (event.repeat && event.key === "Enter");
+  if (!isRepeat || !event.target.closest?.("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}

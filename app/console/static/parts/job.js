@@ -1,22 +1,23 @@
 // A job's progress as it runs, and the button that cancels it.
 
-import { path, post } from "../lib/api.js";
 import { html } from "../lib/dom.js";
 import { number, sentence } from "../lib/format.js";
-import { follow, isUnfinished } from "../lib/jobs.js";
+import { cancelJobs, follow, isUnfinished } from "../lib/jobs.js";
 import { actionButton } from "./forms.js";
-import { failure, Region } from "./states.js";
+import { failure, notice, Region } from "./states.js";
 
-const { div, progress, span } = html;
+const { button, div, progress, span } = html;
+
+const EXPIRED = "This job ended too long ago for its result to be kept.";
 
 /** `onEnd` is given the job however it ends, unless the visitor has left. */
-export function jobWatcher(first, signal, { onProgress, onEnd }) {
+export function jobWatcher(first, signal, { onProgress, onEnd, cancel = () => cancelJobs([first]) }) {
   const [region, outlet] = [new Region(), new Region()];
   const [bar, status] = [progress({ "aria-label": "Progress" }), span({ role: "status" })];
-  const cancel = actionButton("Cancel", outlet, () => post(path`jobs/${first.id}/cancel`));
+  const cancelButton = actionButton("Cancel", outlet, cancel);
 
   async function watch() {
-    region.set(div({ class: "job" }, status, bar, cancel), outlet);
+    region.set(div({ class: "job" }, status, bar, cancelButton), outlet);
     for await (const job of follow(first, signal)) {
       showProgress(job, status, bar);
       if (isUnfinished(job)) onProgress?.(job);
@@ -24,9 +25,15 @@ export function jobWatcher(first, signal, { onProgress, onEnd }) {
     }
   }
 
-  const start = () => watch().catch((error) => region.set(failure(error, start)));
+  const explain = (error) => (error.code === "unknown_job" ? expired() : failure(error, start));
+  const start = () => watch().catch((error) => region.set(explain(error)));
   queueMicrotask(start); // The caller places the region first.
   return region;
+}
+
+function expired() {
+  const reload = button({ type: "button", onclick: () => location.reload() }, "Reload");
+  return notice("review", EXPIRED, reload);
 }
 
 function showProgress(job, status, bar) {

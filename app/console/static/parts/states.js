@@ -6,6 +6,8 @@ import { askForSecret } from "../lib/secret.js";
 
 const { button, code, div, p, strong } = html;
 
+const acting = new WeakSet();
+
 /** A part of a page that loads. It keeps what it shows, dimmed, until the new content is ready. */
 export class Region extends HTMLElement {
   #latest = null;
@@ -62,14 +64,27 @@ export function failure(error, retry) {
   return notice("no_match", error.message, again);
 }
 
-/** Does what the visitor asked, signing in first if need be. Any other error goes to `outlet`. */
+/**
+ * Does what the visitor asked, signing in first if need be. Any other error goes to `outlet`.
+ * Actions that share an outlet run one at a time: one that is asked for meanwhile is dropped.
+ */
 export async function act(outlet, work) {
+  if (acting.has(outlet)) return;
+  acting.add(outlet);
+  try {
+    await actSignedIn(outlet, work);
+  } finally {
+    acting.delete(outlet);
+  }
+}
+
+async function actSignedIn(outlet, work) {
   outlet.set();
   try {
     await work();
   } catch (error) {
     if (!error.needsSecret) outlet.set(failure(error));
-    else if (await askForSecret(error.message.replaceAll("`", ""))) await act(outlet, work);
+    else if (await askForSecret(error.message.replaceAll("`", ""))) await actSignedIn(outlet, work);
   }
 }
 

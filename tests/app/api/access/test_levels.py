@@ -31,6 +31,7 @@ ROUTES = {
     "GET /reconcile/{catalog}/suggest/entity": "read",
     "GET /reconcile/{catalog}/suggest/property": "read",
     "GET /reconcile/{catalog}/suggest/type": "read",
+    "GET /v1/access": "none",
     "GET /v1/admin/datasets": "admin",
     "POST /v1/admin/datasets": "admin",
     "DELETE /v1/admin/datasets/{dataset_id}": "admin",
