@@ -64,7 +64,7 @@ class AutoencoderSettings(LoopSettings, frozen=True):
     min_count: int = Field(2, ge=1, le=10**9, description="A rarer word is unknown.")
     max_words: int = Field(50_000, ge=2, le=1_000_000)
     max_phrases: int = Field(500_000, ge=10, le=10**7, description="Of more, a sample is used.")
-    negation: bool = Field(True, description="An English negation denies a paraphrase.")
+    negation: bool = Field(True, description="A negation denies a paraphrase.")
     start_from: str | None = Field(
         None, max_length=64, description="An autoencoder to go on from, or any model's vectors."
     )

@@ -1,7 +1,8 @@
-"""Find the negations in English text, and tell whether one of two texts denies the other.
+"""Find the negations in a text, and tell whether one of two texts denies the other.
 
 Word vectors cannot: a sentence and its negation share nearly every word. A negation is a cue, such
-as `not` or `-less`, with a scope: the content words that it governs.
+as `not` or `-less`, with a scope: the content words that it governs. The rules are for English,
+and know only the plainest cues of other languages.
 """
 
 import re
@@ -21,6 +22,11 @@ _LONGEST_SCOPE = 4
 _NOT, _AFFIX = "<not>", "<un>"
 _AUXILIARIES = "is|are|was|were|do|does|did|has|have|had|could|should|would|must|need"
 _PRONOUNS = "i|you|he|she|it|we|they|there"
+# The plain cues of other European languages, without accents. Spanish has `no`, and Italian `non`.
+_FOREIGN_CUES = (
+    r"nicht|kein(?:e[mnrs]?)?|ohne|niet|geen|zonder|pas|sans|senza|nao|nie|bez|не|без|"
+    r"(?:sin|sem)(?= \S)"
+)
 _REWRITES = [
     (re.compile(rf"(?<!\S)(?:{pattern})(?!\S)"), replacement)
     for pattern, replacement in (
@@ -38,6 +44,10 @@ _REWRITES = [
         (r"(?:fail|refus|declin)(?:e?s|ed?|ing|ure)? to|lack(?:s|ed|ing)?", "not"),
         (r"free (?:of|from)|no (?:one|longer)", "not"),
         (r"unable", "not able"),
+        (r"out of(?= stock)", "not in"),
+        (r"excl(ud(?:e[sd]?|ing))?", r"not incl\1"),
+        (r"w o|zero(?= (?:sugar|calorie|alcohol|fat|caffeine)s?\b)", "without"),
+        (_FOREIGN_CUES, _NOT),
         (r"not?|never|without|no(?:ne|body|thing|where)|n(?:either|or)|hardly|scarcely", _NOT),
         (r"non", _AFFIX),
         (r"(?<=\S )free(?= (?:shipping|delivery|returns?|gifts?|trial|samples?|to)\b)", "gratis"),
