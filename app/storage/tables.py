@@ -32,6 +32,7 @@ from sqlalchemy import (
     text,
 )
 
+from models.retrieval.terms import MAX_CODE_LENGTH, unaccented
 from models.store.tables import UtcDateTime, metadata
 
 # Compared byte by byte, so that both databases page in the same order.
@@ -126,6 +127,8 @@ clusters = Table(
     Column("merged_into", BigInteger),
     Column("revision", BigInteger, nullable=False),
     Column("changed_at", UtcDateTime, nullable=False),
+    Column("sort_name", ProductId, nullable=False, server_default=""),
+    _partial_index("ix_clusters_name", "catalog_id", "sort_name", "id", where=HAS_PRODUCTS.text),
     _partial_index("ix_clusters_revision", "catalog_id", "revision", "id", where=HAS_REVISION.text),
     _partial_index("ix_clusters_changed_at", "catalog_id", "changed_at", where=HAS_REVISION.text),
     _partial_index("ix_clusters_size", "catalog_id", "size", "id", where=HAS_PRODUCTS.text),
@@ -238,6 +241,11 @@ former_clusters = Table(
     Column("id", BigInteger, primary_key=True),
     Column("members", JSON, nullable=False),
 )
+
+
+def sort_name(name: str | None) -> str:
+    """Fold as much of a cluster's name as PostgreSQL can always index: `Čaj` sorts as `caj`."""
+    return unaccented((name or "").casefold())[:MAX_CODE_LENGTH]
 
 
 def in_catalog(table: FromClause, catalog_id: int | BindParameter[int]) -> ColumnElement[bool]:
