@@ -158,6 +158,8 @@ class ImportOptions(RequestModel):
     """`replace` also removes those products of the file's source that the file lacks."""
     dry_run: bool = False
     """Change nothing, and say what would be added, replaced and removed."""
+    list_changes: bool = False
+    """With `dry_run`, list every change and skipped row in the job's result file."""
     allow_shrink: bool = False
     """Let `replace` remove a large share of a source."""
     allow_takeover: bool = False

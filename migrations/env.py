@@ -12,6 +12,8 @@ from models.store.tables import metadata
 
 # Importing a module adds its tables to `metadata`, which `alembic check` compares.
 TABLE_MODULES = [
+    "app.catalog.known_files",
+    "app.catalog.settling",
     "app.jobs.tables",
     "app.storage.labels",
     "app.storage.tables",

@@ -1,4 +1,4 @@
-"""The job that imports a file: all of it, or nothing.
+"""The jobs that import a file and that delete a source: all of it, or nothing.
 
 The file is compared with the catalogue in batches, and the differences go into an unpublished
 write. Unchanged products are neither stored nor indexed again, so a daily feed costs only its
@@ -7,21 +7,23 @@ differences.
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection
 
+from app.catalog.differences import CHANGE_COLUMNS, ChangeList
 from app.catalog.editing import SourceTakeover, find_takeover, shrink_refusal
-from app.catalog.job_files import UploadedListings
+from app.catalog.job_files import UploadedListings, csv_result
 from app.catalog.journal import ImportRecord, PreviousProduct, UndoJournal, record_import
+from app.catalog.known_files import KnownFile, remember_file
 from app.catalog.publishing import ChangeCounts, publish_staged, staged_write
 from app.jobs.queue import Json
 from app.jobs.running import RunningJob
 from app.jobs.tables import DAY_SECONDS, database_time
 from app.options import ImportOptions
-from app.storage.catalogs import Catalog, lock_catalog, lock_or_create
+from app.storage.catalogs import Catalog, lock_catalog, lock_or_create, read_catalog
 from app.storage.products import (
     IDS_AT_ONCE,
     NO_ORIGIN,
@@ -56,18 +58,36 @@ def run_import_job(job: RunningJob) -> Json:
     with job.transaction() as connection:
         catalog = lock_or_create(connection, job.parameters["catalog"])
     with staged_write(job, catalog) as write, disk_map() as seen:
-        staged, upload = _StagedImport(job, catalog, write, options, seen), UploadedListings(job)
-        notes = _stage_file(upload, options, staged) | {"dry_run": options.dry_run}
-        refusal = staged.refusal()
+        staged = _StagedImport(job, catalog, write, options, seen)
         if options.dry_run:
-            reason = refusal and {"code": refusal.code, "detail": refusal.detail}
-            return staged.changes.result() | notes | {"refusal": reason}
-        if refusal:
+            return _dry_run(job, options, staged)
+        upload = UploadedListings(job)
+        notes = _stage_file(upload, options, staged) | {"dry_run": False}
+        if refusal := staged.refusal():
             raise refusal
         about = {"file": upload.name, "source": options.source, "mode": options.mode}
-        return publish_staged(
-            job, catalog, staged, partial(_finish_import, job, staged, about, notes)
-        )
+        file = KnownFile(upload.name, job.parameters["reading"], options.id_prefix, options.mode)
+
+        def finish(connection: Connection, published: Catalog) -> Json:
+            remember_file(connection, published, options.source, file)
+            return _record(connection, job, published, staged, about) | notes
+
+        return publish_staged(job, catalog, staged, finish)
+
+
+def run_delete_source_job(job: RunningJob) -> Json:
+    """Remove a source's products as an import of none would, so that it can be undone likewise."""
+    catalog = read_catalog(job.services.database, job.parameters["catalog"])
+    about = {"file": "", "source": job.parameters["source"], "mode": "delete"}
+    with staged_write(job, catalog) as write, disk_map() as seen:
+        staged = _StagedImport(job, catalog, write, ImportOptions(allow_shrink=True), seen)
+        staged.sources.add(about["source"])
+        staged.remove_unseen()
+
+        def finish(connection: Connection, published: Catalog) -> Json:
+            return _record(connection, job, published, staged, about)
+
+        return publish_staged(job, catalog, staged, finish)
 
 
 class _Difference(NamedTuple):
@@ -82,7 +102,7 @@ class _StagedImport:
 
     `seen` holds the id and row of every product in the file, and spills to a temporary file. It
     tells which products the file lacks, and lets a row be compared again if its product changes
-    meanwhile.
+    meanwhile. A dry run sets `listed`, which is then told of each change.
     """
 
     def __init__(
@@ -95,12 +115,13 @@ class _StagedImport:
     ) -> None:
         self.write = write
         self.changes = ChangeCounts("added", "replaced", "unchanged", "removed")
+        self.sources: set[str | None] = set()
+        self.listed: ChangeList | None = None
         self._job = job
         self._start = start
         self._journal = UndoJournal(write)
         self._options = options
         self._seen = seen
-        self._sources: set[str | None] = set()
         self._replaces = False
         self._stored_counts: Counter[str | None] = Counter()
         self._removed_counts: Counter[str | None] = Counter()
@@ -111,7 +132,7 @@ class _StagedImport:
         """Compare a batch of the file's rows with the catalogue, and stage the differences."""
         for listing, stated in updates:
             self._seen.add(listing.id, to_json([encode_listing(listing), stated]).decode())
-            self._sources.add(listing.source)
+            self.sources.add(listing.source)
         with self._job.services.database.read() as connection:
             stored = find_products(connection, self._start, [each.listing.id for each in updates])
         self._store_in_own_transaction(self._compare(updates, stored))
@@ -156,7 +177,7 @@ class _StagedImport:
             if present and listing_content(new) == listing_content(present):
                 self.changes.add("unchanged", id)
             else:
-                self.changes.add("replaced" if present else "added", id)
+                self._count("replaced" if present else "added", new, present)
                 differences.append(_Difference(listing_row(new), present))
         return differences
 
@@ -175,12 +196,17 @@ class _StagedImport:
         return new._replace(source=new.source or stored.source)
 
     def _remove_absent(self, present: Sequence[Listing]) -> list[_Difference]:
-        ours = (listing for listing in present if listing.source in self._sources)
+        ours = (listing for listing in present if listing.source in self.sources)
         absent = [listing for listing in ours if self._seen.get(listing.id) is None]
         for listing in absent:
-            self.changes.add("removed", listing.id)
+            self._count("removed", listing)
             self._removed_counts[listing.source] += 1
         return [_Difference(tombstone_row(listing.id), listing) for listing in absent]
+
+    def _count(self, outcome: str, listing: Listing, before: Listing | None = None) -> None:
+        self.changes.add(outcome, listing.id)
+        if self.listed:
+            self.listed.add(outcome, listing, before)
 
     def _uncount(
         self, updates: Mapping[str, ListingUpdate], previous: Mapping[str, PreviousProduct]
@@ -219,6 +245,16 @@ class _StagedImport:
         self._journal.record_clusters(connection, vacated)
 
 
+def _dry_run(job: RunningJob, options: ImportOptions, staged: _StagedImport) -> Json:
+    listing = csv_result(job, "changes.csv", CHANGE_COLUMNS) if options.list_changes else None
+    with listing or nullcontext() as writer:
+        staged.listed = listed = ChangeList(writer)
+        notes = _stage_file(UploadedListings(job, listed.add_skipped), options, staged)
+    refusal = staged.refusal()
+    notes |= {"refusal": refusal and {"code": refusal.code, "detail": refusal.detail}}
+    return staged.changes.result() | listed.result() | notes | {"dry_run": True}
+
+
 def _stage_file(upload: UploadedListings, options: ImportOptions, staged: _StagedImport) -> Json:
     prefix = options.id_prefix.replace(ROW_SOURCE, options.source or ROW_SOURCE)
     for batch in batched(upload.updates(prefix), IDS_AT_ONCE):
@@ -241,15 +277,10 @@ def _apply_options(update: ListingUpdate, options: ImportOptions) -> ListingUpda
     return ListingUpdate(listing._replace(source=options.source or listing.source), update.stated)
 
 
-def _finish_import(
-    job: RunningJob,
-    staged: _StagedImport,
-    about: Json,
-    notes: Json,
-    connection: Connection,
-    published: Catalog,
+def _record(
+    connection: Connection, job: RunningJob, published: Catalog, staged: _StagedImport, about: Json
 ) -> Json:
-    """Record the import so that it can be undone, and return the job's result."""
+    """Record the import so that it can be undone, and return its counts."""
     record = ImportRecord(
         id=job.id,
         catalog_id=published.id,
@@ -261,7 +292,7 @@ def _finish_import(
         expires_at=database_time(connection, job.services.settings.undo_days * DAY_SECONDS),
     )
     record_import(connection, record)
-    return staged.changes.result() | notes
+    return staged.changes.result()
 
 
 def _decode_update(row: str) -> ListingUpdate:

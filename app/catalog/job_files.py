@@ -1,23 +1,30 @@
-"""Read the file that a catalogue job was given, and write its CSV result."""
+"""Read the file that a catalogue job was given, and write and read its CSV result."""
 
-from collections.abc import Callable, Iterator, Sequence
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TypeVar
+from decimal import Decimal
+from typing import NamedTuple, TypeVar
 
+from app.jobs.files import local_copy
 from app.jobs.queue import Json
 from app.jobs.running import RunningJob
 from models.batches import track_progress
 from models.files.options import ReadOptions
-from models.files.problems import RowProblem
+from models.files.problems import OnProblem, RowProblem
 from models.files.products import ListingUpdate, read_listings, read_updates
 from models.files.scratch import scratch_folder
-from models.files.writing import CsvWriter
+from models.files.writing import CsvWriter, unescape_formula
 from models.product import Listing
+from models.resolution.linking import PRICE_COLUMNS
 from models.resolution.report import RunReport
+from models.store.database import Database
 
 MAX_LISTED_PROBLEMS = 1000
 MAX_LISTED_WARNINGS = 100
+
+_NUMBER_COLUMNS = {"score", "row", *PRICE_COLUMNS} - {"unit"}
 
 Row = TypeVar("Row")
 
@@ -25,8 +32,9 @@ Row = TypeVar("Row")
 class UploadedListings:
     """The rows of a job's upload. Reading them reports progress, and collects their problems."""
 
-    def __init__(self, job: RunningJob) -> None:
+    def __init__(self, job: RunningJob, on_skipped: OnProblem | None = None) -> None:
         self._job = job
+        self._on_skipped = on_skipped
         self._problems: list[Json] = []
         self._warnings: list[Json] = []
         self._warning_count = 0
@@ -65,6 +73,8 @@ class UploadedListings:
 
     def _skip(self, problem: RowProblem) -> None:
         self.skipped += 1
+        if self._on_skipped:
+            self._on_skipped(problem)
         if len(self._problems) < MAX_LISTED_PROBLEMS:
             self._problems.append(asdict(problem))
 
@@ -83,3 +93,31 @@ def csv_result(job: RunningJob, name: str, header: Sequence[str]) -> Iterator[Cs
         with path.open("w", encoding="utf-8", newline="") as stream:
             yield CsvWriter(stream, header)
         job.attach(path)
+
+
+class ResultTable(NamedTuple):
+    """A job's CSV result, as the cells that were written to it."""
+
+    header: Sequence[str]
+    rows: Iterable[Sequence[str]]
+
+    def typed_rows(self) -> Iterator[list[object]]:
+        """Yield the rows with scores and prices as numbers, which print as they were written."""
+        are_numbers = [heading in _NUMBER_COLUMNS for heading in self.header]
+        for row in self.rows:
+            cells = zip(row, are_numbers, strict=True)
+            yield [
+                Decimal(cell) if cell and is_number else cell or None for cell, is_number in cells
+            ]
+
+
+def read_result(database: Database, file_id: str) -> ResultTable:
+    """Open a file that `csv_result` wrote. Its local copy lasts until the rows are let go."""
+
+    def read() -> Iterator[list[str]]:
+        with local_copy(database, file_id) as path, path.open(encoding="utf-8", newline="") as text:
+            for row in csv.reader(text):
+                yield list(map(unescape_formula, row))
+
+    rows = read()
+    return ResultTable(next(rows), rows)

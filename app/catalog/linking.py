@@ -3,6 +3,7 @@
 from sqlalchemy import Connection
 
 from app.catalog.job_files import UploadedListings, csv_result, report_summary
+from app.catalog.settling import save_doubtful_rows
 from app.inference import catalog_resolver, model_reference
 from app.jobs.queue import Json, save_report
 from app.jobs.running import RunningJob
@@ -18,7 +19,7 @@ from models.retrieval.index import Scope
 
 
 def run_link_job(job: RunningJob) -> Json:
-    """Link the uploaded offers, and store a CSV of the links, the report and what was learnt."""
+    """Link the upload, and store a CSV, the doubtful rows, the report and what was learnt."""
     services, options = job.services, LinkOptions.model_validate(job.parameters["options"])
     catalog = read_catalog(services.database, job.parameters["catalog"])
     configured = catalog_resolver(services, catalog, options, "offers")
@@ -32,7 +33,9 @@ def run_link_job(job: RunningJob) -> Json:
     table = LinkTable(options.explain, with_prices)
     with csv_result(job, "links.csv", table.columns) as writer:
         writer.write_all(map(table.row, links))
+    save_doubtful_rows(job, catalog, links)
     result = {
+        "file": upload.name,
         "offers": len(links),
         **report["decisions"],
         **upload.summary(),

@@ -12,6 +12,7 @@ from app.catalog.journal import (
     find_undoable,
     update_import,
 )
+from app.catalog.known_files import forget_file
 from app.catalog.publishing import ChangeCounts, publish_staged, staged_write
 from app.jobs.queue import Json
 from app.jobs.running import RunningJob
@@ -53,6 +54,7 @@ def run_undo_job(job: RunningJob) -> Json:
             find_undoable(connection, published, record.id)  # Once expired, its rows may have gone.
             undone = {"undone_at": database_time(connection), "kept": staged.changes.counts["kept"]}
             update_import(connection, record, **undone, regrouped_to=0)
+            forget_file(connection, published, record.revision)
             restore_cluster_batch(connection, published, labels)
             end_emptied_clusters(connection, published, write)
             return staged.result()

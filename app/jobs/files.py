@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
+from shutil import copyfileobj
 from typing import IO
 
 from sqlalchemy import Connection, select
@@ -114,6 +115,16 @@ def local_copy(database: Database, file_id: str | None) -> Iterator[Path]:
         path = folder / file.name
         with path.open("wb") as copy:
             copy.writelines(read_chunks(database, file))
+        yield path
+
+
+@contextmanager
+def named_copy(stream: IO[bytes], name: str | None) -> Iterator[Path]:
+    """Copy an upload that is not to be stored, as `local_copy` does one that is."""
+    with scratch_folder() as folder:
+        path = folder / safe_name(name)
+        with path.open("wb") as copy:
+            copyfileobj(stream, copy)
         yield path
 
 

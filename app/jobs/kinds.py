@@ -26,6 +26,7 @@ JOB_KINDS: dict[str, JobKind] = {
     "import": JobKind(
         "app.catalog.importing:run_import_job", sweep="app.catalog.cleanup:delete_expired_imports"
     ),
+    "delete_source": JobKind("app.catalog.importing:run_delete_source_job"),
     "undo": JobKind("app.catalog.undo:run_undo_job"),
     "link": JobKind("app.catalog.linking:run_link_job"),
     "dedupe": JobKind("app.catalog.deduping:run_dedupe_job"),

@@ -290,21 +290,19 @@ class Preview:
 class _PreviewFullError(Exception):
     """The signal that a preview has collected enough bad rows."""
 
-    pass
 
-
-def preview_file(path: Path, options: ReadOptions) -> Preview:
-    """Read the first few listings, or else list the columns that could hold each field."""
+def preview_file(path: Path, options: ReadOptions, count: int = PREVIEW_ROWS) -> Preview:
+    """Read the first `count` listings, or else list the columns that could hold each field."""
     with open_table(path, options) as table:
         preview = Preview(table.header, list(islice(table.valid_rows(), PREVIEW_ROWS)))
         try:
-            _read_first_listings(table, preview)
+            _read_first_listings(table, preview, count)
         except BadFileError as fault:
             preview.columns, preview.error = _candidate_columns(table), fault
     return preview
 
 
-def _read_first_listings(table: Table, preview: Preview) -> None:
+def _read_first_listings(table: Table, preview: Preview, count: int) -> None:
     def note(problem: RowProblem) -> None:
         preview.problems.append(problem)
         if len(preview.problems) == PREVIEW_ROWS:
@@ -313,7 +311,7 @@ def _read_first_listings(table: Table, preview: Preview) -> None:
     opened = _open_updates(table, note, preview.warnings.append)
     with opened as (layout, updates), suppress(_PreviewFullError):
         preview.columns = _chosen_columns(layout)
-        preview.listings.extend(update.listing for update in islice(updates, PREVIEW_ROWS))
+        preview.listings.extend(update.listing for update in islice(updates, count))
 
 
 def _chosen_columns(layout: ListingLayout) -> dict[str, list[str]]:

@@ -15,6 +15,7 @@ from app.api.routing import make_router
 from app.api.schemas.jobs import JobBody
 from app.api.schemas.uploads import LinkForm
 from app.catalog import browsing, operations
+from app.catalog.contents import Contents, count_contents
 from app.inference import catalog_resolver
 from app.jobs.queue import Json
 from app.options import MAX_SOURCES, CatalogOptions, DedupeOptions, Name, Precision, RequestModel
@@ -84,6 +85,13 @@ class SourceList(TypedDict):
     next: str | None
 
 
+class SourceChoice(RequestModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"source": "acme"}]})
+
+    source: Name | None
+    """Null stands for the products that have no source."""
+
+
 def _catalog_body(catalog: Catalog) -> CatalogBody:
     return {
         "name": catalog.name,
@@ -127,6 +135,20 @@ def list_sources(services: ServicesDep, catalog: CatalogName, page: PageDep) -> 
         "sources": [{"name": name or None, "products": counts[name or None]} for name in shown],
         "next": cursor,
     }
+
+
+@router.post("/{catalog}/sources/delete", status_code=202)
+def delete_source(catalog: CatalogName, request: SourceChoice, start: StartJob) -> JobBody:
+    """Delete all of a source's products. This is listed and undone as an import is."""
+    parameters = {"catalog": catalog, "source": request.source}
+    hold = partial(lock_catalog_by_name, name=catalog)
+    return start("delete_source", parameters, subject=job_subject(catalog), hold=hold)
+
+
+@router.get("/{catalog}/contents")
+def get_catalog_contents(services: ServicesDep, catalog: CatalogName) -> Contents:
+    """Count all that a catalogue holds, and that deleting it would lose."""
+    return count_contents(services, catalog)
 
 
 @router.put("/{catalog}")

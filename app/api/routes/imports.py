@@ -11,15 +11,16 @@ from app.api.dependencies import CatalogName, PageDep, ServicesDep, StartJob
 from app.api.routing import make_router
 from app.api.schemas.jobs import JobBody
 from app.api.schemas.products import ProductBody, product_body
-from app.api.schemas.uploads import ImportForm, TableUpload
+from app.api.schemas.uploads import ImportForm, PlanForm, TableUpload
 from app.api.schemas.validation import validate_fields
 from app.catalog import journal
-from app.catalog.operations import preview_upload
+from app.catalog.known_files import ImportPlan, plan_import
+from app.jobs.files import named_copy
 from app.options import UndoOptions
 from app.storage.catalogs import find_catalog, job_subject, lock_catalog_by_name
 from models.files.options import ReadOptions
 from models.files.problems import RowProblem
-from models.files.products import Preview
+from models.files.products import Preview, preview_file
 
 router = make_router("/v1", tag="Catalogues")
 
@@ -43,7 +44,8 @@ def preview_products(
     """The first rows of a file, the columns that an import would read, and the products made."""
     form = form.with_query(request.query_params)
     options = ReadOptions(**form.read_options(), limits=services.settings.file_limits)
-    return _preview_body(preview_upload(form.file.file, form.file.filename, options))
+    with named_copy(form.file.file, form.file.filename) as path:
+        return _preview_body(preview_file(path, options))
 
 
 def _preview_body(preview: Preview) -> PreviewBody:
@@ -58,13 +60,73 @@ def _preview_body(preview: Preview) -> PreviewBody:
     }
 
 
+class PlannedOptions(TypedDict):
+    """The fields of the form that imports the file as it was previewed."""
+
+    source: str | None
+    id_prefix: str
+    mode: Literal["merge", "replace"]
+    column: list[str]
+    sheet: str | None
+    encoding: str | None
+    delimiter: str | None
+
+
+class PlanBody(PreviewBody):
+    """`owners` are the sources that have the file's first products already, by id and name.
+
+    `last_file` is the source's file whose columns are used again, except for the `lacking` ones.
+    """
+
+    options: PlannedOptions
+    source_exists: bool
+    named_as_usual: bool
+    owners: list[str | None]
+    last_file: str | None
+    lacking: dict[str, str]
+
+
+@router.post("/catalogs/{catalog}/import/preview")
+def preview_import(
+    services: ServicesDep, catalog: CatalogName, form: Annotated[PlanForm, File()], request: Request
+) -> PlanBody:
+    """Recognise a file's source, and preview the file with the columns that it had last time."""
+    form = form.with_query(request.query_params)
+    with named_copy(form.file.file, form.file.filename) as path:
+        return _plan_body(plan_import(services, catalog, path, form.read_options(), form.source))
+
+
+def _plan_body(plan: ImportPlan) -> PlanBody:
+    options: PlannedOptions = {
+        "source": plan.source,
+        "id_prefix": plan.id_prefix,
+        "mode": plan.known.mode,
+        "column": [f"{field}={heading}" for field, heading in plan.reading["columns"].items()],
+        "sheet": plan.reading.get("sheet"),
+        "encoding": plan.reading.get("encoding"),
+        "delimiter": plan.reading.get("delimiter"),
+    }
+    return {
+        **_preview_body(plan.preview),
+        "options": options,
+        "source_exists": plan.is_stored,
+        "named_as_usual": plan.has_usual_name,
+        "owners": plan.owners,
+        "last_file": plan.known.name or None,
+        "lacking": plan.lacking,
+    }
+
+
 class ImportBody(TypedDict):
-    """`id` is that of its job. `kept` counts the products that its undo left alone."""
+    """`id` is that of its job. `kept` counts the products that its undo left alone.
+
+    The deletion of a source has the `mode` `delete`, and an empty `file`.
+    """
 
     id: str
     file: str
     source: str | None
-    mode: Literal["merge", "replace"]
+    mode: Literal["merge", "replace", "delete"]
     added: int
     replaced: int
     unchanged: int

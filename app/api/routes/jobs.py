@@ -1,10 +1,13 @@
 """Routes that follow and cancel background jobs, and collect their results."""
 
-from fastapi import Request, Response
+from typing import Annotated
+
+from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from app.api.access import require_admin
 from app.api.dependencies import PageDep, PrefixDep, ServicesDep
+from app.api.downloads import FORMAT_HELP, XLSX_TYPE, TableFormat, download_table
 from app.api.routing import (
     STORED_FILE_TYPES,
     download_stored,
@@ -13,9 +16,12 @@ from app.api.routing import (
     make_router,
 )
 from app.api.schemas.jobs import JobBody, JobList, job_body
+from app.catalog.job_files import read_result
+from app.catalog.settling import settled_cells, with_settled
 from app.jobs import queue
+from app.jobs.files import find_file
 from app.jobs.kinds import JOB_KINDS
-from models.errors import ConflictError
+from models.errors import ConflictError, InvalidInputError
 from models.resolution.rendering import render_report
 from models.resolution.report import RunReport
 
@@ -47,9 +53,13 @@ def get_job(services: ServicesDep, prefix: PrefixDep, job_id: str) -> JobBody:
         return job_body(queue.find_job(connection, job_id), prefix)
 
 
-@router.get("/{job_id}/result", **file_route_options(*STORED_FILE_TYPES))
-def get_job_result(services: ServicesDep, job_id: str) -> Response:
-    """The file that the job made. If it made none, its `result` as JSON."""
+@router.get("/{job_id}/result", **file_route_options(*STORED_FILE_TYPES, XLSX_TYPE))
+def get_job_result(
+    services: ServicesDep,
+    job_id: str,
+    format: Annotated[TableFormat | None, Query(description=FORMAT_HELP)] = None,
+) -> Response:
+    """The file that the job made, with any settled rows. If it made none, its `result` as JSON."""
     with services.database.read() as connection:
         job = queue.find_job(connection, job_id)
     if job.state != "succeeded":
@@ -57,9 +67,18 @@ def get_job_result(services: ServicesDep, job_id: str) -> Response:
             f"The job has no result, as its state is {job.state}. See /v1/jobs/{job.id}.",
             code="no_result",
         )
-    if job.output_id is None:
+    database = services.database
+    file = find_file(database, job.output_id) if job.output_id else None
+    if format and not (file and file.name.endswith(".csv")):
+        raise InvalidInputError("This job's result is no table. Leave out `format`.")
+    if file is None:
         return json_response(job.result)
-    return download_stored(services.database, job.output_id)
+    settled = settled_cells(database, job.id)
+    if format in (None, "csv") and not settled:
+        return download_stored(database, file.id)
+    table = with_settled(read_result(database, file.id), settled)
+    stem = file.name.removesuffix(".csv")
+    return download_table(stem, table.header, table.typed_rows(), format or "csv")
 
 
 @router.get("/{job_id}/report")

@@ -14,6 +14,7 @@ class JobBody(TypedDict):
     id: str
     kind: str
     subject: str | None
+    dry_run: bool
     state: JobState
     progress: dict[str, Any]
     result: dict[str, Any] | None
@@ -36,6 +37,7 @@ def job_body(job: Job, prefix: str) -> JobBody:
         "id": job.id,
         "kind": job.kind,
         "subject": job.subject,
+        "dry_run": job.parameters.get("options", {}).get("dry_run", False),
         "state": job.state,
         "progress": job.progress,
         "result": job.result,

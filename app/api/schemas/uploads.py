@@ -9,7 +9,7 @@ from pydantic_core import from_json
 from starlette.datastructures import QueryParams
 
 from app.api.schemas.validation import validate_fields
-from app.options import ImportOptions, LinkOptions, RequestModel, Text
+from app.options import ImportOptions, LinkOptions, Name, RequestModel, Text
 
 # By the type in a field's schema. A nested model has none there.
 _BLANKS: dict[str | None, Any] = {"array": [], None: {}}
@@ -78,6 +78,11 @@ class TableUpload(Upload):
         named = (choice.partition("=") for choice in self.column)
         columns = {field.strip().lower(): heading for field, _, heading in named}
         return {"columns": columns, **self.model_dump(include={"sheet", "encoding", "delimiter"})}
+
+
+class PlanForm(TableUpload):
+    source: Name | None = None
+    """The file's source, if it is known. Otherwise one is suggested."""
 
 
 class JobForm(TableUpload):
