@@ -69,7 +69,7 @@ def run_import_job(job: RunningJob) -> Json:
         file = KnownFile(upload.name, job.parameters["reading"], options.id_prefix, options.mode)
 
         def finish(connection: Connection, published: Catalog) -> Json:
-            remember_file(connection, published, options.source, file)
+            remember_file(connection, published, job.id, options.source, file)
             return _record(connection, job, published, staged, about) | notes
 
         return publish_staged(job, catalog, staged, finish)

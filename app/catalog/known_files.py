@@ -13,10 +13,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sqlalchemy import JSON, BigInteger, Column, Connection, ForeignKey, Table, Text, select
+from sqlalchemy import JSON, Column, Connection, ForeignKey, Table, Text, select
 
 from app.catalog.browsing import count_sources
 from app.jobs.queue import Json
+from app.jobs.tables import database_time
 from app.services import Services
 from app.storage.catalogs import Catalog, read_catalog
 from app.storage.products import find_products, ids_with_code
@@ -26,7 +27,7 @@ from models.files.options import ROW_SOURCE, ReadOptions
 from models.files.problems import BadFileError
 from models.files.products import PREVIEW_ROWS, Preview, preview_file
 from models.product import Listing
-from models.store.tables import metadata
+from models.store.tables import UtcDateTime, metadata
 
 # More than the last is kept, so that undoing an import brings back the one before it.
 KEPT_FOR_A_SOURCE = 5
@@ -54,20 +55,22 @@ _EDITION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 
-# `revision` is the import's. `source` is null for a file that gave its own, or none.
+# A row outlives the job that read the file. `source` is null for a file that gave its own, or none.
 known_files = Table(
     "catalog_known_files",
     metadata,
-    Column("catalog_id", ForeignKey(catalogs.c.id, ondelete="CASCADE"), primary_key=True),
-    Column("revision", BigInteger, primary_key=True),
+    Column("job_id", Text, primary_key=True),
+    Column("catalog_id", ForeignKey(catalogs.c.id, ondelete="CASCADE"), nullable=False, index=True),
     Column("source", Text),
     Column("settings", JSON, nullable=False),
+    Column("created_at", UtcDateTime, nullable=False),
 )
+_NEWEST_FIRST = known_files.c.created_at.desc()
 
 
 @dataclass(frozen=True)
 class KnownFile:
-    """How a file was imported. `reading` has the arguments of `ReadOptions`."""
+    """How a file was imported or linked. `reading` has the arguments of `ReadOptions`."""
 
     name: str = ""
     reading: Json = field(default_factory=dict)
@@ -76,19 +79,18 @@ class KnownFile:
 
 
 def remember_file(
-    connection: Connection, published: Catalog, source: str | None, file: KnownFile
+    connection: Connection, locked: Catalog, job_id: str, source: str | None, file: KnownFile
 ) -> None:
-    ours = {"catalog_id": published.id, "source": source}
-    row = {**ours, "revision": published.revision, "settings": asdict(file)}
-    connection.execute(known_files.insert().values(row))
-    newest = select(known_files.c.revision).filter_by(**ours)
-    newest = newest.order_by(known_files.c.revision.desc()).limit(KEPT_FOR_A_SOURCE)
-    older = known_files.c.revision.not_in(newest)
+    ours = {"catalog_id": locked.id, "source": source}
+    row = {**ours, "job_id": job_id, "settings": asdict(file)}
+    connection.execute(known_files.insert().values(**row, created_at=database_time(connection)))
+    newest = select(known_files.c.job_id).filter_by(**ours).order_by(_NEWEST_FIRST)
+    older = known_files.c.job_id.not_in(newest.limit(KEPT_FOR_A_SOURCE))
     connection.execute(known_files.delete().filter_by(**ours).where(older))
 
 
-def forget_file(connection: Connection, catalog: Catalog, revision: int) -> None:
-    connection.execute(known_files.delete().filter_by(catalog_id=catalog.id, revision=revision))
+def forget_file(connection: Connection, job_id: str) -> None:
+    connection.execute(known_files.delete().filter_by(job_id=job_id))
 
 
 def source_name(file_name: str) -> str:
@@ -106,7 +108,7 @@ class ImportPlan(NamedTuple):
     """How to import a file, and what that rests on.
 
     `owners` are the sources that have its products already. `lacking` are the remembered columns
-    that this file does not have.
+    that this file does not have. The preview's ids have no prefix.
     """
 
     preview: Preview
@@ -145,12 +147,8 @@ def plan_import(
         source, known = None, planner.known(None)
     prefixes = attempt.prefixes.get(source), known.id_prefix, _usual_prefix(source, attempt.preview)
     prefix = next(each for each in prefixes if each is not None)
-    first = [
-        each._replace(id=prefix.replace(ROW_SOURCE, each.source or source or "") + each.id)
-        for each in attempt.preview.listings[:PREVIEW_ROWS]
-    ]
     return ImportPlan(
-        replace(attempt.preview, listings=first),
+        replace(attempt.preview, listings=attempt.preview.listings[:PREVIEW_ROWS]),
         source,
         prefix,
         attempt.reading,
@@ -183,9 +181,7 @@ class _Planner:
     def _load_files(self, catalog: Catalog) -> None:
         query = select(*known_files.c["source", "settings"]).filter_by(catalog_id=catalog.id)
         with self._services.database.read() as connection:
-            for source, settings in connection.execute(
-                query.order_by(known_files.c.revision.desc())
-            ):
+            for source, settings in connection.execute(query.order_by(_NEWEST_FIRST)):
                 self._files.setdefault(source, []).append(KnownFile(**settings))
 
     def known(self, source: str | None) -> KnownFile:
@@ -197,6 +193,7 @@ class _Planner:
         """List the sources whose name is like the file's, then those whose files' names were."""
         own = [each for each in sorted(filter(None, self.stored)) if self._is_named_alike(each)]
         files = [each for each in self._files if self._is_named_alike(self.known(each).name)]
+        files.sort(key=lambda each: each not in self.stored)
         return list(dict.fromkeys([*own, *files]))
 
     def _is_named_alike(self, name: str) -> bool:

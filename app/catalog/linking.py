@@ -3,6 +3,7 @@
 from sqlalchemy import Connection
 
 from app.catalog.job_files import UploadedListings, csv_result, report_summary
+from app.catalog.known_files import KnownFile, remember_file, source_name
 from app.catalog.settling import save_doubtful_rows
 from app.inference import catalog_resolver, model_reference
 from app.jobs.queue import Json, save_report
@@ -47,6 +48,9 @@ def run_link_job(job: RunningJob) -> Json:
     is_kept = is_new and _is_worth_keeping(services, catalog, learnt)
     with job.transaction() as connection:
         _lock_and_save_profile(connection, catalog, learnt if is_kept else None)
+        if any((reading := job.parameters["reading"]).values()):
+            file = KnownFile(upload.name, reading)
+            remember_file(connection, catalog, job.id, source_name(upload.name), file)
         save_report(connection, job.id, report)
         return job.succeed(connection, result)
 

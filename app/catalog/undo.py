@@ -54,7 +54,7 @@ def run_undo_job(job: RunningJob) -> Json:
             find_undoable(connection, published, record.id)  # Once expired, its rows may have gone.
             undone = {"undone_at": database_time(connection), "kept": staged.changes.counts["kept"]}
             update_import(connection, record, **undone, regrouped_to=0)
-            forget_file(connection, published, record.revision)
+            forget_file(connection, record.id)
             restore_cluster_batch(connection, published, labels)
             end_emptied_clusters(connection, published, write)
             return staged.result()

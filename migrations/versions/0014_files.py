@@ -10,10 +10,13 @@ down_revision = "0013"
 def upgrade() -> None:
     op.create_table(
         "catalog_known_files",
-        sa.Column("catalog_id", sa.BigInteger, _owned_by("catalogs.id"), primary_key=True),
-        sa.Column("revision", sa.BigInteger, primary_key=True),
+        sa.Column("job_id", sa.Text, primary_key=True),
+        sa.Column(
+            "catalog_id", sa.BigInteger, _owned_by("catalogs.id"), nullable=False, index=True
+        ),
         sa.Column("source", sa.Text),
         sa.Column("settings", sa.JSON, nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
     )
     op.create_table(
         "catalog_link_runs",

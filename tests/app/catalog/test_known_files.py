@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.catalog.known_files import KEPT_FOR_A_SOURCE, source_name
+from app.catalog.known_files import source_name
 from tests.app.catalog.feeds import counts, feed, undo
 
 pytestmark = pytest.mark.both_databases
@@ -46,9 +46,14 @@ def test_next_weeks_file_has_the_same_shop_and_columns(shop):
     assert (found["options"]["source"], found["options"]["column"]) == ("Acme Ltd", COLUMNS)
     assert (found["owners"], found["last_file"]) == (["Acme Ltd"], "acme-0105.csv")
     assert found["named_as_usual"] and found["source_exists"]
-    assert [each["id"] for each in found["products"]] == ["Acme Ltd/1", "Acme Ltd/2"]
     job = import_as_planned(shop, "acme-0112.csv", PUZZLING.replace("24", "25"))
     assert counts(job) == {"replaced": 1, "unchanged": 1}
+    assert list(shop.products()) == ["Acme Ltd/1", "Acme Ltd/2"]
+
+
+def test_the_columns_of_a_linked_file_are_remembered_too(phones):
+    phones.upload("link", PUZZLING, column=COLUMNS)
+    assert plan(phones, "feed-0112.csv", PUZZLING)["options"]["column"] == COLUMNS
 
 
 def test_a_renamed_file_is_known_by_its_products(shop):
@@ -96,11 +101,12 @@ def test_a_remembered_encoding_or_delimiter_does_not_spoil_a_file_that_has_chang
         assert counts(import_as_planned(shop, "acme.csv", changed.encode())) == {"unchanged": 1}
 
 
-def test_undoing_an_import_forgets_its_columns(shop):
-    for _ in range(KEPT_FOR_A_SOURCE + 1):
+def test_undoing_an_import_forgets_its_columns(shop, monkeypatch):
+    monkeypatch.setattr("app.catalog.known_files.KEPT_FOR_A_SOURCE", 2)
+    for _ in range(2):
         import_as_planned(shop, "acme.csv", PUZZLING, column=COLUMNS)
     undo(shop, import_as_planned(shop, "acme.csv", PUZZLING, column="price=Netto"))
     assert plan(shop, "acme.csv", PUZZLING)["options"]["column"] == COLUMNS
-    assert shop.stored_rows("catalog_known_files") == KEPT_FOR_A_SOURCE - 1
+    assert shop.stored_rows("catalog_known_files") == 1
     shop.call("DELETE")
     assert shop.stored_rows("catalog_known_files") == 0
