@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import match, models, resolution, serve, train, vectors
+from app.cli import extract, match, models, resolution, serve, train, vectors
 from app.cli.console import exit_on_error, use_utf8
 
 cli = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,6 +16,7 @@ cli.command()(match.match)
 cli.command()(match.score)
 cli.command()(resolution.link)
 cli.command()(resolution.dedupe)
+cli.command()(extract.extract)
 cli.command()(train.train)
 cli.command()(train.evaluate)
 cli.add_typer(models.cli, name="models")

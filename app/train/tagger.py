@@ -25,7 +25,7 @@ from models.kinds import family_settings
 from models.store.starters import read_starter
 from models.store.versions import load_version
 from models.tagger.conll import read_conll
-from models.tagger.model import Tagger, TaggerSettings, primary_metric, score_tasks
+from models.tagger.model import STARTERS, Tagger, TaggerSettings, primary_metric, score_tasks
 from models.tagger.tasks import Sentence, Sentences, by_task, hold_out_sentences
 from models.version import TrainedModel
 
@@ -50,7 +50,7 @@ def train_on_datasets(job: RunningJob, spec: TrainingSpec, on_epoch: "OnEpoch") 
     model = train_tagger(
         tasks,
         family_settings(TaggerSettings, spec.kind, spec.settings).for_name(spec.name),
-        source=read_starter(spec.kind),
+        source=_starter(spec.name),
         text=data.texts.lines(job.services),
         on_epoch=on_epoch,
         checkpoint=job.services.settings.checkpoint(spec.name),
@@ -104,9 +104,14 @@ def evaluate_file(
 FAMILY = Family(check_data, train_on_datasets, train_on_files, evaluate_file)
 
 
+def _starter(name: str) -> TrainedModel | None:
+    """Read the starter of this name, or else the one for prose."""
+    return read_starter(name if name in STARTERS else "tagger")
+
+
 def _starting_model(services: Services, args: TrainArguments) -> TrainedModel | None:
     if args.start_from is None:
-        return None if args.from_scratch else read_starter(args.kind)
+        return None if args.from_scratch else _starter(args.name)
     with services.database.read() as connection:
         return load_version(connection, args.start_from)
 

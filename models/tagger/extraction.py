@@ -61,9 +61,9 @@ class Extractor:
     """A tagger of titles, and perhaps a shop's `own_brands`, which come before the tagger's."""
 
     def __init__(self, tagger: Tagger, own_brands: Gazetteer | None = None) -> None:
-        if tagger.gazetteer is None or not all(
-            f"B-{task}" in tagger.tags.get(task, ()) for task in _LEAST_ODDS
-        ):
+        # A shop that retrains a task may write its tags as `B-BRAND`.
+        self._tags = {task: list(map(str.lower, tagger.tags.get(task, ()))) for task in _LEAST_ODDS}
+        if not tagger.gazetteer or any(f"b-{t}" not in tags for t, tags in self._tags.items()):
             raise InvalidInputError(
                 "That tagger has not learnt the fields of titles. Name one that has, such as "
                 "titles.",
@@ -83,10 +83,7 @@ class Extractor:
     def _odds(self, titles: Sequence[Title]) -> Iterator[dict[str, "_SpanOdds"]]:
         sentences = [title.sentence(self._gazetteer) for title in titles]
         for title, scores in zip(titles, self._tagger.scores(_LEAST_ODDS, sentences), strict=True):
-            yield {
-                task: _SpanOdds(title, task, self._tagger.tags[task], scores[task])
-                for task in scores
-            }
+            yield {task: _SpanOdds(title, task, self._tags[task], scores[task]) for task in scores}
 
     def _fields(self, title: Title, odds: Mapping[str, "_SpanOdds"], brand: str | None) -> Fields:
         found: dict[str, Extent] = {}
@@ -128,9 +125,9 @@ class _SpanOdds:
 
     def __init__(self, title: Title, task: str, tags: Sequence[str], scores: Floats) -> None:
         self._title, self._least = title, _LEAST_ODDS[task]
-        outside = scores[:, tags.index(OUTSIDE)]
-        self._begins: list[float] = (scores[:, tags.index(f"B-{task}")] - outside).tolist()
-        inside = f"I-{task}"
+        outside = scores[:, tags.index(OUTSIDE.lower())]
+        self._begins: list[float] = (scores[:, tags.index(f"b-{task}")] - outside).tolist()
+        inside = f"i-{task}"
         continues = scores[:, tags.index(inside)] - outside if inside in tags else outside - np.inf
         self._continues: list[float] = (continues - _TOKEN_COST).tolist()
 

@@ -12,8 +12,6 @@ from itertools import pairwise, takewhile
 from models.names.tokens import Token
 from models.tagger.titles import Extent, PlacedToken, Title, is_product_line
 
-Rule = Callable[[Title], Iterator[Extent]]
-
 _MODEL_ROLES = frozenset(["code", "number", "tier", "generation"])
 _LONGEST_NAMED_MODEL = 4
 _BETWEEN_COLOURS = re.compile(r" ?[/&+-] ?| and ", re.IGNORECASE)

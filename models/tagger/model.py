@@ -41,6 +41,9 @@ from models.tagger.tokens import LONGEST_SENTENCE, TextToken, sentence_slices, t
 from models.vectors import WordVectors
 from models.version import Floats, TrainedModel
 
+# The starters: one for English prose, and one for the fields of titles.
+STARTERS = ("tagger", "titles")
+
 _SENTENCES_AT_ONCE = 32
 
 # Roles read a sentence once for each predicate. Prose needs a few passes over each token.
@@ -58,7 +61,7 @@ class TaggerSettings(LoopSettings, frozen=True):
     patience: int = Field(5, ge=1, le=100, description="Stop after this many that do not help.")
     learning_rate: Rate = 0.004
     keep_tasks: bool | None = Field(
-        None, description="Keep the starter's other tasks. By default, under the name `tagger`."
+        None, description="Keep the starter's other tasks. By default, under a starter's name."
     )
     dimensions: Width = Field(50, description="Of a word vector, when starting from scratch.")
     hidden: Width = Field(96, description="Units in a layer, unless the starter's are taken.")
@@ -75,9 +78,9 @@ class TaggerSettings(LoopSettings, frozen=True):
     def for_name(self, name: str) -> Self:
         """Resolve the default of `keep_tasks` for a model's name.
 
-        Callers of the default model count on all its tasks. Another name has no such callers.
+        Callers of a starter count on all its tasks. Another name has no such callers.
         """
-        keeps = name == "tagger" if self.keep_tasks is None else self.keep_tasks
+        keeps = name in STARTERS if self.keep_tasks is None else self.keep_tasks
         return self.model_copy(update={"keep_tasks": keeps})
 
 

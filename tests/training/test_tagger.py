@@ -80,6 +80,17 @@ def test_the_commands_train_resume_and_test_a_named_task(run, client, tmp_path, 
     assert [span["label"] for span in answer["custom"]["parts"]] == ["COLOUR", "BRAND"]
 
 
+def test_retraining_one_field_of_titles_keeps_the_others(run, client, tmp_path):
+    brands = CONLL.replace("B-COLOUR", "O").replace("I-COLOUR", "O")
+    (file := tmp_path / "titles.conll").write_text(brands)
+    options = ("--column", "brand=2", "--name", "titles", "--epochs", "1")
+    assert run("train", "tagger", file, *options).code == 0
+    answer = client.post("/v1/extract", json={"names": ["Vexo Labs kettle TWK3A011"]}).json()
+    [fields] = answer["results"]
+    assert (fields["brand"], fields["model"]) == ("Vexo Labs", "TWK3A011")
+    assert answer["model"] == {"name": "titles", "version": 2}
+
+
 def test_evaluation_counts_whole_spans(run, tmp_path):
     rows = "John B-PER\nlives O\nin O\nLondon B-ORG\nnow B-ORG\n. O\n"
     (file := tmp_path / "test.conll").write_text(rows)

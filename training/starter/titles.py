@@ -57,6 +57,8 @@ RECIPE = TaggerSettings(
 )
 # A source gives at most so many titles of one brand, and so many for each other task.
 TITLES_PER_BRAND, TITLES_PER_SOURCE = 30, 6000
+# So many titles with a blank brand are read, and about a third are taken to state none.
+BLANK_TITLES = 50_000
 
 
 class Row(NamedTuple):
@@ -151,6 +153,9 @@ def label_sources(sources: dict[str, list[Row]], gazetteer: Gazetteer, random: R
         # The barcode database covers far more trades and languages than any other source.
         some = rows[: TITLES_PER_SOURCE * (8 if source == "uhtt" else 2)]
         titles[BRAND] += branded
+        if source == "uhtt":  # The shops leave the brand of whole chains blank.
+            blank = [row.name for row in rows if not row.brand][:BLANK_TITLES]
+            titles[BRAND] += _found(labels.without_brand(name, gazetteer) for name in blank)
         titles[TYPE] += _found(labels.labelled_type(row.name, openings) for row in some)
         titles[MODEL] += _models(source, some[: len(some) // 2] if len(rows) > len(some) else some)
     return {

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from models.names.parser import tokenise
 from models.tagger import fields
-from models.tagger.gazetteer import Gazetteer, brand_key, find_phrase, letters
+from models.tagger.gazetteer import LIKELY, Gazetteer, brand_key, find_phrase, letters
 from models.tagger.tasks import Sentence, Span, span_tags
 from models.tagger.titles import BRAND, MODEL, TYPE, Extent, Title
 from models.tagger.tokens import token_texts, treebank_tokenise
@@ -60,6 +60,15 @@ def stated(name: str, key: str) -> Labelled | None:
 
 def stated_brand(name: str, brand: str | None) -> Labelled | None:
     return stated(name, brand_key(brand or ""))
+
+
+def without_brand(name: str, gazetteer: Gazetteer) -> Labelled | None:
+    """Label a title whose brand column is blank, if it is all everyday words and no known brand."""
+    words = token_texts(name)
+    keys = [key for key in map(letters, words) if key.isalpha()]
+    if not keys or not all(map(gazetteer.everyday.level, keys)) or gazetteer.find(words, LIKELY):
+        return None
+    return None if any(token.role == "brand" for token in tokenise(name)) else Labelled(name)
 
 
 def opening_types(branded: Iterable[Labelled], gazetteer: Gazetteer) -> set[str]:
@@ -132,8 +141,11 @@ def training_sentences(
 def _rearranged(title: Labelled, is_foreign: bool, random: Random) -> Labelled:
     """Cut the brand out of some titles, and move it in some: each language has its own order."""
     rest = f"{title.before} {title.after}".split()
-    if find_phrase(rest, letters(title.answer)):
+    if not title.answer or not rest or find_phrase(rest, letters(title.answer)):
         return title
+    # Or else a small first letter would give away that the brand has gone.
+    if title.answer[0].isupper():
+        rest[0] = rest[0][0].upper() + rest[0][1:]
     if random.random() < WITHOUT_BRAND:
         return Labelled(" ".join(rest))
     if is_foreign and random.random() < MOVED:

@@ -3,7 +3,11 @@ from hypothesis import strategies as st
 
 from models.product import Listing, Product
 from models.resolution.records import golden_record
+from models.store.starters import read_starter
+from models.tagger.extraction import Extractor
+from models.tagger.model import Tagger
 
+EXTRACTOR = Extractor(Tagger(read_starter("titles")))
 EAN, UPC, IN_STORE = "4006381333931", "036000291452", "2001234567893"
 LISTINGS = [
     Listing("a", Product("FENWOLD KETTLE 1.7 L", "FENWOLD", gtins=(IN_STORE, "123")), "till"),
@@ -55,9 +59,32 @@ def test_a_ranked_source_outweighs_the_majority_in_the_fields_that_it_states():
     assert chosen(record.brand) == ("Importers Ltd", "c")
 
 
+def extracted(*products):
+    listings = [Listing(str(at), product) for at, product in enumerate(products)]
+    record = golden_record(listings, extractor=EXTRACTOR)
+    values = {"brand": record.brand, **record.attributes}
+    return {key: each.value for key, each in values.items() if each and each.extracted}
+
+
+def test_the_names_give_the_fields_that_no_listing_states():
+    names = [Product("BOSCH KETTLE 1700 ML BLK"), Product("Bosch Kettle 1.7 L Black")]
+    assert extracted(*names) == {
+        "brand": "Bosch",
+        "type": "Kettle",
+        "colour": "Black",
+        "quantity": "1700 ML",
+    }
+    stated = Product("Kettle", "BSH", attributes=(("Farbe", "Onyx"), ("capacity", "1,7 l")))
+    assert extracted(*names, stated) == {"type": "Kettle"}
+
+
+def test_names_that_disagree_give_no_value():
+    assert "colour" not in extracted(Product("Kettle black"), Product("Kettle white"))
+
+
 @given(st.permutations(LISTINGS))
 def test_the_order_of_the_listings_changes_nothing(listings):
-    assert golden_record(listings) == golden_record(LISTINGS)
+    assert golden_record(listings, (), EXTRACTOR) == golden_record(LISTINGS, (), EXTRACTOR)
 
 
 @given(st.lists(st.text(min_size=1, max_size=8), min_size=1, max_size=4))
