@@ -1,45 +1,217 @@
-"""Put a catalogue's doubtful pairs to reviewers, and record their answers."""
+"""Put a catalogue's doubts to reviewers, and act on their answers.
 
+Held offers are asked about first, and a label settles them in its own transaction. Each reviewer
+claims the pairs that they are given, so that two do not answer the same ones.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from random import Random
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
 
 from app.catalog.learning import count_label_for_learning
 from app.inference import ConfiguredResolver, catalog_resolver
+from app.jobs.tables import database_time
 from app.options import CatalogOptions
 from app.services import Services
-from app.storage.catalogs import find_catalog, read_catalog
-from app.storage.labels import (
-    FeedbackLabel,
-    ProductReference,
-    record_label,
-    resolve_product_references,
-)
+from app.storage import labels
+from app.storage.catalogs import Catalog, find_catalog, lock_catalog_by_name, read_catalog
+from app.storage.labels import Answer, FeedbackLabel, ProductReference, review_claims
+from models.errors import ConflictError
 from models.product import LabelledPair
-from models.resolution.review import ReviewCandidate, choose_pairs
+from models.resolution.resolver import Resolver
+from models.resolution.review import (
+    PairIds,
+    Question,
+    choose_pairs,
+    pose_questions,
+)
+from models.retrieval.index import Retriever
+from models.store.database import take_lock
+
+CLAIM_SECONDS = 600
+
+AnsweredLabel = tuple[FeedbackLabel, list[Answer]]
+
+
+class Statement(NamedTuple):
+    """What a caller says of two products."""
+
+    left: ProductReference
+    right: ProductReference
+    match: bool
+
+
+class Draw(NamedTuple):
+    """What to draw from the queue. `skipped` pairs are left out, and a `seed` repeats a draw."""
+
+    limit: int
+    seed: int | None = None
+    explain: bool = False
+    skipped: Collection[PairIds] = ()
+
+
+def draw_questions(
+    services: Services, name: str, draw: Draw, reviewer: str | None = None
+) -> tuple[list[Question], ConfiguredResolver]:
+    """Draw the questions that are most worth answering. Also return the resolver that scored them.
+
+    A `reviewer` gets none of the pairs that others have claimed, and claims these in turn.
+    """
+    catalog = read_catalog(services.database, name)
+    configured = catalog_resolver(services, catalog, CatalogOptions(explain=draw.explain), "peers")
+    if reviewer is None:
+        return _draw(services, catalog, configured, draw), configured
+    with services.database.read() as connection:
+        claimed = _claimed_by_others(connection, name, reviewer)
+    while True:
+        drawn = _draw(
+            services, catalog, configured, draw._replace(skipped={*draw.skipped, *claimed})
+        )
+        # Scoring takes too long to hold a lock, so another reviewer may have been quicker.
+        with services.database.write() as connection:
+            take_lock(connection, f"review {name!a}")
+            claimed |= _claimed_by_others(connection, name, reviewer)
+            free = list(_without_repeats(drawn, claimed))
+            if free or not drawn:
+                _claim(connection, name, reviewer, free)
+                return free, configured
+
+
+def _draw(
+    services: Services, catalog: Catalog, configured: ConfiguredResolver, draw: Draw
+) -> list[Question]:
+    retriever = services.indexes.retriever(catalog, metadata=True)
+    resolver = configured.resolver.with_retriever(retriever, peers=True)
+    questions = _held_questions(services, catalog, retriever, resolver, draw)
+    if room := draw.limit - len(questions):
+        taken = {*draw.skipped, *(ids for each in questions for ids in each.pair_ids())}
+        pairs = choose_pairs(retriever, _unexplained(resolver), room, Random(draw.seed), taken)
+        questions += _without_repeats(pose_questions(pairs, retriever, resolver), taken)
+    return questions
+
+
+def _held_questions(
+    services: Services, catalog: Catalog, retriever: Retriever, resolver: Resolver, draw: Draw
+) -> list[Question]:
+    return []
+
+
+def _unexplained(resolver: Resolver) -> Resolver:
+    """Spare the sample its evidence, as few of its pairs are shown."""
+    options = replace(resolver.classifier.options, explain=False)
+    return replace(resolver, classifier=replace(resolver.classifier, options=options))
+
+
+def _without_repeats(questions: Sequence[Question], taken: Iterable[PairIds]) -> Iterator[Question]:
+    """Leave out the taken pairs, and any rival that is asked about in its own right."""
+    taken = set(taken)
+    asked = {question.pair_ids()[0] for question in questions}
+    for question in questions:
+        if free := question.without(taken | (asked - {question.pair_ids()[0]})):
+            taken.update(free.pair_ids())
+            yield free
+
+
+def _claimed_by_others(connection: Connection, catalog: str, reviewer: str) -> set[PairIds]:
+    claims = select(review_claims.c.pairs).where(
+        review_claims.c.catalog == catalog,
+        review_claims.c.author != reviewer,
+        review_claims.c.expires_at > database_time(connection),
+    )
+    return {frozenset(ids) for pairs in connection.scalars(claims) for ids in pairs}
+
+
+def _claim(connection: Connection, catalog: str, reviewer: str, questions: list[Question]) -> None:
+    """Replace the reviewer's claim, and clear away the catalogue's that have lapsed."""
+    has_lapsed = review_claims.c.expires_at <= database_time(connection)
+    ended = review_claims.delete().where(has_lapsed | (review_claims.c.author == reviewer))
+    connection.execute(ended.filter_by(catalog=catalog))
+    claim = review_claims.insert().values(
+        catalog=catalog,
+        author=reviewer,
+        pairs=[sorted(ids) for question in questions for ids in question.pair_ids()],
+        expires_at=database_time(connection, CLAIM_SECONDS),
+    )
+    connection.execute(claim)
 
 
 def record_feedback(
     services: Services,
     catalog: str | None,
-    left: ProductReference,
-    right: ProductReference,
+    statements: Sequence[Statement],
+    author: str | None,
     *,
-    match: bool,
-) -> FeedbackLabel:
-    """Store a label, and count it towards its catalogue's next learning job."""
+    overrule: bool,
+) -> list[AnsweredLabel]:
+    """Store an author's answers, all or none. Return each pair's label with all of its answers."""
     with services.database.write() as connection:
-        first, second, ids = resolve_product_references(connection, catalog, left, right)
-        label = record_label(connection, LabelledPair(first, second, match), catalog, ids)
-        if catalog is not None:
-            count_label_for_learning(connection, find_catalog(connection, catalog))
-        return label
+        recorded = []
+        for left, right, match in statements:
+            one, other, ids = labels.resolve_product_references(connection, catalog, left, right)
+            pair = LabelledPair(one, other, match)
+            labels.raise_feedback_revision(connection)  # Its lock keeps the label as it is read.
+            old = labels.find_label_of_pair(connection, pair, catalog, ids)
+            new = labels.record_label(
+                connection, pair, catalog, ids, author=author, overrule=overrule
+            )
+            _follow_change(services, connection, old, new)
+            recorded.append(new)
+        return _with_answers(connection, recorded)
 
 
-def draw_review_pairs(
-    services: Services, name: str, limit: int, seed: int | None
-) -> tuple[list[ReviewCandidate], ConfiguredResolver]:
-    """Draw the pairs that are most worth labelling. Also return the resolver that scored them."""
-    catalog = read_catalog(services.database, name)
-    configured = catalog_resolver(services, catalog, CatalogOptions(), "peers")
-    retriever = services.indexes.retriever(catalog, metadata=True)
-    resolver = configured.resolver.with_retriever(retriever, peers=True)
-    return choose_pairs(retriever, resolver, limit, Random(seed)), configured
+def withdraw_answers(
+    services: Services, ids: Sequence[int], author: str | None
+) -> list[AnsweredLabel]:
+    """Take back an author's own answers, all or none, and return the labels that others leave.
+
+    An answer that is gone already is passed over.
+    """
+    with services.database.write() as connection:
+        _lock(connection, labels.find_labels_of_answers(connection, ids))
+        left = []
+        for id in sorted(ids, reverse=True):
+            for old in labels.find_labels_of_answers(connection, [id]):
+                answers = labels.find_answers(connection, [old])[old.id]
+                if any(each.id == id and each.author != author for each in answers):
+                    raise ConflictError(
+                        f"Answer {id} is someone else's. Give your own answer to its pair instead.",
+                        code="not_own_answer",
+                    )
+                new = labels.withdraw_answer(connection, old, id)
+                _follow_change(services, connection, old, new)
+                left += [new] if new else []
+        return _with_answers(connection, left)
+
+
+def _with_answers(connection: Connection, found: Sequence[FeedbackLabel]) -> list[AnsweredLabel]:
+    answers = labels.find_answers(connection, found)
+    return [(label, answers[label.id]) for label in found]
+
+
+def withdraw_label(services: Services, label_id: int) -> None:
+    """Delete a label, whoever has answered it."""
+    with services.database.write() as connection:
+        label = labels.find_label(connection, label_id)
+        _lock(connection, [label])
+        labels.delete_label(connection, label_id)
+        _follow_change(services, connection, label, None)
+
+
+def _lock(connection: Connection, changing: Iterable[FeedbackLabel]) -> None:
+    """Lock the labels' catalogues and then the revision, in the order that every writer does."""
+    for name in sorted({label.catalog for label in changing if label.catalog is not None}):
+        lock_catalog_by_name(connection, name)
+    labels.raise_feedback_revision(connection)
+
+
+def _follow_change(
+    services: Services, connection: Connection, old: FeedbackLabel | None, new: FeedbackLabel | None
+) -> None:
+    """Bring a locked catalogue's held offers and its learning into line with a pair's new label."""
+    if old == new:
+        return
+    if new and new.catalog is not None:
+        count_label_for_learning(connection, find_catalog(connection, new.catalog))

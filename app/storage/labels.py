@@ -1,15 +1,16 @@
-"""Feedback labels: their tables, recording and withdrawing them, and their export as CSV.
+"""Feedback labels and the answers behind them: storing, finding and withdrawing them, and CSV.
 
-Every change works inside the caller's transaction.
+A pair has one label, which decides it, and an answer from each person who has judged it. So a
+second opinion never erases the first. Every change works inside the caller's transaction.
 """
 
 import hashlib
 import io
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from sqlalchemy import (
     JSON,
@@ -22,12 +23,13 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    func,
     select,
-    true,
 )
 
 from app.storage.catalogs import find_catalog, lock_catalog
 from app.storage.products import find_products
+from models.batches import batched
 from models.errors import InvalidInputError, NotFoundError
 from models.files.writing import CsvWriter
 from models.product import LabelledPair, Product, decode_product, encode_product
@@ -86,10 +88,19 @@ feedback_revision = Table(
     Column("revision", BigInteger, nullable=False),
 )
 
+_IDS_AT_ONCE = 1000
+
 _LABELS = select(
     *feedback_labels.c[
         "id", "catalog", "left", "right", "match", "created_at", "left_id", "right_id"
     ]
+)
+
+_IS_DISPUTED = (
+    select(feedback_answers)
+    .where(feedback_answers.c.label_id == feedback_labels.c.id)
+    .where(feedback_answers.c.match != feedback_labels.c.match)
+    .exists()
 )
 
 _CSV_DETAILS = [
@@ -98,7 +109,7 @@ _CSV_DETAILS = [
     for field in ("brand", "mpn", "gtin", "attributes")
 ]
 _CSV_MAIN = ["id", "left", "right", "label", "catalog", "created_at"]
-CSV_HEADER = [*_CSV_MAIN, *_CSV_DETAILS, "left_id", "right_id"]
+CSV_HEADER = [*_CSV_MAIN, *_CSV_DETAILS, "left_id", "right_id", "by"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +127,38 @@ class FeedbackLabel:
     ids: Ids = NO_IDS
 
 
+class Answer(NamedTuple):
+    """What one person said of a pair. All callers who give no name count as one."""
+
+    id: int
+    author: str | None
+    match: bool
+    created_at: datetime
+
+
+class LabelFilter(NamedTuple):
+    """Which labels to list. All the `words` must occur in the products' names or ids."""
+
+    catalog: str | None = None
+    words: str | None = None
+    author: str | None = None
+    match: bool | None = None
+    disputed: bool | None = None
+
+    def conditions(self) -> Iterator[ColumnElement[bool]]:
+        if self.catalog is not None:
+            yield feedback_labels.c.catalog == self.catalog
+        for word in (self.words or "").casefold().split():
+            yield feedback_labels.c.search_text.contains(word, autoescape=True)
+        if self.author is not None:
+            answered = select(feedback_answers.c.label_id).filter_by(author=self.author)
+            yield feedback_labels.c.id.in_(answered)
+        if self.match is not None:
+            yield feedback_labels.c.match == self.match
+        if self.disputed is not None:
+            yield _IS_DISPUTED if self.disputed else ~_IS_DISPUTED
+
+
 class ProductReference(NamedTuple):
     """A caller's reference to a product: by id, by description, or both.
 
@@ -127,64 +170,165 @@ class ProductReference(NamedTuple):
 
 
 def record_label(
-    connection: Connection, pair: LabelledPair, catalog: str | None = None, ids: Ids = NO_IDS
+    connection: Connection,
+    pair: LabelledPair,
+    catalog: str | None = None,
+    ids: Ids = NO_IDS,
+    *,
+    author: str | None = None,
+    overrule: bool = True,
 ) -> FeedbackLabel:
-    """Store a label, and return it.
+    """Store an answer in place of its author's last, and return the pair's label in that scope.
 
-    A pair has one label in a scope: repeating it changes nothing, and the opposite replaces it.
+    Repeating an answer changes nothing. The label follows the answer, unless that would go against
+    someone else's and it may not `overrule` them.
     """
     revision = raise_feedback_revision(connection)
-    key = pair_key(pair, catalog, ids)
-    same_pair = feedback_labels.c.pair_key == key
-    connection.execute(
-        feedback_labels.delete().where(same_pair, feedback_labels.c.match != pair.match)
+    label = find_label_of_pair(connection, pair, catalog, ids)
+    earlier = find_answers(connection, [label])[label.id] if label else []
+    answers = [each for each in earlier if each.author != author or each.match == pair.match]
+    if all(each.author != author for each in answers):
+        answers.append(Answer(revision, author, pair.match, now()))
+    is_opposed = any(each.match != pair.match for each in answers)
+    if label is None or (label.pair.match != pair.match and (overrule or not is_opposed)):
+        label = _replace_label(connection, FeedbackLabel(revision, catalog, pair, now(), ids))
+    _set_answers(connection, label, answers)
+    return label
+
+
+def withdraw_answer(
+    connection: Connection, label: FeedbackLabel, answer_id: int
+) -> FeedbackLabel | None:
+    """Delete one of a label's answers, and return the label that the others leave, if any."""
+    revision = raise_feedback_revision(connection)
+    answers = [each for each in find_answers(connection, [label])[label.id] if each.id != answer_id]
+    if not answers:
+        connection.execute(feedback_labels.delete().filter_by(id=label.id))
+        return None
+    if all(each.match != label.pair.match for each in answers):
+        opposite = label.pair._replace(match=not label.pair.match)
+        label = _replace_label(
+            connection, replace(label, id=revision, pair=opposite, created_at=now())
+        )
+    _set_answers(connection, label, answers)
+    return label
+
+
+def _replace_label(connection: Connection, label: FeedbackLabel) -> FeedbackLabel:
+    """Store a label under its new id. No row is ever updated, as caches read only new ids."""
+    left, right, match = label.pair
+    key = pair_key(label.pair, label.catalog, label.ids)
+    connection.execute(feedback_labels.delete().filter_by(pair_key=key))
+    row = feedback_labels.insert().values(
+        id=label.id,
+        pair_key=key,
+        catalog=label.catalog,
+        left=encode_product(left),
+        right=encode_product(right),
+        match=match,
+        created_at=label.created_at,
+        left_id=label.ids[0],
+        right_id=label.ids[1],
+        search_text=" ".join(filter(None, [left.name, right.name, *label.ids])).casefold(),
     )
-    if not find_labels(connection, same_pair):
-        row = {"id": revision, "pair_key": key, "catalog": catalog, "created_at": now()}
-        row |= {"left_id": ids[0], "right_id": ids[1]}
-        sides = {"left": encode_product(pair.left), "right": encode_product(pair.right)}
-        connection.execute(feedback_labels.insert().values(**row, **sides, match=pair.match))
-    return find_labels(connection, same_pair)[0]
+    connection.execute(row)
+    return find_label(connection, label.id)
+
+
+def _set_answers(connection: Connection, label: FeedbackLabel, answers: Sequence[Answer]) -> None:
+    connection.execute(feedback_answers.delete().filter_by(label_id=label.id))
+    rows = [{"label_id": label.id, **answer._asdict()} for answer in answers]
+    connection.execute(feedback_answers.insert(), rows)
 
 
 def delete_label(connection: Connection, label_id: int) -> None:
+    """Delete a label with all its answers."""
     raise_feedback_revision(connection)
-    if not connection.execute(feedback_labels.delete().filter_by(id=label_id)).rowcount:
-        raise NotFoundError(
-            f"There is no label {label_id}. See /v1/feedback.", code="unknown_label"
-        )
+    find_label(connection, label_id)
+    connection.execute(feedback_labels.delete().filter_by(id=label_id))
 
 
 def delete_catalog_labels(connection: Connection, catalog: str) -> None:
     raise_feedback_revision(connection)
     connection.execute(feedback_labels.delete().filter_by(catalog=catalog))
+    connection.execute(review_claims.delete().filter_by(catalog=catalog))
 
 
-def list_labels(
+def list_labels(connection: Connection, catalog: str | None = None) -> list[FeedbackLabel]:
+    """List all labels, or those of one catalogue, oldest first."""
+    return search_labels(connection, LabelFilter(catalog))
+
+
+def search_labels(
     connection: Connection,
-    catalog: str | None = None,
+    wanted: LabelFilter,
     after: int | None = None,
     limit: int | None = None,
+    *,
+    newest_first: bool = False,
 ) -> list[FeedbackLabel]:
-    """List all labels, or those of one catalogue, oldest first."""
-    condition = true() if catalog is None else feedback_labels.c.catalog == catalog
-    return find_labels(connection, condition & (feedback_labels.c.id > (after or 0)), limit)
+    """List a page of labels, from the one that follows the id `after` in that order."""
+    id = feedback_labels.c.id
+    query = _LABELS.where(*wanted.conditions()).order_by(id.desc() if newest_first else id)
+    if after is not None:
+        query = query.where(id < after if newest_first else id > after)
+    return list(map(_decode_label, connection.execute(query.limit(limit))))
+
+
+def count_labels(connection: Connection, wanted: LabelFilter) -> int:
+    counted = select(func.count()).select_from(feedback_labels).where(*wanted.conditions())
+    return connection.execute(counted).scalar_one()
 
 
 def find_labels(
     connection: Connection, condition: ColumnElement[bool], limit: int | None = None
 ) -> list[FeedbackLabel]:
     rows = connection.execute(_LABELS.where(condition).order_by(feedback_labels.c.id).limit(limit))
-    return [
-        FeedbackLabel(
-            id,
-            catalog,
-            LabelledPair(decode_product(left), decode_product(right), match),
-            when,
-            (one, other),
-        )
-        for id, catalog, left, right, match, when, one, other in rows
-    ]
+    return list(map(_decode_label, rows))
+
+
+def _decode_label(row: Sequence[Any]) -> FeedbackLabel:
+    id, catalog, left, right, match, when, one, other = row
+    pair = LabelledPair(decode_product(left), decode_product(right), match)
+    return FeedbackLabel(id, catalog, pair, when, (one, other))
+
+
+def find_label(connection: Connection, label_id: int) -> FeedbackLabel:
+    if found := find_labels(connection, feedback_labels.c.id == label_id):
+        return found[0]
+    raise NotFoundError(f"There is no label {label_id}. See /v1/feedback.", code="unknown_label")
+
+
+def find_label_of_pair(
+    connection: Connection, pair: LabelledPair, catalog: str | None, ids: Ids
+) -> FeedbackLabel | None:
+    found = find_labels(connection, feedback_labels.c.pair_key == pair_key(pair, catalog, ids))
+    return found[0] if found else None
+
+
+def find_labels_of_answers(
+    connection: Connection, answer_ids: Sequence[int]
+) -> list[FeedbackLabel]:
+    answered = select(feedback_answers.c.label_id).where(feedback_answers.c.id.in_(answer_ids))
+    return find_labels(connection, feedback_labels.c.id.in_(answered))
+
+
+def find_answers(
+    connection: Connection, labels: Iterable[FeedbackLabel]
+) -> dict[int, list[Answer]]:
+    """Give each label's answers, oldest first, by the label's id."""
+    answers: dict[int, list[Answer]] = {label.id: [] for label in labels}
+    query = select(feedback_answers.c.label_id, *feedback_answers.c[Answer._fields])
+    for ids in batched(list(answers), _IDS_AT_ONCE):
+        rows = query.where(feedback_answers.c.label_id.in_(ids)).order_by(feedback_answers.c.id)
+        for label_id, *answer in connection.execute(rows):
+            answers[label_id].append(Answer(*answer))
+    return answers
+
+
+def author_of(label: FeedbackLabel, answers: Iterable[Answer]) -> str | None:
+    """Name the first person whose answer agrees with the label."""
+    return next((a.author for a in answers if a.author and a.match == label.pair.match), None)
 
 
 def normalise_label_name(name: str) -> str:
@@ -231,18 +375,18 @@ def _missing(side: ProductReference, catalog: str | None) -> NoReturn:
     )
 
 
-def labels_to_csv(labels: Iterable[FeedbackLabel]) -> bytes:
+def labels_to_csv(labels: Iterable[FeedbackLabel], answers: Mapping[int, list[Answer]]) -> bytes:
     """Export labels as CSV, which can be uploaded as a dataset or given to `samesku train`."""
     text = io.StringIO(newline="")
-    CsvWriter(text, CSV_HEADER).write_all(map(_csv_row, labels))
+    CsvWriter(text, CSV_HEADER).write_all(_csv_row(label, answers[label.id]) for label in labels)
     return text.getvalue().encode()
 
 
-def _csv_row(label: FeedbackLabel) -> list[object]:
+def _csv_row(label: FeedbackLabel, answers: list[Answer]) -> list[object]:
     left, right, match = label.pair
     when = label.created_at.isoformat(timespec="seconds")
     main = [label.id, left.name, right.name, int(match), label.catalog, when]
-    return [*main, *_csv_details(left), *_csv_details(right), *label.ids]
+    return [*main, *_csv_details(left), *_csv_details(right), *label.ids, author_of(label, answers)]
 
 
 def _csv_details(product: Product) -> list[str | None]:

@@ -40,12 +40,16 @@ def load_and_activate(services: Services, name: str, version: int) -> StoredVers
         return activated
 
 
-def roll_back_version(services: Services, name: str) -> StoredVersion:
-    """Undo a model's last activation, after checking that the earlier version loads."""
-    if restored := _roll_back_catalog_model(services, name):
+def roll_back_version(services: Services, name: str, expected: int | None = None) -> StoredVersion:
+    """Undo a model's last activation, after checking that the earlier version loads.
+
+    With `expected`, only that version is rolled back, so a request that comes twice acts once.
+    """
+    if restored := _roll_back_catalog_model(services, name, expected):
         return restored
     with services.database.read() as connection:
-        active, earlier = find_version(connection, name), previous_version(connection, name)
+        active = _find_active(connection, name, expected)
+        earlier = previous_version(connection, name)
     services.models.get(name, earlier)
     with services.database.write() as connection:
         lock_model(connection, name)
@@ -53,6 +57,15 @@ def roll_back_version(services: Services, name: str) -> StoredVersion:
             raise ConflictError(f"Someone else has just switched {name!r}. Look at its versions.")
         undo_activation(connection, active.id, find_version(connection, name, earlier).id)
         return activate_version(connection, name, earlier)
+
+
+def _find_active(connection: Connection, name: str, expected: int | None) -> StoredVersion:
+    if expected is not None and not find_version(connection, name, expected).active:
+        raise ConflictError(
+            f"Version {expected} of {name!r} is no longer active, so nothing was rolled back.",
+            code="version_not_active",
+        )
+    return find_version(connection, name)
 
 
 def import_bundle(
@@ -114,7 +127,9 @@ def assign_model_to_catalog(connection: Connection, activated: StoredVersion) ->
         update_catalog(connection, catalog, model=activated.name)
 
 
-def _roll_back_catalog_model(services: Services, name: str) -> StoredVersion | None:
+def _roll_back_catalog_model(
+    services: Services, name: str, expected: int | None
+) -> StoredVersion | None:
     """Undo the first activation of a catalogue's model, giving it back the model that it had.
 
     Return that model's active version, or None if this is not such a case.
@@ -122,7 +137,7 @@ def _roll_back_catalog_model(services: Services, name: str) -> StoredVersion | N
     default_model = services.settings.default_model
     with services.database.write() as connection:
         lock_model(connection, name)
-        active = find_version(connection, name)
+        active = _find_active(connection, name, expected)
         owner = _owner_of(active)
         if (
             owner is None

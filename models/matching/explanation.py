@@ -1,8 +1,11 @@
 """Showing people how a pair was judged: the evidence, the aligned tokens, and each parse."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from models.matching.alignment import Alignment, TokenDiff, align
@@ -10,6 +13,7 @@ from models.matching.glossary import GlossaryConflict
 from models.matching.verdict import Conflict, Evidence, Verdict
 from models.names.kinds import ConflictKind
 from models.names.parsed import ParsedProduct
+from models.names.text import as_latin, normalise_name
 from models.names.tokens import Token
 from models.version import Floats
 
@@ -28,11 +32,18 @@ _SUBJECTS = {
     "noise": "sales talk",
     "pack": "pack count",
 }
+# The subjects that a shopkeeper would name. Of any other, the words are only quoted.
+_EVERYDAY_SUBJECTS = (
+    *("brand", "colour", "condition", "flavour", "memory", "model code", "pack count"),
+    *("part number", "quantity", "size", "storage"),
+)
 _FAULTS = {
     "accessory": "One listing is an accessory for the other",
     "attribute": "An attribute differs",
     "bundle": "They come with different things",
+    "gender": "They are meant for different people",
     "pack": "The pack count differs",
+    "tier": "They are different versions",
     "type": "They are different types of product",
 }
 
@@ -67,6 +78,7 @@ class _TokenGroup(NamedTuple):
     name: str
     detail: str
     tokens: list[Token]
+    is_shared: bool = False
 
 
 def explain(
@@ -76,7 +88,9 @@ def explain(
 ) -> tuple[Evidence, ...]:
     """Give the rule that decided, or else the words that moved the score, weightiest first.
 
-    Each weight is measured, by scoring the pair again without those words.
+    Each weight is measured, by scoring the pair again without those words. Taking words
+    away also shortens the names, which can outweigh them. So a shared word that seems to count
+    against the match, or a difference that seems to count for it, is no reason, and is left out.
     """
     if rules := tuple(_overrides(pair, verdict)):
         return rules
@@ -85,9 +99,24 @@ def explain(
     weighed = (
         Evidence(group.name, round(log_odds - rest, 2), group.detail)
         for group, rest in zip(groups, without, strict=True)
-        if abs(log_odds - rest) >= SMALLEST_WEIGHT
+        if (log_odds - rest if group.is_shared else rest - log_odds) >= SMALLEST_WEIGHT
     )
-    return tuple(sorted(weighed, key=lambda evidence: -abs(evidence.weight)))
+    return account_for(verdict, weighed)
+
+
+def account_for(verdict: Verdict, evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
+    """Sort evidence by weight, and complete it if on balance it points away from the decision.
+
+    What no single reason explains is then given as one more, with the rest of the log-odds.
+    """
+    found = [each for each in evidence if each.name != "overall"]
+    total, explained = final_log_odds(verdict), sum(each.weight for each in found)
+    rest = round(total - explained, 2)
+    if verdict.decision == "match" and explained <= 0 < total:
+        found.append(Evidence("overall", rest, "On the whole, they share more than they differ."))
+    elif verdict.decision == "no_match" and total < 0 <= explained:
+        found.append(Evidence("overall", rest, "What they share is too little for one item."))
+    return tuple(sorted(found, key=lambda each: -abs(each.weight)))
 
 
 def final_log_odds(verdict: Verdict) -> float:
@@ -130,17 +159,24 @@ def _barcodes(pair: Alignment, verdict: Verdict, weight: float) -> Evidence:
 def _token_groups(pair: Alignment) -> Iterator[_TokenGroup]:
     shared, counterparts = _by_subject(pair.left.shared), _by_subject(pair.right.shared)
     for subject, tokens in shared.items():
-        detail = f"Both give the {subject} {_quote(tokens)}."
-        yield _TokenGroup(_name("shared", subject), detail, tokens + counterparts.get(subject, []))
+        verb = f"give the {subject}" if subject in _EVERYDAY_SUBJECTS else "say"
+        both = tokens + counterparts.get(subject, [])
+        yield _TokenGroup(_name("shared", subject), f"Both {verb} {_quote(tokens)}.", both, True)
     left, right = _by_subject(pair.left.unshared), _by_subject(pair.right.unshared)
     for subject in left | right:
-        if subject in left and subject in right:
-            detail = f"The {subject} differs: {_quote(left[subject])} and {_quote(right[subject])}."
-            yield _TokenGroup(_name("different", subject), detail, left[subject] + right[subject])
-        else:
-            side, tokens = ("left", left[subject]) if subject in left else ("right", right[subject])
-            detail = f"Only the {side} listing gives the {subject} {_quote(tokens)}."
-            yield _TokenGroup(_name("one_sided", subject), detail, tokens)
+        ours, theirs = left.get(subject, []), right.get(subject, [])
+        name = _name("different" if ours and theirs else "one_sided", subject)
+        yield _TokenGroup(name, _difference(subject, ours, theirs), ours + theirs)
+
+
+def _difference(subject: str, ours: list[Token], theirs: list[Token]) -> str:
+    is_named = subject in _EVERYDAY_SUBJECTS
+    if not (ours and theirs):
+        verb = f"gives the {subject}" if is_named else "says"
+        return f"Only one of them {verb} {_quote(ours or theirs)}."
+    if is_named:
+        return f"The {subject} differs: {_quote(ours)} and {_quote(theirs)}."
+    return f"One says {_quote(ours)}, and the other {_quote(theirs)}."
 
 
 def _by_subject(tokens: list[Token]) -> dict[str, list[Token]]:
@@ -229,6 +265,39 @@ def _row(left: tuple[Token, ...], right: tuple[Token, ...], is_shared: bool) -> 
         next((token.kind for token in (*left, *right) if token.kind), None),
         "same" if is_shared else unshared,
     )
+
+
+@dataclass(frozen=True, slots=True)
+class NamePiece:
+    """A run of a name as it was written. It `differs` if the other listing does not say it."""
+
+    text: str
+    differs: bool
+
+
+def mark_differences(name: str, side: TokenDiff) -> list[NamePiece]:
+    """Cut a name into pieces, so that its unshared tokens can be marked where they stand.
+
+    Tokens keep no positions, so each is sought in the name's letters and digits, from where the
+    last ended. One that is not there, as it came from another field, is passed over.
+    """
+    letters = [(at, each) for at, sign in enumerate(name) for each in letters_of(sign)]
+    spelling, unshared = "".join(each for _, each in letters), {t.meaning for t in side.unshared}
+    differs, end = [False] * len(name), 0
+    for token in side.parsed.tokens:
+        if (wanted := letters_of(token.text)) and (start := spelling.find(wanted, end)) >= 0:
+            end = start + len(wanted)
+            first, last = letters[start][0], letters[end - 1][0]
+            while last + 1 < len(name) and unicodedata.category(name[last + 1]).startswith("M"):
+                last += 1  # An accent or a vowel sign stays with its letter.
+            differs[first : last + 1] = [token.meaning in unshared] * (last + 1 - first)
+    runs = groupby(zip(name, differs, strict=True), key=itemgetter(1))
+    return [NamePiece("".join(sign for sign, _ in run), marked) for marked, run in runs]
+
+
+def letters_of(text: str) -> str:
+    """Reduce text to its letters and digits, spelt as the parser would."""
+    return "".join(filter(str.isalnum, as_latin(normalise_name(text))))
 
 
 def describe_parsed(parsed: ParsedProduct) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Explain what the catalogue adds to a pair's score, in a shopkeeper's words.
 
 Each feature group's weight is found by ablation: the candidate is scored again without it. A
-group's sentence comes from the function of the same name, which also names the evidence.
+group's sentence comes from the function of the same name, which also names the evidence. It
+gives none if the facts that it would state point the other way from the weight.
 """
 
 import math
@@ -13,7 +14,7 @@ import numpy as np
 from models.context.candidates import MAX_LOG_ODDS, RerankInputs, ScreenedCandidate, Shortlist
 from models.context.habits import CatalogueParameters
 from models.matching.alignment import Alignment
-from models.matching.explanation import SMALLEST_WEIGHT
+from models.matching.explanation import SMALLEST_WEIGHT, account_for, letters_of
 from models.matching.verdict import Evidence
 from models.names.tokens import Token
 from models.product import Listing
@@ -28,6 +29,9 @@ _FRACTIONS = {2: "Half", 3: "A third of", 4: "A quarter of", 5: "A fifth of"}
 _SIZES = ("quantity", "storage", "size")
 _NAMED_VARIANTS = ("colour", "flavour", "condition", "edition")
 _MOST_QUOTED = 4
+# As ratios of prices. The first can never speak against a match, and beyond the second none for it.
+_USUAL_PRICE = 1.05
+_CLOSE_PRICE = 1.25
 
 
 class ExplainedCandidate(NamedTuple):
@@ -72,7 +76,7 @@ def explain_in_context(
         found += _context_evidence(
             case, {group: float(each[row]) for group, each in weights.items()}
         )
-        hit.verdict.evidence = tuple(sorted(found, key=lambda evidence: -abs(evidence.weight)))
+        hit.verdict.evidence = account_for(hit.verdict, found)
 
 
 def _context_evidence(case: ExplainedCandidate, weights: dict[str, float]) -> Iterator[Evidence]:
@@ -100,7 +104,7 @@ def siblings(case: ExplainedCandidate, weight: float) -> str | None:
         return None
     ours, theirs = (side.unshared for side in case.align(case.candidate.listing, sibling))
     pair, other = case.align(case.offer, case.candidate.listing), f"“{sibling.product.name}”"
-    if sibling_words := _among(pair.left.unshared, theirs):
+    if (sibling_words := _among(pair.left.unshared, theirs)) and weight < 0:
         return f"The offer says {_quote(sibling_words)}, as the catalogue's {other} does."
     if (own_words := _among(pair.right.shared, ours)) and weight > 0:
         return f"The offer says {_quote(own_words)}, which sets this product apart from {other}."
@@ -129,8 +133,10 @@ def price(case: ExplainedCandidate, weight: float) -> str | None:
     if math.isnan(gap := case.candidate.price_gap):
         return None
     ratio = math.exp(min(abs(gap), 20))
-    if ratio < 1.05:
-        level = "The usual price"
+    if (weight < 0 and ratio < _USUAL_PRICE) or (weight > 0 and ratio > _CLOSE_PRICE):
+        return None
+    if weight > 0:
+        level = "The usual price" if ratio < _USUAL_PRICE else "Close to the usual price"
     elif ratio < 1.8:
         level = f"{abs(math.expm1(gap)):.0%} {'above' if gap > 0 else 'below'} the usual price"
     elif gap > 0:
@@ -141,12 +147,21 @@ def price(case: ExplainedCandidate, weight: float) -> str | None:
 
 
 def brand(case: ExplainedCandidate, weight: float) -> str | None:
-    ours, theirs = case.offer.product.brand, case.candidate.listing.product.brand
+    """Compare the brand fields, or the only one with the other listing's name."""
+    offer, candidate = case.offer.product, case.candidate.listing.product
+    ours, theirs = offer.brand, candidate.brand
     if ours and theirs:
+        if (_occurs_in(ours, theirs) or _occurs_in(theirs, ours)) != (weight > 0):
+            return None
         return f"The brands {'agree' if weight > 0 else 'differ'}: “{ours}” and “{theirs}”."
-    if ours or theirs:
-        return f"The other name {'gives' if weight > 0 else 'lacks'} the brand “{ours or theirs}”."
-    return None
+    stated, name = (ours, candidate.name) if ours else (theirs, offer.name)
+    if not stated or _occurs_in(stated, name) != (weight > 0):
+        return None
+    return f"The other name {'gives' if weight > 0 else 'lacks'} the brand “{stated}”."
+
+
+def _occurs_in(part: str, whole: str) -> bool:
+    return letters_of(part) in letters_of(whole)
 
 
 def description(case: ExplainedCandidate, weight: float) -> str:

@@ -4,13 +4,15 @@ Pairs come from a random sample of the catalogue, so the cost does not grow with
 those that the policy sends to review, and more those that the matcher alone is least sure of. The
 rest are near misses that a conflict denies: only their labels can show that a shop ignores such a
 kind. Penalties keep the queue from dwelling on one product, range or kind of conflict.
+
+A pair is put as a question: an offer, its candidate, and that candidate's rivals.
 """
 
 import heapq
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import compress, islice
 from random import Random
 from typing import NamedTuple
 
@@ -21,6 +23,7 @@ from models.matching.verdict import Verdict
 from models.names.parser import parse_product
 from models.product import Listing, Product
 from models.resolution.pairs import NO_IDS
+from models.resolution.policy import Hit
 from models.resolution.resolver import Resolver
 from models.resolution.screening import retrieve_neighbours
 from models.retrieval.index import Retriever
@@ -29,6 +32,9 @@ from models.retrieval.terms import name_key
 FEWEST_SAMPLED = 200
 SAMPLED_PER_PAIR = 5
 NEIGHBOURS = 4
+MOST_RIVALS = 3
+# Labels on rivals that are plainly wrong would teach nothing, and outnumber those that do.
+LOWEST_RIVAL_SCORE = 0.01
 _HEX_DIGITS = "0123456789abcdef"
 _KEY_LENGTH = len(name_key(Product("")))
 
@@ -45,6 +51,9 @@ SHOWN_PRODUCT_PENALTY = 4.0
 LABELLED_PRODUCT_PENALTY = 1.0
 SAME_WORDS_PENALTY = 1.5
 SAME_CONFLICT_PENALTY = 1.0
+
+
+PairIds = frozenset[str]
 
 
 class ReviewCandidate(NamedTuple):
@@ -65,18 +74,81 @@ class ReviewCandidate(NamedTuple):
         return self.left.product.identity(), self.right.product.identity()
 
 
+class Question(NamedTuple):
+    """An offer and its candidates, of which the first is asked about and the rest are rivals.
+
+    A `held` offer has no cluster of its own yet, and waits for the answer.
+    """
+
+    offer: Listing
+    candidates: list[Hit]
+    held: bool = False
+
+    def pair_ids(self) -> list[PairIds]:
+        return [frozenset([self.offer.id, hit.listing.id]) for hit in self.candidates]
+
+    def without(self, taken: Container[PairIds]) -> "Question | None":
+        """Leave out the rivals that are taken, or the whole question if its own pair is."""
+        free = [ids not in taken for ids in self.pair_ids()]
+        return self._replace(candidates=list(compress(self.candidates, free))) if free[0] else None
+
+
 def choose_pairs(
-    retriever: Retriever, resolver: Resolver, limit: int, random: Random
+    retriever: Retriever,
+    resolver: Resolver,
+    limit: int,
+    random: Random,
+    taken: Container[PairIds] = (),
 ) -> list[ReviewCandidate]:
-    """Choose up to `limit` unlabelled pairs, in the order to review them."""
+    """Choose up to `limit` pairs that are neither labelled nor taken, in the order for review."""
     found = find_review_candidates(
         retriever, resolver, max(FEWEST_SAMPLED, SAMPLED_PER_PAIR * limit), random
     )
+    free = [pair for pair in found if frozenset([pair.left.id, pair.right.id]) not in taken]
     classifier = resolver.classifier
     ordered = order_for_review(
-        found, classifier.matcher.thresholds.match, classifier.labels.mentions, random
+        free, classifier.matcher.thresholds.match, classifier.labels.mentions, random
     )
     return list(islice(ordered, limit))
+
+
+def score_candidates(
+    offers: Sequence[tuple[Listing, Sequence[Listing]]], retriever: Retriever, resolver: Resolver
+) -> list[dict[str, Hit]]:
+    """Score each offer's neighbours and the listings given with it: strongest first, and by id."""
+    nearest = retrieve_neighbours([offer for offer, _ in offers], retriever, resolver.classifier)
+    searches = []
+    for (offer, found), (_, wanted) in zip(nearest, offers, strict=True):
+        ids = {listing.id for listing, _ in found}
+        missed = [(listing, 0.0) for listing in wanted if listing.id not in ids]
+        searches.append(RetrievalResult(offer, [*found, *missed]))
+    shortlists = resolver.screener.shortlists(searches, resolver.profile.habits, keep_all=True)
+    return [{hit.listing.id: hit for hit in hits} for hits in resolver.rank(shortlists)]
+
+
+def pose_questions(
+    pairs: Sequence[ReviewCandidate], retriever: Retriever, resolver: Resolver
+) -> list[Question]:
+    """Give each pair its rivals: the offer's likeliest other candidates that have no label."""
+    scored = score_candidates([(pair.left, [pair.right]) for pair in pairs], retriever, resolver)
+    return [
+        Question(pair.left, [hits[pair.right.id], *islice(_rivals(pair, hits), MOST_RIVALS)])
+        for pair, hits in zip(pairs, scored, strict=True)
+    ]
+
+
+def _rivals(pair: ReviewCandidate, hits: Mapping[str, Hit]) -> Iterator[Hit]:
+    """Yield one listing for each item, as far as clusters and copies tell items apart."""
+    seen = {key for side in (pair.left, pair.right) for key in _item_keys(side)}
+    for hit in hits.values():
+        is_open = hit.verdict.reason != "feedback" and hit.verdict.score >= LOWEST_RIVAL_SCORE
+        if is_open and not hit.verdict.conflicts and seen.isdisjoint(_item_keys(hit.listing)):
+            yield hit
+        seen.update(_item_keys(hit.listing))
+
+
+def _item_keys(listing: Listing) -> list[Product | str]:
+    return [listing.product.identity(), *filter(None, [listing.cluster])]
 
 
 def find_review_candidates(

@@ -97,6 +97,8 @@ class TestDatabase:
         general, own = stored.ask(shop.http, "/v1/feedback")["labels"]
         ids = [label[side]["id"] for label in (general, own) for side in ("left", "right")]
         assert ids == [None, None, "pot", "a/1"]
+        [found] = shop.http.get("/v1/feedback?q=POT+a/1").json()["labels"]
+        assert [(each["by"], each["match"]) for each in found["answers"]] == [(None, own["match"])]
         shop.put({key: KETTLE[key] for key in ("name", "brand", "mpn", "gtins")} | {"id": "pot"})
         shop.dedupe()
         clusters = shop.products("cluster")

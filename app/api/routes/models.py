@@ -4,7 +4,7 @@ from datetime import datetime
 from io import BytesIO
 from typing import Annotated, Any
 
-from fastapi import File, Request, Response
+from fastapi import File, Query, Request, Response
 from pydantic import ConfigDict
 from typing_extensions import TypedDict
 
@@ -96,12 +96,18 @@ def activate_version(services: ServicesDep, name: str, request: ActivationReques
 
 
 @admin_router.post("/rollback")
-def roll_back_model(services: ServicesDep, name: str) -> VersionBody:
+def roll_back_model(
+    services: ServicesDep,
+    name: str,
+    version: Annotated[
+        int | None, Query(description="Refuse unless this version is the active one.")
+    ] = None,
+) -> VersionBody:
     """Serve the version that was active before this one. Call it again to go further back.
 
     Before the first version of a catalogue's own model comes the model that the catalogue had.
     """
-    return _version_body(versions.roll_back_version(services, name))
+    return _version_body(versions.roll_back_version(services, name, version))
 
 
 @admin_router.delete("/versions/{version}", status_code=204)

@@ -2,22 +2,27 @@
 
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import File, Request, Response
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, StrictBool
+from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from app.api.dependencies import PageDep, ServicesDep, StartJob
 from app.api.routing import STORED_FILE_TYPES, download_stored, file_route_options, make_router
 from app.api.schemas.jobs import JobBody
 from app.api.schemas.uploads import TableUpload
+from app.jobs.queue import UNFINISHED, list_jobs
 from app.options import Metadata, Name, RequestModel
 from app.train import datasets
 from app.train.datasets import Contents
 from app.train.family import TRAINING_JOB_KIND, Activation, TrainingSpec
 from app.train.job import check_training_spec
 from app.train.versions import default_model_name
+from models.errors import ConflictError
+from models.store.database import take_lock
 
 router = make_router("/v1/admin", tag="Administration")
 
@@ -116,6 +121,8 @@ class TrainingRequest(RequestModel):
     of text: learn from this catalogue's names, and only the datasets named."""
     settings: dict[Name, Metadata] | None = None
     activate: Activation = "if-better"
+    if_idle: StrictBool = False
+    """Refuse if the model is in training already, rather than queue another job behind that one."""
 
 
 @router.post("/training-jobs", status_code=202)
@@ -130,9 +137,22 @@ def start_training(request: TrainingRequest, services: ServicesDep, start: Start
         request.activate,
         request.catalog,
     )
+    subject = f"model:{name}"
     return start(
         TRAINING_JOB_KIND,
         asdict(spec),
-        subject=f"model:{name}",
+        subject=subject,
         check=lambda: check_training_spec(services, spec),
+        hold=partial(_require_idle, subject=subject) if request.if_idle else None,
     )
+
+
+def _require_idle(connection: Connection, subject: str) -> None:
+    take_lock(connection, f"start {subject!a}")
+    for state in UNFINISHED:
+        if found := list_jobs(connection, 1, subject=subject, state=state):
+            raise ConflictError(
+                f"Job {found[0].id} is training `{subject.removeprefix('model:')}` already. "
+                "Wait for it, or cancel it.",
+                code="already_training",
+            )

@@ -23,6 +23,24 @@ def sign_in(page, secret):
     page.keyboard.press("Enter")
 
 
+def review_as(page, name):
+    """Give a name on the Review page, which asks for one in each new tab."""
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text(f"Reviewing as {name}")).to_be_visible()
+    settle(page)
+
+
+def lose_replies(page, pattern, times=None):
+    """Let requests reach the service, and drop what it answers."""
+
+    def lose(route):
+        route.fetch()
+        route.abort()
+
+    page.route(pattern, lose, times=times)
+
+
 def settle(page):
     expect(page.locator("h1")).to_be_visible()
     expect(page.locator("[aria-busy]")).to_have_count(0)

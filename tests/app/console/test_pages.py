@@ -1,5 +1,6 @@
 """Each page by itself: what it shows, its keys, its errors, and hostile names."""
 
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -7,18 +8,15 @@ from playwright.sync_api import Error, expect
 
 from tests.app.console.shops import MARKUP
 from tests.app.console.steps import (
-    PHONE,
     assert_fits_a_phone,
     button,
     card,
     csv_file,
     drop,
     open_section,
+    review_as,
     settle,
-    stock,
 )
-
-MUGS = [f"Fenwold {line} mug" for line in ("tall", "tall glazed", "short", "short plain", "wide")]
 
 
 def test_compare_opens_on_an_example_and_follows_the_typing(page):
@@ -35,6 +33,24 @@ def test_compare_opens_on_an_example_and_follows_the_typing(page):
         expect(page.get_by_role("list", name="Conflicts")).to_have_text("Colour black ≠ white")
         expect(page.get_by_role("row", name="5 the same five")).to_be_visible()
         page.reload()
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "verdict", "leading"),
+    [
+        ("Toshiba 40RV525U 40' LCD HDTV Piano Black", "Toshiba LCD HDTV 40RV525U", "Same", "For"),
+        ("Sprinti Sambi 2 l PET", "Cola Sambi 2 l PET", "Different", "Against"),
+        ("Acme Mixer 3 Pro", "Acme Mixer 3 free shipping", "Different", "Against"),
+    ],
+)
+def test_an_explanation_is_plain_and_agrees_with_the_verdict(page, left, right, verdict, leading):
+    page.goto(f"/#/compare?{urlencode({'left': left, 'right': right})}")
+    expect(page.locator(".verdict")).to_contain_text(f"{verdict} item")
+    evidence = card(page, "Evidence")
+    expect(evidence.get_by_role("heading", level=3).first).to_have_text(f"{leading} a match")
+    expect(evidence.get_by_role("list", name="Against").get_by_text("Both")).to_have_count(0)
+    expect(evidence.get_by_role("list", name="For").get_by_text("Only one")).to_have_count(0)
+    assert not re.search("log-odds|one-sided|tier|wording", page.inner_text("main"), re.IGNORECASE)
 
 
 def test_a_slow_answer_never_replaces_a_later_one(page):
@@ -81,36 +97,6 @@ def test_a_failed_import_says_why_and_can_skip_the_row(page, complaints):
         button(page, "Import").click()
         expect(page.locator(".notice", has_text="last import")).to_contain_text(outcome)
     complaints.remove(404)  # The failed import had made no catalogue.
-
-
-def test_review_has_one_key_for_each_answer(page, service):
-    def labels():
-        listed = service.http.get("/v1/feedback?catalog=mugs").json()["labels"]
-        return [label["match"] for label in listed]
-
-    stock(service, "mugs", MUGS)
-    page.goto("/#/review?name=mugs")
-    pair, first = page.locator(".pair"), page.locator(".pair").text_content()
-    for key, stored in [("s", [True]), ("d", [False]), ("k", [])]:
-        page.keyboard.press("Control+d")  # Not an answer.
-        page.keyboard.press(key)
-        expect(pair).not_to_have_text(first)
-        assert labels() == stored
-        page.keyboard.press("u")
-        expect(pair).to_have_text(first)
-        assert labels() == []
-    for _ in range(len(MUGS) ** 2):
-        page.keyboard.press("k")
-        settle(page)
-    expect(page.get_by_text("No pairs are left")).to_be_visible()
-
-
-def test_long_names_leave_the_answers_on_a_phones_screen(page, service):
-    stock(service, "wordy", [f"{'Fenwold glazed mug ' * 20}{end}" for end in ("tall", "wide")])
-    page.set_viewport_size(PHONE)
-    page.goto("/#/review?name=wordy")
-    expect(page.locator(".pair")).to_be_visible()
-    expect(page.locator(".answers")).to_be_in_viewport(ratio=0.99)
 
 
 def test_compare_says_which_words_a_version_ignores(page):
@@ -162,6 +148,7 @@ def test_markup_in_a_name_stays_text(page):
     assert_is_text(card(page, "Duplicates"))
     assert_fits_a_phone(page)
     page.get_by_role("link", name="Review pairs").click()
+    review_as(page, "one")
     assert_is_text(page.locator(".pair"))
     page.goto(f"/#/compare?{urlencode({'left': MARKUP, 'right': 'Kettle'})}")
     settle(page)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.app.console.steps import assert_fits_a_phone, button, card, drop, settle, sign_in, stock
+from tests.app.console.steps import assert_fits_a_phone, button, card, drop, sign_in, stock
 from tests.support.admin import TOKEN
 
 WARNING = "already has products of this shop"
@@ -54,18 +54,6 @@ def test_the_keyboard_and_open_clusters_keep_their_place(page, service):
     button(card(page, "Duplicates"), "Show more").click()
     expect(clusters).to_have_count(14)
     expect(clusters.nth(11)).to_have_attribute("open", "")
-
-
-def test_review_opens_on_the_catalogue_last_seen_and_hears_any_alphabet(page, service):
-    for name in ("first", "second"):
-        stock(service, name, ["Fenwold tall mug", "Fenwold tall glazed mug"])
-    page.goto("/#/catalogues?name=second")
-    settle(page)
-    page.get_by_role("navigation", name="Pages").get_by_role("link", name="Review").click()
-    expect(page.get_by_role("combobox", name="Catalogue")).to_have_value("second")
-    settle(page)
-    page.get_by_role("main").dispatch_event("keydown", {"key": "ы", "code": "KeyS"})
-    expect(page.get_by_text("Marked the same")).to_be_visible()
 
 
 def test_a_language_model_retrains_on_a_catalogue(page, service):

@@ -7,7 +7,15 @@ from collections import Counter
 from playwright.sync_api import expect
 
 from tests.app.console.shops import exports
-from tests.app.console.steps import assert_fits_a_phone, button, card, open_section, settle, sign_in
+from tests.app.console.steps import (
+    assert_fits_a_phone,
+    button,
+    card,
+    open_section,
+    review_as,
+    settle,
+    sign_in,
+)
 from tests.support.admin import TOKEN
 
 LABELS_OF_A_CLASS = 10
@@ -71,9 +79,13 @@ def dedupe_and_download(page):
 
 
 def review(page, service):
+    def seeded(route):
+        route.continue_(post_data=route.request.post_data_json | {"seed": 0})
+
     # The queue draws at random, and a seed makes every run label the same pairs.
-    page.route("**/review?*", lambda route: route.continue_(url=f"{route.request.url}&seed=0"))
+    page.route("**/review/claim", seeded)
     page.get_by_role("link", name="Review pairs").click()
+    review_as(page, "one")
     given = Counter()
     while min(given[True], given[False]) < LABELS_OF_A_CLASS:
         expect(page.locator(".figures dd")).to_have_text([str(given[True]), str(given[False])])

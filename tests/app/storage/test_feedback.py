@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from models.files.pairs import read_pairs
@@ -47,6 +49,82 @@ def test_a_pair_has_one_label_and_the_last_word_wins(client):
     last = correct(client, {"left": UNLIKE["right"], "right": UNLIKE["left"]}, False)
     assert client.get("/v1/feedback").json() == {"labels": [last], "next": None}
     assert judge(client, **UNLIKE) == (False, "feedback")
+
+
+def said(label):
+    return {answer["by"]: answer["match"] for answer in label["answers"]}
+
+
+def withdraw(client, label, by, *, whose=None):
+    ids = [each["id"] for each in label["answers"] if each["by"] == (whose or by)]
+    return client.post("/v1/feedback/withdraw", json={"by": by, "answers": ids}).json()
+
+
+@pytest.mark.both_databases
+def test_a_disagreement_is_kept_and_changes_the_label_only_on_request(client):
+    first = correct(client, UNLIKE, True, by="one")
+    second = correct(client, UNLIKE, False, by="other")
+    assert (second["id"], second["by"], second["disputed"]) == (first["id"], "one", True)
+    assert judge(client, **UNLIKE) == (True, "feedback")
+
+    third = correct(client, UNLIKE, False, by="other", overrule=True)
+    assert (third["by"], third["answers"]) == ("other", second["answers"])
+    assert judge(client, **UNLIKE) == (False, "feedback")
+    assert not correct(client, UNLIKE, False, by="one")["disputed"]
+
+    unnamed = correct(client, UNLIKE, True)
+    assert said(unnamed) == {"one": False, "other": False, None: True}
+    assert judge(client, **UNLIKE) == (True, "feedback")
+
+
+@pytest.mark.both_databases
+def test_one_withdraws_only_ones_own_answer(client):
+    correct(client, UNLIKE, True, by="one")
+    label = correct(client, UNLIKE, False, by="other")
+    assert withdraw(client, label, "other", whose="one")["code"] == "not_own_answer"
+    assert withdraw(client, label, None, whose="one")["code"] == "not_own_answer"
+    [left] = withdraw(client, label, "one")["labels"]
+    assert said(left) == {"other": False}
+    assert judge(client, **UNLIKE) == (False, "feedback")
+    assert withdraw(client, label, "one") == withdraw(client, label, "other") == {"labels": []}
+    assert judge(client, **UNLIKE)[1] != "feedback"
+
+
+def test_whatever_a_team_does_no_answer_is_lost_and_one_of_them_decides(client):
+    random, expected, label = Random(0), {}, None
+    for _ in range(80):
+        by, match = random.choice(["one", "other", "third", None]), random.random() < 0.5
+        if label and random.random() < 0.4:
+            withdraw(client, label, by)
+            expected.pop(by, None)
+        else:
+            correct(client, UNLIKE, match, by=by, overrule=random.random() < 0.2)
+            expected[by] = match
+        label = next(iter(client.get("/v1/feedback").json()["labels"]), None)
+        assert (said(label) if label else {}) == expected
+        if label:
+            assert label["match"] in expected.values()
+            assert judge(client, **UNLIKE) == (label["match"], "feedback")
+
+
+@pytest.mark.both_databases
+def test_past_labels_are_found_and_counted(client):
+    def found(**filters):
+        listed = client.get("/v1/feedback", params=filters).json()["labels"]
+        return [label["left"]["name"] for label in listed]
+
+    juice, table, kettle = "Šljiva 100% sok", UNLIKE["left"], ALIKE["left"]
+    correct(client, {"left": juice, "right": "Plum juice"}, True, by="one")
+    correct(client, UNLIKE, False, by="one")
+    correct(client, ALIKE, True, by="other")
+    correct(client, UNLIKE, True, by="other")
+    assert found(q="JUICE šLJIVA") == found(q="%") == [juice]
+    assert found(by=" other", sort="newest") == [kettle, table]
+    assert found(disputed=True) == found(match=False) == [table]
+    cursor = client.get("/v1/feedback?sort=newest&limit=1").json()["next"]
+    assert found(sort="newest", cursor=cursor) == [table, juice]
+    assert client.get("/v1/feedback/counts").json() == {"same": 2, "different": 1, "disputed": 1}
+    assert client.get("/v1/feedback/export").text.splitlines()[1].endswith(",one")
 
 
 def test_a_correction_covers_more_identifiers_but_no_variant(client):

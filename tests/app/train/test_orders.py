@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from app.jobs.leases import heartbeat
@@ -16,6 +18,15 @@ def order(admin, headers=None, **request):
 
 def test_every_kind_has_a_trainer():
     assert {type(family_of(kind)) for kind in MODEL_KINDS} == {Family}
+
+
+@pytest.mark.both_databases
+def test_of_orders_that_want_an_idle_model_only_one_is_taken(admin):
+    upload(admin, PAIRS)
+    with ThreadPoolExecutor(3) as pool:
+        answers = list(pool.map(lambda _: order(admin, if_idle=True).json(), range(3)))
+    assert sorted(each.get("code", "") for each in answers) == ["", *["already_training"] * 2]
+    assert order(admin).status_code == order(admin, if_idle=True, name="b").status_code == 202
 
 
 def test_a_hopeless_order_starts_no_job(admin):

@@ -31,6 +31,7 @@ def test_rollback_retraces_the_activations(admin, database):
     assert admin.post("/v1/match", json=PAIR).json()["model"]["version"] == 4
     assert admin.delete(f"{MODEL}/versions/4").json()["code"] == "version_active"
 
+    assert admin.post(f"{MODEL}/rollback?version=2").json()["code"] == "version_not_active"
     assert [admin.post(f"{MODEL}/rollback").json()["version"] for _ in range(2)] == [2, 1]
     assert admin.post("/v1/match", json=PAIR).json() == before
     assert admin.post(f"{MODEL}/rollback").json()["code"] == "nothing_to_roll_back"

@@ -122,7 +122,7 @@ def test_barcodes_decide_before_names(judge, left, right, gtin, match, decision)
 def test_the_evidence_is_what_moved_the_score(judge):
     explained = judge("Acme Mixer 3 Pro", "Acme Mixer 3 free shipping", explain=True)
     tier = next(each for each in explained.evidence if each.name == "one_sided_tier")
-    assert tier.detail == "Only the left listing gives the tier “pro”."
+    assert tier.detail == "Only one of them says “pro”."
     without = judge("Acme Mixer 3", "Acme Mixer 3 free shipping").score
     log_odds = [np.log(score / (1 - score)) for score in (explained.score, without)]
     assert tier.weight == pytest.approx(log_odds[0] - log_odds[1], abs=0.2)

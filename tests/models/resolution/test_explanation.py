@@ -73,3 +73,14 @@ def test_explaining_changes_no_answer_and_puts_the_weightiest_first(market, expl
     for verdict in (hit.verdict for link in explained[0] for hit in link.hits):
         weights = [abs(each.weight) for each in verdict.evidence]
         assert verdict.reason != "score" or weights == sorted(weights, reverse=True)
+
+
+def test_no_reason_contradicts_itself_and_their_balance_follows_the_decision(explained):
+    verdicts = [hit.verdict for link in explained[0] for hit in link.hits]
+    for verdict in (each for each in verdicts if each.reason == "score"):
+        for each in verdict.evidence:
+            assert not (each.name.startswith("shared") and each.weight < 0)
+            assert not (each.name.startswith(("different", "one_sided")) and each.weight > 0)
+            assert not (each.detail.startswith("The usual price") and each.weight < 0)
+        balance = sum(each.weight for each in verdict.evidence)
+        assert verdict.decision == "review" or (balance > 0) == (verdict.decision == "match")

@@ -7,7 +7,7 @@ import { alignmentTable } from "../parts/alignment.js";
 import { field } from "../parts/forms.js";
 import { card, columns, hint, page, pageHeader, row } from "../parts/layout.js";
 import { empty, Region } from "../parts/states.js";
-import { evidenceChart, verdictBanner } from "../parts/verdict.js";
+import { evidenceList, verdictBanner } from "../parts/verdict.js";
 
 const TYPING_PAUSE_MS = 150;
 const EXAMPLES = {
@@ -82,7 +82,7 @@ async function comparison(left, right) {
     verdictBanner(verdict),
     columns(
       card("Word by word", alignmentTable(alignment)),
-      card("Evidence", evidenceChart(verdict.evidence)),
+      card("Evidence", evidenceList(verdict)),
     ),
     hint(`Judged by ${verdict.model.name}, version ${verdict.model.version}.`),
   );

@@ -1,9 +1,9 @@
 // Two names token by token, each beside its counterpart.
 
 import { html } from "../lib/dom.js";
-import { sentence } from "../lib/format.js";
 import { hint } from "./layout.js";
 import { empty } from "./states.js";
+import { kindName } from "./verdict.js";
 
 const { bdi, span, table, tbody, td, th, thead, tr } = html;
 
@@ -31,6 +31,6 @@ function alignedRow({ left, right, kind, relation }) {
     side(left),
     td(span({ role: "img", "aria-label": words }, sign)),
     side(right),
-    td({ class: "muted small" }, kind && sentence(kind)),
+    td({ class: "muted small" }, kind && kindName(kind)),
   );
 }

@@ -7,6 +7,7 @@ import { href, recent, sectionHref } from "../../lib/route.js";
 import { page, pageHeader } from "../../parts/layout.js";
 import { loaded } from "../../parts/states.js";
 import { duplicatesSection } from "./duplicates.js";
+import { glossarySection } from "./glossary.js";
 import { importSection } from "./import-section.js";
 import { productsSection } from "./products.js";
 
@@ -20,6 +21,7 @@ const SECTIONS = new Map([
   ["products", ["Products", productsSection]],
   ["duplicates", ["Duplicates", duplicatesSection]],
   ["import", ["Import", importSection]],
+  ["glossary", ["Glossary", glossarySection]],
 ]);
 
 export function cataloguePage(query, signal) {

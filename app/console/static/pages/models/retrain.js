@@ -1,6 +1,6 @@
 // Starting a training job.
 
-import { get, getAll, post } from "../../lib/api.js";
+import { get, getAll, path, startJob } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
 import { go } from "../../lib/route.js";
 import { actionButton, dropdown, field } from "../../parts/forms.js";
@@ -10,13 +10,22 @@ import { ownerOf } from "./owner.js";
 
 const LEARN_FROM_NAMES = ["autoencoder", "bengio", "cw", "ngram", "rnn", "skipgram"];
 
-/** `order` gives the job's fields. The service names a catalogue's first model of its own. */
+/**
+ * `order` gives the job's fields. The service names a catalogue's first model of its own. If the
+ * model is in training already, from this tab or another, that job is shown and no second queued.
+ */
 function retrainButton(outlet, order) {
   async function retrain() {
-    const { subject } = await post("admin/training-jobs", await order());
+    const fields = { ...(await order()), if_idle: true };
+    const { subject } = await startJob("admin/training-jobs", fields).catch(runningJob);
     go("models", { name: subject.replace(/^model:/, "") });
   }
   return actionButton("Retrain", outlet, retrain, { class: "primary" });
+}
+
+function runningJob(error) {
+  if (error.code !== "already_training") throw error;
+  return get(path`jobs/${error.message.match(/^Job (\w+)/)[1]}`);
 }
 
 /** A catalogue's labels train its own model, and never the `inUse` one if others share that. */

@@ -1,7 +1,8 @@
 // A model's latest training job, and its loss curve as it runs.
 
-import { number, when } from "../../lib/format.js";
-import { isUnfinished, latestJob } from "../../lib/jobs.js";
+import { get } from "../../lib/api.js";
+import { counted, number, when } from "../../lib/format.js";
+import { cancelJobs, unfinishedJobs } from "../../lib/jobs.js";
 import { jobWatcher } from "../../parts/job.js";
 import { hint } from "../../parts/layout.js";
 import { lineChart, roundTicks } from "../../parts/line-chart.js";
@@ -12,20 +13,38 @@ import { storedVersions } from "./versions.js";
 /** `onTrained` is called when a job that was running has ended. */
 export function trainingPanel(model, signal, onTrained) {
   const region = new Region();
+  const filters = { kind: "training", subject: `model:${model.name}` };
 
-  function onEnd(job) {
-    region.show(() => finished(model, job));
+  // A program may have queued more behind the job on view, and any of them could go live.
+  const cancel = async () => cancelJobs(await unfinishedJobs(filters));
+
+  function onEnd() {
+    region.show(current);
     onTrained();
   }
 
-  region.show(async () => {
-    const job = await latestJob({ kind: "training", subject: `model:${model.name}` });
-    if (!job || !isUnfinished(job)) return finished(model, job);
+  async function current() {
+    const [job, ...waiting] = await unfinishedJobs(filters);
+    if (!job) return finished(model, await lastToEnd(filters));
     const chart = new Region();
     const onProgress = ({ progress }) => chart.set(lossChart(progress.epochs, progress.total));
-    return [jobWatcher(job, signal, { onProgress, onEnd }), chart];
-  });
+    const queued = `Waiting behind this: ${counted(waiting.length, "more job")}. Cancel ends all.`;
+    return [
+      jobWatcher(job, signal, { onProgress, onEnd, cancel }),
+      waiting.length > 0 && hint(queued),
+      chart,
+    ];
+  }
+
+  region.show(current);
   return region;
+}
+
+/** Not the newest: that may have been cancelled in the queue, while an older one went live. */
+async function lastToEnd(filters) {
+  const { jobs } = await get("jobs", filters);
+  const ended = jobs.filter((job) => job.finished_at);
+  return ended.sort((a, b) => new Date(b.finished_at) - new Date(a.finished_at))[0];
 }
 
 async function finished(model, job) {

@@ -15,27 +15,30 @@ export function versionsPanel(name) {
     return list.show(async () => {
       const { versions, refusal } = await knownVersions(name);
       comparison.set(card("Old beside new", comparisonPanel(versions)));
-      const canGoBack = versions.some((v) => v.active && (versions.length > 1 || ownerOf(v)));
-      const below = refusal ? failure(refusal, reload) : canGoBack && rollBack();
+      const active = versions.find((each) => each.active);
+      const canGoBack = active && (versions.length > 1 || ownerOf(active));
+      const below = refusal ? failure(refusal, reload) : canGoBack && rollBack(active.version);
       if (!versions.length) return below || hint("Its first version is stored when training ends.");
       return [versionTable(versions, activateButton), below];
     });
   }
 
-  async function switchTo(action, body) {
-    const live = await post(path`admin/models/${name}/${action}`, body);
-    await reload();
+  // Whatever the answer, the list is read again: a request whose reply was lost may have worked.
+  async function switchTo(request) {
+    const live = await request.finally(reload);
     const model = live.name === name ? "" : ` of ${live.name}`;
     outlet.set(notice("match", `Version ${live.version}${model} now answers.`));
   }
 
   function activateButton(version) {
     const label = { "aria-label": `Activate version ${version}`, class: "chip" };
-    return actionButton("Activate", outlet, () => switchTo("activate", { version }), label);
+    const activate = () => switchTo(post(path`admin/models/${name}/activate`, { version }));
+    return actionButton("Activate", outlet, activate, label);
   }
 
-  function rollBack() {
-    const button = actionButton("Roll back", outlet, () => switchTo("rollback"));
+  function rollBack(version) {
+    const undo = () => switchTo(post(path`admin/models/${name}/rollback?version=${version}`));
+    const button = actionButton("Roll back", outlet, undo);
     return row(button, hint("Returns to the version that was active before this one."));
   }
 

@@ -1,112 +1,136 @@
-// The pair on view, and the four keys that answer it.
+// The question on view, and the keys that answer it.
 
-import { post } from "../../lib/api.js";
-import { fill, html } from "../../lib/dom.js";
-import { alignmentTable } from "../../parts/alignment.js";
+import { html } from "../../lib/dom.js";
+import { counted } from "../../lib/format.js";
 import { card, columns, hint, page, row } from "../../parts/layout.js";
-import { forMatching, productLine } from "../../parts/product.js";
-import { act, empty, Region } from "../../parts/states.js";
-import { conflictList, verdictBadge } from "../../parts/verdict.js";
+import { act, empty, notice, Region } from "../../parts/states.js";
+import { conflictList, evidenceList, verdictBadge } from "../../parts/verdict.js";
+import { questionView } from "./question.js";
 
 const { bdi, button, div, kbd } = html;
 
-const ANSWERS = [
-  { key: "s", text: "Same", tone: "match", needs: "pair", run: (session) => session.label(true) },
-  {
-    key: "d",
-    text: "Different",
-    tone: "no_match",
-    needs: "pair",
-    run: (session) => session.label(false),
-  },
-  { key: "k", text: "Skip", needs: "pair", run: (session) => session.skip() },
-  { key: "u", text: "Undo", needs: "last", run: (session) => session.undo() },
-];
+const UNCONFIRMED =
+  "No reply came, so your last step may or may not be saved. Send it again to be sure.";
+const NONE_LEFT = "Others may have the rest for now. Retrain, or import more products.";
 
-/** `aside` stands beside the model's view, and `onChange` follows each answer. */
+/** `aside` stands beside the model's view, and `onChange` follows each step. */
 export function desk(session, aside, onChange, signal) {
-  const [question, opinion, outlet] = [new Region(), new Region(), new Region()];
-  const [buttons, lastAnswer] = [ANSWERS.map((each) => answerButton(each, give)), hint()];
-  let isBusy = false;
+  const [view, opinion, outcome, outlet] = Array.from({ length: 4 }, () => new Region());
+  const idsOf = ({ right, rivals }) =>
+    [right, ...rivals.map((each) => each.right)].map(({ id }) => id);
+  const say = (kind, count) => () =>
+    session.answer({ [kind]: idsOf(session.question).slice(0, count) });
+  const [same, different, none, skip, undo] = [
+    keyButton("s", "Same", say("same", 1), "match"),
+    keyButton("d", "Different", say("different", 1), "no_match"),
+    keyButton("n", "None of these", say("different"), "no_match"),
+    keyButton("k", "Skip", () => session.skip()),
+    keyButton("u", "Undo", () => session.undo()),
+  ];
 
-  // A key pressed before the next pair shows would answer one that nobody has seen.
-  async function give({ needs, run }) {
-    if (isBusy || !session[needs]) return;
-    isBusy = true;
-    await act(outlet, () => run(session));
-    await show();
-    isBusy = false;
+  function keyButton(key, text, step, tone) {
+    const attributes = { type: "button", class: tone, "aria-keyshortcuts": key };
+    const shortcut = key && kbd({ "aria-hidden": "true" }, key.toUpperCase());
+    return button({ ...attributes, onclick: () => take(step) }, text, shortcut);
   }
 
-  async function show() {
-    onChange();
-    await question.show(async () => {
-      if (!session.pair && session.last) await session.refill();
-      buttons.forEach((each, n) => (each.disabled = !session[ANSWERS[n].needs]));
-      fill(lastAnswer, describe(session.last));
-      opinion.show(() => modelView(session));
-      return pairView(session.pair);
+  // The step lasts until the next question shows, or a key could answer one that nobody has seen.
+  function take(step) {
+    if (view.hasAttribute("aria-busy")) return;
+    act(outlet, async () => {
+      try {
+        await step();
+      } finally {
+        await show();
+      }
     });
   }
 
-  listen(give, signal);
+  function chooser(id, place) {
+    const key = place < 10 ? String(place) : undefined;
+    const choice = keyButton(key, "This one", () => session.answer({ same: [id] }), "match");
+    return Object.assign(choice, { disabled: Boolean(session.unconfirmed) });
+  }
+
+  function show() {
+    onChange();
+    return view.show(async () => {
+      await session.refill().finally(showState);
+      const { question } = session;
+      return question ? questionView(question, chooser) : empty("No pairs are left", NONE_LEFT);
+    });
+  }
+
+  function showState() {
+    const { question, last, unconfirmed } = session;
+    for (const each of [same, different, none, skip]) each.disabled = !question || !!unconfirmed;
+    undo.disabled = !last || !!unconfirmed;
+    opinion.set(modelView(question));
+    if (unconfirmed) {
+      outcome.set(
+        notice(
+          "no_match",
+          UNCONFIRMED,
+          keyButton("r", "Send again", () => session.confirm()),
+        ),
+      );
+    } else {
+      const overrule = keyButton("o", "Use mine", () => session.overrule());
+      outcome.set(hint(describe(last)), disagreement(last, session.by, overrule));
+    }
+  }
+
+  const answers = div({ class: "answers" }, same, different, none, skip, undo);
+  const asked = card("Are these the same item?", view, answers, outlet, outcome);
+  view.setAttribute("aria-live", "polite");
+  listen(asked, signal);
   show();
-  question.setAttribute("aria-live", "polite");
-  return page(
-    card(
-      "Are these the same item?",
-      question,
-      div({ class: "answers" }, buttons),
-      outlet,
-      lastAnswer,
-    ),
-    columns(card("What Samesku thinks", opinion), aside),
-  );
+  return page(asked, columns(card("What Samesku thinks", opinion), aside));
 }
 
-function answerButton(answer, give) {
-  const attributes = {
-    type: "button",
-    class: answer.tone,
-    "aria-keyshortcuts": answer.key,
-    onclick: () => give(answer),
-  };
-  return button(attributes, answer.text, kbd({ "aria-hidden": "true" }, answer.key.toUpperCase()));
-}
-
-function listen(give, signal) {
+/** A key presses the button that shows it. */
+function listen(scope, signal) {
   function onKey(event) {
-    const answer = ANSWERS.find(({ key }) => key === letterOf(event));
     const isOtherwiseMeant = event.ctrlKey || event.metaKey || event.altKey || event.repeat;
-    if (answer && !isOtherwiseMeant && !event.target.closest("dialog, input, select")) give(answer);
+    if (isOtherwiseMeant || event.target.closest("dialog, input, select")) return;
+    scope.querySelector(`[aria-keyshortcuts="${CSS.escape(keyOf(event))}"]`)?.click();
   }
   document.addEventListener("keydown", onKey, { signal });
 }
 
-/** A Greek or Cyrillic layout has no Latin letters, so there the key's place counts. */
-function letterOf({ key = "", code = "" }) {
+/** A Greek layout has no Latin letters, and a French one's digits need Shift: there places count. */
+function keyOf({ key = "", code = "" }) {
+  if (code.startsWith("Digit")) return code.replace("Digit", "");
   const isOtherAlphabet = /^(?!\p{Script=Latin})\p{Letter}$/u.test(key);
   return (isOtherAlphabet ? code.replace("Key", "") : key).toLowerCase();
 }
 
-function pairView(pair) {
-  if (!pair) return empty("No pairs are left", "Retrain on your labels, or import more products.");
-  return div({ class: "pair" }, productLine(pair.left), productLine(pair.right));
-}
-
-async function modelView({ pair, model }) {
-  if (!pair) return hint("Its verdict on each pair shows here.");
-  const alignment = await post("align", {
-    left: forMatching(pair.left),
-    right: forMatching(pair.right),
-    model,
-  });
-  return [row(verdictBadge(pair), conflictList(pair.conflicts)), alignmentTable(alignment)];
+function modelView(question) {
+  if (!question) return hint("Its verdict on each pair shows here.");
+  return [row(verdictBadge(question), conflictList(question.conflicts)), evidenceList(question)];
 }
 
 function describe(last) {
-  if (!last) return "Answer with the keys shown, or with the buttons.";
-  const answer = last.label ? `Marked ${last.label.match ? "the same" : "different"}` : "Skipped";
-  const { left, right } = last.pair;
-  return [`${answer}: “`, bdi(left.name), "” and “", bdi(right.name), "”."];
+  if (!last)
+    return "Answer with the keys shown, or with the buttons. Words that differ are marked.";
+  const { question, labels, same } = last;
+  const quote = ({ name }) => ["“", bdi(name), "”"];
+  const verb = labels ? `Marked ${same.length ? "the same" : "different"}` : "Skipped";
+  const chosen = [question, ...question.rivals].find(({ right }) => right.id === same?.[0]);
+  const other =
+    labels?.length > 1 ? counted(labels.length, "candidate") : quote((chosen ?? question).right);
+  return [`${verb}: `, quote(question.left), " and ", other, "."];
+}
+
+/** Someone else had answered the pair otherwise. Theirs stands until `overrule` is pressed. */
+function disagreement(last, me, overrule) {
+  const label = last?.labels?.find(({ disputed }) => disputed);
+  if (!label) return null;
+  const own = label.answers.find(({ by }) => by === me);
+  const others = label.answers.filter(({ match }) => match !== own.match);
+  const who = others.map(({ by }) => by ?? "A program").join(" and ");
+  const said = `${who} marked them ${own.match ? "different" : "the same"}.`;
+  return own.match === label.match
+    ? notice("review", `${said} Your answer applies, and theirs is kept beside it.`)
+    : notice("review", `${said} That still applies, and your answer is kept beside it.`, overrule);
 }

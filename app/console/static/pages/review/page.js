@@ -1,41 +1,99 @@
-// Labelling a catalogue's most instructive pairs, and retraining on the labels.
+// Labelling a catalogue's doubtful pairs under one's name, and retraining on the labels.
 
-import { download, getAll } from "../../lib/api.js";
+import { download, get } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
-import { href, recent } from "../../lib/route.js";
-import { choosingPage } from "../../parts/choosing-page.js";
-import { actionButton } from "../../parts/forms.js";
-import { card, figures, hint, row } from "../../parts/layout.js";
-import { empty, Region } from "../../parts/states.js";
+import {
+  forgetReviewerName,
+  lastReviewerName,
+  reviewerName,
+  setReviewerName,
+} from "../../lib/reviewer.js";
+import { go, href } from "../../lib/route.js";
+import { catalogueChoosingPage } from "../../parts/choosing-page.js";
+import { actionButton, field, inlineForm, textBox } from "../../parts/forms.js";
+import { card, figures, hint, page, row } from "../../parts/layout.js";
+import { Region } from "../../parts/states.js";
 import { catalogueRetrainButton } from "../models/retrain.js";
 import { desk } from "./desk.js";
+import { pastLabels } from "./labels.js";
 import { Session } from "./session.js";
 
+const { a, bdi, button, div, nav } = html;
+
 const ADVICE =
-  "Your answers apply to this catalogue at once. Retraining makes a model for this catalogue " +
+  "Answers apply to this catalogue at once. Retraining makes a model for this catalogue " +
   "alone. It goes live if it tests better, and otherwise says how many more labels that takes.";
+const WHY_A_NAME =
+  "Your answers are recorded under it, and colleagues who review meanwhile get other pairs.";
 
 export function reviewPage(query, signal) {
-  const link = html.a({ class: "button primary", href: href("catalogues") }, "Import a file");
-  return choosingPage({
+  return catalogueChoosingPage({
     title: "Review",
-    purpose: "These are the pairs whose answers teach Samesku the most.",
-    noun: "Catalogue",
-    list: () => getAll("catalogs", "catalogs"),
-    usual: recent.catalogue,
-    ifNone: empty("Nothing to review yet", "Pairs are drawn from a catalogue.", link),
-    render: async ({ name }) => review(await Session.open(name), signal),
+    purpose: "Offers that wait for a decision, and then the pairs that teach Samesku the most.",
+    async render({ name }) {
+      const [me, isPast] = [reviewerName(), query.get("view") === "labels"];
+      const reload = () => go("review", { ...Object.fromEntries(query), name });
+      if (!me) return nameForm(reload);
+      const content = isPast ? pastLabels(name, me, query) : await queue(name, me, signal);
+      return page(
+        div({ class: "review-bar" }, views(name, isPast), signature(me, reload)),
+        content,
+      );
+    },
   });
 }
 
-function review(session, signal) {
-  recent.catalogue = session.catalogue;
-  const tally = new Region();
-  const count = (match) => number(session.count(match));
-  const recount = () => tally.set(figures({ Same: count(true), Different: count(false) }));
-  const labels = card("Your labels", tally, hint(ADVICE), labelActions(session));
-  return desk(session, labels, recount, signal);
+function nameForm(onGiven) {
+  const box = textBox({
+    required: true,
+    maxlength: 100,
+    pattern: ".*\\S.*",
+    value: lastReviewerName(),
+  });
+  function submit() {
+    setReviewerName(box.value);
+    onGiven();
+  }
+  const form = inlineForm(submit, field("Your name", box), button({ class: "primary" }, "Start"));
+  return card("Who is reviewing?", form, hint(WHY_A_NAME));
+}
+
+function views(name, isPast) {
+  const link = (text, view, isCurrent) =>
+    a({ href: href("review", { name, view }), "aria-current": isCurrent && "page" }, text);
+  const links = [link("Queue", undefined, !isPast), link("Past labels", "labels", isPast)];
+  return nav({ class: "sections", "aria-label": "Views" }, links);
+}
+
+function signature(me, onForgotten) {
+  function onclick() {
+    forgetReviewerName();
+    onForgotten();
+  }
+  return hint(
+    "Reviewing as ",
+    bdi(me),
+    " ",
+    button({ type: "button", class: "link", onclick }, "Change"),
+  );
+}
+
+async function queue(catalogue, me, signal) {
+  const [session, tally] = [new Session(catalogue, me), new Region()];
+  await session.refill();
+  const labels = card("The team’s labels", tally, hint(ADVICE), labelActions(session));
+  return desk(session, labels, () => tally.show(() => labelCounts(catalogue)), signal);
+}
+
+async function labelCounts(name) {
+  const { same, different, disputed } = await get("feedback/counts", { catalog: name });
+  const link = a(
+    { href: href("review", { name, view: "labels", show: "disputed" }) },
+    number(disputed),
+  );
+  const counts = { Same: number(same), Different: number(different) };
+  return figures({ ...counts, ...(disputed && { Disagreements: link }) });
 }
 
 function labelActions({ catalogue, model }) {

@@ -1,75 +1,117 @@
-// One sitting at the queue: what comes next, and what can be undone.
+// One reviewer's sitting at the queue: what comes next, and what can be undone.
 
-import { get, getAll, path, post, remove } from "../../lib/api.js";
+import { path, post } from "../../lib/api.js";
 
-const BATCH = 20;
-const LARGEST_BATCH = 200; // The route's own limit.
+const BATCH = 10;
+const MOST_SKIPPED = 1000; // The route's own limit.
+const FRESH_MS = 8 * 60_000; // The service keeps pairs from other reviewers for ten minutes.
+const REPEATABLE = { repeatable: true };
 
+/** A question is a pair as the service gives it: an offer, a candidate, and the rivals. */
 export class Session {
   #waiting = [];
   #history = [];
-  #labels = new Map();
+  #drawnAt = 0;
 
-  static async open(catalogue) {
-    const session = Object.assign(new Session(), { catalogue });
-    const [labels] = await Promise.all([
-      getAll("feedback", "labels", { catalog: catalogue }),
-      session.refill(),
-    ]);
-    for (const { id, match } of labels) session.#labels.set(id, match);
-    return session;
+  /** A step whose reply was lost. It may have taken effect, so it is repeated before any other. */
+  unconfirmed = null;
+
+  constructor(catalogue, by) {
+    Object.assign(this, { catalogue, by });
   }
 
-  get pair() {
+  get question() {
     return this.#waiting[0];
   }
 
-  /** The latest answer: its `pair`, and its `label` unless it was a skip. */
+  /** The latest step: its `question`, the ids called `same` or `different`, and their `labels`. */
   get last() {
     return this.#history.at(-1);
   }
 
-  count(match) {
-    return [...this.#labels.values()].filter((each) => each === match).length;
+  /** Draws more questions if none is left, or if others may by now have been given these. */
+  async refill() {
+    const isUndone = this.question?.isUndone || this.unconfirmed;
+    if (isUndone || (this.question && Date.now() - this.#drawnAt < FRESH_MS)) return;
+    const skipped = this.#history.filter(({ labels }) => !labels).slice(-MOST_SKIPPED);
+    const skip = skipped.map(({ question }) => [question.left.id, question.right.id]);
+    const { pairs, model } = await this.#post("claim", { limit: BATCH, explain: true, skip });
+    [this.#waiting, this.#drawnAt, this.model] = [pairs, Date.now(), model.name];
   }
 
-  async label(match) {
-    const [left, right] = [{ id: this.pair.left.id }, { id: this.pair.right.id }];
-    const label = await post("feedback", { left, right, match, catalog: this.catalogue });
-    this.#labels.set(label.id, match);
-    this.#history.push({ pair: this.#waiting.shift(), label });
+  answer({ same = [], different = [] }) {
+    const { question } = this;
+    return this.#confirmed(async () => {
+      const { labels } = await this.#post("answer", { offer: question.left.id, same, different });
+      const rest = same.length ? [] : remainder(question, different);
+      this.#waiting.splice(0, 1, ...rest);
+      this.#history.push({ question, same, different, labels, rest });
+    });
   }
 
   skip() {
-    this.#history.push({ pair: this.#waiting.shift() });
+    this.#history.push({ question: this.#waiting.shift() });
   }
 
-  async undo() {
-    const { pair, label } = this.last;
-    if (label) await withdraw(label.id);
-    this.#labels.delete(label?.id);
-    this.#history.pop();
-    this.#waiting.unshift(pair);
+  /** Takes back this reviewer's own answers, and leaves anyone else's. */
+  undo() {
+    const { question, labels = [], rest = [] } = this.last;
+    const own = labels.flatMap(({ answers }) => answers).filter(({ by }) => by === this.by);
+    const withdrawal = { by: this.by, answers: own.map(({ id }) => id) };
+    return this.#confirmed(async () => {
+      if (own.length) await post("feedback/withdraw", withdrawal, REPEATABLE);
+      this.#history.pop();
+      const isOther = (each) => ![question, ...rest].some((back) => isSamePair(back, each));
+      this.#waiting = [{ ...question, isUndone: true }, ...this.#waiting.filter(isOther)];
+    });
   }
 
-  /** The service knows nothing of skips, so it is asked for that many more. */
-  async refill() {
-    const skipped = new Set(
-      this.#history.filter(({ label }) => !label).map(({ pair }) => key(pair)),
-    );
-    const limit = Math.min(BATCH + skipped.size, LARGEST_BATCH);
-    const { pairs, model } = await get(path`catalogs/${this.catalogue}/review`, { limit });
-    this.#waiting = pairs.filter((pair) => !skipped.has(key(pair)));
-    this.model = model.name;
+  /** Makes the last answer the label, though someone else has said otherwise. */
+  overrule() {
+    const step = this.last;
+    return this.#confirmed(async () => {
+      for (const [n, label] of step.labels.entries()) {
+        const { match } = label.answers.find(({ by }) => by === this.by);
+        if (match !== label.match) step.labels[n] = await relabel(label, match, this.by, true);
+      }
+    });
+  }
+
+  confirm() {
+    return this.#confirmed(this.unconfirmed);
+  }
+
+  async #confirmed(step) {
+    try {
+      await step();
+      this.unconfirmed = null;
+    } catch (error) {
+      if (error.isUnanswered) this.unconfirmed = step;
+      else if (!error.needsSecret) this.unconfirmed = null;
+      if (!error.isUnanswered) throw error;
+    }
+  }
+
+  #post(action, fields) {
+    const address = path`catalogs/${this.catalogue}/review/${action}`;
+    return post(address, { by: this.by, ...fields }, REPEATABLE);
   }
 }
 
-function key({ left, right }) {
-  return JSON.stringify([left.id, right.id].sort());
+/** Gives `by`'s answer to the pair of a stored label. */
+export function relabel({ left, right, catalog }, match, by, overrule) {
+  const side = ({ id, ...product }) => (id ? { id } : product);
+  const answer = { left: side(left), right: side(right), catalog, match, by, overrule };
+  return post("feedback", answer, REPEATABLE);
 }
 
-async function withdraw(id) {
-  await remove(path`feedback/${id}`).catch((error) => {
-    if (error.status !== 404) throw error; // Or else someone has withdrawn it already.
-  });
+/** A held offer waits until every candidate is answered, so its next rival is asked about. */
+function remainder({ left, held, rivals }, different) {
+  const [next, ...others] = rivals.filter(({ right }) => !different.includes(right.id));
+  return held && next ? [{ ...next, left, held, rivals: others }] : [];
+}
+
+function isSamePair(one, other) {
+  const ids = ({ left, right }) => JSON.stringify([left.id, right.id].sort());
+  return ids(one) === ids(other);
 }

@@ -1,0 +1,36 @@
+"""Marking, in a name as it was written, the words that another listing does not say."""
+
+from random import Random
+
+import pytest
+
+from models.matching.explanation import mark_differences
+from models.matching.matcher import Conventions
+from models.product import Product
+
+
+def pieces(name, other):
+    return mark_differences(name, Conventions().align(Product(name), Product(other)).left)
+
+
+@pytest.mark.parametrize(
+    ("name", "other", "expected"),
+    [
+        ("KT-170 Kettle 1.7 L Black", "kettle KT170 1700ml White", "KT-170 Kettle 1.7 L [Black]"),
+        ("Kettle 1,5 l (Blk)", "Black kettle 2 l", "Kettle [1,5 l] (Blk)"),
+        ("Marmun Pšenično pivo", "PIVO MARMUN", "Marmun [Pšenično] pivo"),
+        ("Straße Cafe\u0301 mug", "STRASSE mug", "Straße [Cafe\u0301] mug"),
+        ("🍵 Чай Лисма крепкий", "ЛИСМА чай", "🍵 Чай Лисма [крепкий]"),
+    ],
+)
+def test_only_what_differs_in_meaning_is_marked(name, other, expected):
+    marked = (f"[{each.text}]" if each.differs else each.text for each in pieces(name, other))
+    assert "".join(marked) == expected
+
+
+def test_the_pieces_of_any_name_spell_it_and_none_differs_from_itself():
+    random, signs = Random(0), "ab 12,.-x×ßİﬁ½™ёж水壶ש\u0301<&;😀"
+    for _ in range(300):
+        name, other = ("".join(random.choices(signs, k=random.randint(1, 20))) for _ in range(2))
+        assert "".join(each.text for each in pieces(name, other)) == name
+        assert not any(each.differs for each in pieces(name, name))
