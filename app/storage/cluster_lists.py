@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, case, func, select, true, tuple_
 
 from app.storage.catalogs import Catalog
 from app.storage.clusters import StoredCluster
 from app.storage.price_lists import source_key
-from app.storage.products import count_fitting_page, find_members, metadata_sizes
+from app.storage.products import IDS_AT_ONCE, count_fitting_page, find_members, metadata_sizes
 from app.storage.tables import HAS_PRODUCTS, HAS_REVISION, clusters, in_catalog, members
 from models.errors import NotFoundError
 
@@ -29,6 +29,21 @@ class ClusterFilter(NamedTuple):
     changed_since: int | datetime | None = None
     source: str | None = None
     ids: Sequence[int] | None = None
+
+
+class ClusterCounts(NamedTuple):
+    """A catalogue's clusters, the products in them, and the clusters that have several."""
+
+    clusters: int
+    products: int
+    with_duplicates: int
+
+
+def count_clusters(connection: Connection, catalog: Catalog) -> ClusterCounts:
+    size = clusters.c.size
+    query = select(func.count(), func.coalesce(func.sum(size), 0), func.count(case((size > 1, 1))))
+    counts = connection.execute(query.where(in_catalog(clusters, catalog.id), HAS_PRODUCTS)).one()
+    return ClusterCounts(*map(int, counts))
 
 
 def current_cluster_id(connection: Connection, catalog: Catalog, cluster_id: int) -> int:
@@ -54,11 +69,11 @@ def current_cluster_id(connection: Connection, catalog: Catalog, cluster_id: int
 
 
 def load_clusters(
-    connection: Connection, catalog: Catalog, ids: Sequence[int]
+    connection: Connection, catalog: Catalog, ids: Sequence[int], *, metadata: bool = True
 ) -> list[StoredCluster]:
     """Read these clusters with their products, in the order given."""
     query = select(*clusters.c["id", "name", "merged_into"]).where(in_catalog(clusters, catalog.id))
-    listings = find_members(connection, catalog, ids)
+    listings = find_members(connection, catalog, ids, metadata=metadata)
     found = {
         id: StoredCluster(id, name, listings[id], merged_into)
         for id, name, merged_into in connection.execute(query.where(clusters.c.id.in_(ids)))
@@ -115,6 +130,16 @@ def cluster_keys(
     return list(map(tuple, connection.execute(query)))
 
 
+def cluster_pages(
+    connection: Connection, catalog: Catalog, wanted: ClusterFilter, order: ClusterOrder
+) -> Iterator[list[StoredCluster]]:
+    """Yield all the clusters that a filter keeps, a page at a time and without metadata."""
+    after = None
+    while keys := cluster_keys(connection, catalog, wanted, order, IDS_AT_ONCE, after):
+        yield load_clusters(connection, catalog, [key[-1] for key in keys], metadata=False)
+        after = keys[-1]
+
+
 def _sort_columns(connection: Connection, order: ClusterOrder) -> list[ColumnElement[Any]]:
     if order == "name":
         # Byte by byte, and folding only ASCII, so that both databases page in the same order.
@@ -130,6 +155,9 @@ def _conditions(
     ours = in_catalog(clusters, catalog.id)
     yield ours
     yield clusters.c.size + 0 >= wanted.min_size  # The sum keeps it from choosing the index.
+    if wanted.min_size > 1:
+        is_large = clusters.c.size >= wanted.min_size
+        yield _among(connection, select(clusters.c.id).where(ours, is_large, HAS_PRODUCTS), true())
     if wanted.ids is not None:
         yield clusters.c.id.in_(wanted.ids)
     if (since := wanted.changed_since) is not None:

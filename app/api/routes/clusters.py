@@ -25,12 +25,15 @@ from app.api.schemas.clusters import (
     cluster_body,
     cluster_details_body,
 )
+from app.api.schemas.products import ProductBody, product_body
 from app.catalog import browsing
+from app.catalog.reasons import MembershipReason, NearCluster, ReasonKind, explain_cluster
 from app.options import Text
 from app.storage import cluster_lists
 from app.storage.catalogs import Catalog, find_catalog
 from app.storage.cluster_lists import ClusterFilter, ClusterOrder, SortKey
 from app.storage.price_lists import complete_members
+from models.matching.verdict import Decision
 
 router = make_router("/v1/catalogs", tag="Catalogues")
 
@@ -65,6 +68,42 @@ Since = Annotated[
     WrapValidator(_with_one_fault),
     Query(description="An earlier answer's `revision`, or a time. Ended clusters are listed too."),
 ]
+ClusterId = Annotated[int, Path(examples=[1])]
+
+
+class ClusterSummaryBody(TypedDict):
+    clusters: int
+    products: int
+    with_duplicates: int
+
+
+class ReasonBody(TypedDict):
+    """What ties a product to its cluster today. `partner` is the member that it is tied to.
+
+    With the `kind` `score`, the `verdict` may have fallen below `match` since it joined. `none`
+    says that no member is among its candidates, and `unchecked` that the cluster is too large.
+    """
+
+    product: str
+    kind: ReasonKind
+    partner: str | None
+    score: float | None
+    verdict: Decision | None
+
+
+class NearClusterBody(TypedDict):
+    """A product of another cluster that may be the same item."""
+
+    cluster: int
+    product: ProductBody
+    score: float
+    verdict: Decision
+
+
+class ClusterReasonsBody(TypedDict):
+    cluster: int
+    reasons: list[ReasonBody]
+    near: list[NearClusterBody]
 
 
 class ClusterList(TypedDict):
@@ -127,12 +166,54 @@ def _page_in_order(
     return ids[: len(shown)], cursor
 
 
+@router.get("/{catalog}/clusters/summary")
+def get_cluster_summary(services: ServicesDep, catalog: CatalogName) -> ClusterSummaryBody:
+    """Count the stored clusters, their products, and those that have more than one."""
+    with services.database.read() as connection:
+        counts = cluster_lists.count_clusters(connection, find_catalog(connection, catalog))
+    return {
+        "clusters": counts.clusters,
+        "products": counts.products,
+        "with_duplicates": counts.with_duplicates,
+    }
+
+
 @router.get("/{catalog}/clusters/{id}", response_model=ClusterDetailsBody)
-def get_cluster(
-    services: ServicesDep, catalog: CatalogName, id: Annotated[int, Path(examples=[1])]
-) -> Response:
+def get_cluster(services: ServicesDep, catalog: CatalogName, id: ClusterId) -> Response:
     """One cluster, with its record, its prices and its variants.
 
     An id that was merged away gives its successor, under the successor's `id`.
     """
     return json_response(cluster_details_body(browsing.describe_cluster(services, catalog, id)))
+
+
+@router.get("/{catalog}/clusters/{id}/reasons")
+def get_cluster_reasons(
+    services: ServicesDep, catalog: CatalogName, id: ClusterId
+) -> ClusterReasonsBody:
+    """Say why each product is in the cluster, and which other clusters may be the same item."""
+    cluster, reasons, near = explain_cluster(services, catalog, id)
+    return {
+        "cluster": cluster,
+        "reasons": list(map(_reason_body, reasons)),
+        "near": list(map(_near_body, near)),
+    }
+
+
+def _reason_body(reason: MembershipReason) -> ReasonBody:
+    return {
+        "product": reason.product,
+        "kind": reason.kind,
+        "partner": reason.partner,
+        "score": reason.edge.score if reason.edge else None,
+        "verdict": reason.edge.decision if reason.edge else None,
+    }
+
+
+def _near_body(near: NearCluster) -> NearClusterBody:
+    return {
+        "cluster": int(near.listing.cluster or 0),
+        "product": product_body(near.listing),
+        "score": near.edge.score,
+        "verdict": near.edge.decision,
+    }
