@@ -38,9 +38,8 @@ def main(shops_folder: Path, products: Annotated[int, typer.Option(min=1000)] = 
     listings = list(islice(_listings(shops_folder), products))
     with open_services() as services:
         _store(services, listings)
-    [(source, size)] = Counter(each.source for each in listings if each.product.price).most_common(
-        1
-    )
+    priced = Counter(each.source for each in listings if each.product.price)
+    [(source, size)] = priced.most_common(1)
     print(f"{len(listings):,} products, of which {size:,} are of {source}")
     sample = Random(0).sample([each for each in listings if each.product.gtins], REPEATS)
     address = f"http://localhost/v1/catalogs/{CATALOG}"
@@ -85,7 +84,12 @@ def _requests(
         "a barcode": [each.product.gtins[0] for each in sample],
     }
     fixed: dict[str, tuple[str, dict[str, Any]]] = {
+        "the catalogue": (f"/../{CATALOG}", {}),
         "sources": ("/sources", {}),
+        "products": ("/products", {}),
+        "products of a source": ("/products", {"source": source}),
+        "cluster summary": ("/clusters/summary", {}),
+        "duplicates by name": ("/clusters", {"min_size": 2, "sort": "name"}),
         "price summary": ("/prices/summary", {"source": source}),
         "prices": ("/prices", {"source": source}),
         "prices, dearest first": ("/prices", {"source": source, "sort": "dearest"}),
@@ -103,6 +107,7 @@ def _requests(
     return {
         **{label: [request] * REPEATS for label, request in fixed.items()},
         "one cluster": [(f"/clusters/{id}", {}) for id in clusters],
+        "one cluster's reasons": [(f"/clusters/{id}/reasons", {}) for id in clusters],
         **{
             f"{what} by {kind}": [(f"/{what}", {"q": text}) for text in texts[kind]]
             for what in ("products", "clusters")

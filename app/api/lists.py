@@ -1,14 +1,15 @@
-"""What lists that can be searched and sorted share: the parameter `q`, and their cursors."""
+"""What lists that can be searched and sorted share: `q`, `format` and their cursors."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import Query
 from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from app.api.dependencies import Pagination
+from app.api.downloads import FORMAT_HELP, TABLE_TYPES, TableFormat
 from app.catalog.browsing import MAX_FOUND
 from models.errors import InvalidInputError
 from models.product import MAX_NAME_LENGTH
@@ -25,6 +26,11 @@ LookupText = Annotated[
     ),
     AfterValidator(str.strip),
 ]
+ListFormat = Annotated[
+    Literal["json", TableFormat] | None, Query(description=f"A file has no pages. {FORMAT_HELP}")
+]
+# The `responses` of a list that takes a `ListFormat`.
+OR_TABLE: dict[int | str, dict[str, Any]] = {200: {"content": {each: {} for each in TABLE_TYPES}}}
 
 
 def offset_after(page: Pagination) -> int:

@@ -1,9 +1,11 @@
-"""Read a catalogue's clusters: one by its id, or a page of those that a filter keeps."""
+"""Read a catalogue's clusters: one by its id, or those that a filter keeps."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from tempfile import TemporaryFile
 from typing import Any, Literal, NamedTuple
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, Connection, Select, case, func, select, true, tuple_
 
 from app.storage.catalogs import Catalog
@@ -12,10 +14,17 @@ from app.storage.price_lists import source_key
 from app.storage.products import IDS_AT_ONCE, count_fitting_page, find_members, metadata_sizes
 from app.storage.tables import HAS_PRODUCTS, HAS_REVISION, clusters, in_catalog, members
 from models.errors import NotFoundError
+from models.store.database import Database
 
 # A filter that keeps up to this many clusters is answered from its own index. One that keeps more
 # is tested on each cluster in the list's order, which then fills a page soon.
 FEW_CLUSTERS = 2000
+
+TABLE_COLUMNS = (
+    *("cluster", "cluster_name", "cluster_size"),
+    *("source", "id", "name", "price", "currency"),
+    *("brand", "mpn", "gtin"),
+)
 
 ClusterOrder = Literal["id", "newest", "size", "changed", "name"]
 # The values that a list is sorted by. The last is the cluster's id.
@@ -130,14 +139,34 @@ def cluster_keys(
     return list(map(tuple, connection.execute(query)))
 
 
-def cluster_pages(
-    connection: Connection, catalog: Catalog, wanted: ClusterFilter, order: ClusterOrder
-) -> Iterator[list[StoredCluster]]:
-    """Yield all the clusters that a filter keeps, a page at a time and without metadata."""
-    after = None
-    while keys := cluster_keys(connection, catalog, wanted, order, IDS_AT_ONCE, after):
-        yield load_clusters(connection, catalog, [key[-1] for key in keys], metadata=False)
-        after = keys[-1]
+def cluster_table(
+    database: Database, catalog: Catalog, wanted: ClusterFilter, order: ClusterOrder
+) -> Iterator[list[object]]:
+    """Yield the `TABLE_COLUMNS` of each product of the clusters that a filter keeps.
+
+    One snapshot is read, or a merge could move a product to a page that has been sent. The rows
+    wait in a file, so that a slow download holds no connection.
+    """
+    with TemporaryFile() as spool:
+        with database.read() as connection:
+            after = None
+            while keys := cluster_keys(connection, catalog, wanted, order, IDS_AT_ONCE, after):
+                ids, after = [key[-1] for key in keys], keys[-1]
+                page = load_clusters(connection, catalog, ids, metadata=False)
+                spool.write(to_json([row for each in page for row in _table_rows(each)]) + b"\n")
+        spool.seek(0)
+        for line in spool:
+            yield from from_json(line)
+
+
+def _table_rows(cluster: StoredCluster) -> Iterator[list[object]]:
+    for listing in cluster.listings:
+        product = listing.product
+        yield [
+            *(cluster.id, cluster.name, len(cluster.listings)),
+            *(listing.source, listing.id, product.name, product.price, product.currency),
+            *(product.brand, product.mpn, " ".join(product.gtins)),
+        ]
 
 
 def _sort_columns(connection: Connection, order: ClusterOrder) -> list[ColumnElement[Any]]:

@@ -17,7 +17,16 @@ from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from app.api.dependencies import CatalogName, PageDep, Pagination, ServicesDep
-from app.api.lists import LookupText, key_after, offset_after, paginate_by_key, paginate_by_offset
+from app.api.downloads import download_table
+from app.api.lists import (
+    OR_TABLE,
+    ListFormat,
+    LookupText,
+    key_after,
+    offset_after,
+    paginate_by_key,
+    paginate_by_offset,
+)
 from app.api.routing import json_response, make_router
 from app.api.schemas.clusters import (
     ClusterBody,
@@ -30,7 +39,7 @@ from app.catalog import browsing
 from app.catalog.reasons import MembershipReason, NearCluster, ReasonKind, explain_cluster
 from app.options import Text
 from app.storage import cluster_lists
-from app.storage.catalogs import Catalog, find_catalog
+from app.storage.catalogs import Catalog, find_catalog, read_catalog
 from app.storage.cluster_lists import ClusterFilter, ClusterOrder, SortKey
 from app.storage.price_lists import complete_members
 from models.matching.verdict import Decision
@@ -112,7 +121,7 @@ class ClusterList(TypedDict):
     next: str | None
 
 
-@router.get("/{catalog}/clusters", response_model=ClusterList)
+@router.get("/{catalog}/clusters", response_model=ClusterList, responses=OR_TABLE)
 def list_clusters(
     services: ServicesDep,
     catalog: CatalogName,
@@ -122,12 +131,20 @@ def list_clusters(
     q: LookupText = "",
     source: Annotated[str | None, Query(description="Only those with a product of it.")] = None,
     sort: Annotated[ClusterOrder | None, Query(description=_SORTS)] = None,
+    format: ListFormat = None,
 ) -> Response:
-    """List the clusters, oldest first. A product with no duplicate is a cluster of one."""
+    """List the clusters, oldest first. A product with no duplicate is a cluster of one.
+
+    A file has a row for each product, with those of one cluster together.
+    """
     ids = browsing.look_up_clusters(services, catalog, q, source) if q else None
     wanted = ClusterFilter(max(min_size, int(changed_since is None)), changed_since, source, ids)
     if source is not None:
         complete_members(services.database, catalog)
+    if format and format != "json":
+        current = read_catalog(services.database, catalog)
+        rows = cluster_lists.cluster_table(services.database, current, wanted, sort or "id")
+        return download_table("clusters", cluster_lists.TABLE_COLUMNS, rows, format)
     with services.database.read() as connection:
         current = find_catalog(connection, catalog)
         if ids is not None and sort is None:

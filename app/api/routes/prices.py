@@ -1,9 +1,8 @@
 """Routes that compare one source's prices with the others'."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import Header, Query, Response
 from pydantic import FiniteFloat, TypeAdapter
@@ -11,8 +10,9 @@ from sqlalchemy import Connection
 from typing_extensions import TypedDict
 
 from app.api.dependencies import CatalogName, PageDep, Pagination, ServicesDep
-from app.api.lists import LookupText, key_after, paginate_by_key
-from app.api.routing import download_response, json_response, make_router
+from app.api.downloads import download_table
+from app.api.lists import OR_TABLE, ListFormat, LookupText, key_after, paginate_by_key
+from app.api.routing import json_response, make_router
 from app.catalog import browsing
 from app.options import Name, Text
 from app.storage.catalogs import Catalog, find_catalog, read_catalog, refresh_catalog
@@ -26,7 +26,6 @@ from app.storage.price_lists import (
     summarise_prices,
 )
 from app.storage.products import IDS_AT_ONCE, list_ids
-from models.files.writing import CsvWriter
 from models.product import Listing
 from models.resolution.prices import Position
 from models.store.database import Database
@@ -92,7 +91,7 @@ class PriceSummaryBody(TypedDict):
     bands: list[BandBody]
 
 
-@router.get("", response_model=PriceList, responses={200: {"content": {"text/csv": {}}}})
+@router.get("", response_model=PriceList, responses=OR_TABLE)
 def list_prices(
     services: ServicesDep,
     catalog: CatalogName,
@@ -102,7 +101,7 @@ def list_prices(
     outlier: Annotated[bool | None, Query(description="Only outliers, or none of them.")] = None,
     q: LookupText = "",
     sort: Annotated[PriceOrder, Query(description="By id, or by `gap`.")] = "id",
-    format: Annotated[Literal["json", "csv"] | None, Query(description="CSV has no pages.")] = None,
+    format: ListFormat = None,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:
     """Compare each of a source's products with the other sources' prices in its cluster.
@@ -116,9 +115,10 @@ def list_prices(
     )
     if table.needs_comparisons:
         complete_members(services.database, catalog)
-    if format == "csv" or (format is None and accept.startswith("text/csv")):
-        return download_response("prices.csv", table.as_csv())
-    return json_response(table.page(page))
+    format = format or ("csv" if accept.startswith("text/csv") else "json")
+    if format == "json":
+        return json_response(table.page(page))
+    return download_table("prices", list(PriceBody.__annotations__), table.rows(), format)
 
 
 @router.get("/summary")
@@ -163,17 +163,13 @@ class _PriceTable:
             compared = browsing.compare_prices(connection, catalog, [key[-1] for key in shown])
         return {"prices": [_price_body(*each) for each in compared], "next": cursor}
 
-    def as_csv(self) -> Iterator[bytes]:
-        text, cursor = io.StringIO(), None
-        writer = CsvWriter(text, PriceBody.__annotations__)
+    def rows(self) -> Iterator[Iterable[object]]:
+        cursor = None
         while True:
             page = self.page(Pagination(IDS_AT_ONCE, cursor))
-            writer.write_all(row.values() for row in page["prices"])
-            yield text.getvalue().encode()
+            yield from (row.values() for row in page["prices"])
             if not (cursor := page["next"]):
                 return
-            text.seek(0)
-            text.truncate()
 
     def _keys(self, connection: Connection, page: Pagination) -> list[tuple[Any, ...]]:
         catalog, wanted, limit = self.catalog, self.wanted, page.limit + 1

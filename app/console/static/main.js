@@ -48,9 +48,16 @@ signIn.addEventListener("click", async () => {
   showPage();
 });
 
+/** A page may mark where its own links end and its content starts. */
+function focusContent() {
+  (main.querySelector("[data-content]") ?? main).focus({ preventScroll: true });
+}
+
+document.querySelector("#skip").addEventListener("click", focusContent);
+
 addEventListener("hashchange", () => {
   showPage();
-  main.focus({ preventScroll: true });
+  focusContent();
   scrollTo(0, 0);
 });
 

@@ -193,6 +193,30 @@ def test_prices_as_csv_have_every_row_and_no_formula(market, monkeypatch):
 
 
 @pytest.mark.both_databases
+def test_clusters_as_a_file_keep_their_rows_together_and_follow_the_filters(market, monkeypatch):
+    def rows(**params):
+        answer = market.http.get(f"{market.url}/clusters", params={"format": "csv", **params})
+        return read_csv(answer.raise_for_status().text)
+
+    monkeypatch.setattr(cluster_lists, "IDS_AT_ONCE", 2)
+    assert "".join(row["cluster"] for row in rows(sort="size")) == "111144332265"
+    assert [row["id"] for row in rows(q="bull")] == ["acme/3", "own/6"]
+    assert rows(source="nobody") == []
+    first = rows()[0]
+    assert [first[key] for key in ("cluster_size", "source", "price", "currency", "gtin")] == (
+        ["4", "acme", "500.0", "EUR", "036000291452"]
+    )
+    assert refusal(market, "_absent/clusters", format="csv") == (404, "unknown_catalog")
+
+
+@pytest.mark.both_databases
+def test_the_summary_counts_no_ended_cluster(market):
+    save(market, StoredCluster(1, None, ()))
+    counts = {"clusters": 5, "products": 8, "with_duplicates": 3}
+    assert market.call("GET", "/clusters/summary") == counts
+
+
+@pytest.mark.both_databases
 def test_another_lists_cursor_is_refused(market):
     by_id = market.call("GET", "/clusters?limit=1")["next"]
     by_name = market.call("GET", "/clusters?limit=1&sort=name")["next"]

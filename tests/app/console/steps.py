@@ -1,8 +1,10 @@
 """What a visitor does, and checks that hold for any page."""
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 PHONE = {"width": 375, "height": 740}
+MOST_TABS = 80
 
 
 def button(scope, name):
@@ -44,6 +46,36 @@ def lose_replies(page, pattern, times=None):
 def settle(page):
     expect(page.locator("h1")).to_be_visible()
     expect(page.locator("[aria-busy]")).to_have_count(0)
+
+
+def search(scope, text):
+    scope.get_by_role("searchbox").fill(text)
+    scope.get_by_role("searchbox").press("Enter")
+
+
+def downloaded(page, name):
+    """Press a button, and give the bytes that it saves."""
+    with page.expect_download() as saved:
+        button(page, name).click()
+    return saved.value.path().read_bytes()
+
+
+def tab_to(page, target):
+    """Reach a control by the Tab key alone."""
+    expect(target).to_be_visible()
+    for _ in range(MOST_TABS):
+        page.keyboard.press("Tab")
+        if target.evaluate("target => target.matches(':focus-visible')"):
+            return
+    raise AssertionError(f"The keyboard does not reach {target}.")
+
+
+def assert_accessible(page):
+    """Apply axe-core's rules: those of WCAG at levels A and AA, and its best practices."""
+    settle(page)
+    options = {"resultTypes": ["violations"], "preload": False}  # It may not fetch style sheets.
+    results = Axe().run(page, options=options | {"rules": {"target-size": {"enabled": True}}})
+    assert not results.violations_count, f"{page.url}: {results.generate_report()}"
 
 
 def assert_fits_a_phone(page):

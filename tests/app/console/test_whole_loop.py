@@ -68,7 +68,7 @@ def dedupe_and_download(page):
     open_section(page, "Duplicates")
     page.get_by_label("One product from each shop").check()
     button(page, "Find duplicates").click()
-    expect(page.locator(".cluster").first).to_contain_text("2 listings")
+    expect(page.locator(".item").first).to_contain_text("2 listings")
     assert_fits_a_phone(page)
     with page.expect_download() as saved:
         button(page, "Download CSV").click()

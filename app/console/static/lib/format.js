@@ -9,9 +9,16 @@ export function number(value, digits = 0) {
 }
 
 /** With two decimals, or three where the price has them. Empty for a product with no price. */
-export function money({ price, currency }) {
+export function money({ price, currency }, unit) {
+  if (price === null) return "";
   const places = { minimumFractionDigits: 2, maximumFractionDigits: 3 };
-  return price === null ? "" : `${price.toLocaleString(LOCALE, places)} ${currency ?? ""}`.trim();
+  const amount = `${price.toLocaleString(LOCALE, places)} ${currency ?? ""}`.trim();
+  return unit ? `${amount}/${unit}` : amount;
+}
+
+/** A median or a price by the unit. A third decimal would read as thousands in much of the world. */
+export function computedMoney(amount, { currency, unit }) {
+  return money({ price: amount >= 1 ? Math.round(amount * 100) / 100 : amount, currency }, unit);
 }
 
 export function shortened(text, length) {
@@ -25,6 +32,10 @@ export function percent(share, digits = 0) {
 
 export function signed(value, digits = 1) {
   return `${value < 0 ? "−" : "+"}${number(Math.abs(value), digits)}`;
+}
+
+export function signedPercent(share) {
+  return share ? `${signed(share * 100)}%` : "0%";
 }
 
 export function counted(count, noun) {

@@ -5,13 +5,14 @@ import { html } from "../lib/dom.js";
 const { bdi, div, li, span, ul } = html;
 
 /**
- * A bar has a `label`, a `value`, its `text` and maybe a `detail`. `diverging` centres zero, and
- * the track spans `longest` at least.
+ * A bar has a `label`, a `value`, its `text`, and maybe a `detail` and a `tone`. `diverging`
+ * centres zero, and the track spans `longest` at least.
  */
 export function barChart(bars, { diverging = false, longest = 0 } = {}) {
   const full = Math.max(longest, ...bars.map(({ value }) => Math.abs(value))) || 1;
-  const item = ({ label, detail, value, text }) =>
+  const item = ({ label, detail, value, text, tone }) =>
     li(
+      { class: tone && `toned ${tone}` },
       div(bdi(label), detail && div({ class: "muted small" }, detail)),
       div({ class: "track" }, diverging ? fromCentre(value / full) : fromLeft(value / full)),
       span({ class: "value" }, text),

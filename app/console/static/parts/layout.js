@@ -41,10 +41,13 @@ export function figures(values) {
 
 /** `cells` maps each heading to a function of an item. On a phone, each row becomes a block. */
 export function table(items, cells) {
-  const entries = Object.entries(cells);
-  const line = (item) => tr(entries.map(([name, cell]) => td({ "data-label": name }, cell(item))));
-  const head = tr(entries.map(([name]) => th({ scope: "col" }, name)));
-  return html.table({ class: "stacking" }, thead(head), tbody(items.map(line)));
+  const head = tr(Object.keys(cells).map((name) => th({ scope: "col" }, name)));
+  const body = tbody(items.map((item) => tableRow(item, cells)));
+  return html.table({ class: "stacking" }, thead(head), body);
+}
+
+export function tableRow(item, cells) {
+  return tr(Object.entries(cells).map(([name, cell]) => td({ "data-label": name }, cell(item))));
 }
 
 /** Rows of cells that keep their columns, and scroll sideways if they must. */

@@ -1,14 +1,35 @@
-// A catalogue's product, wherever one is shown.
+// A catalogue's product, wherever one is shown, and the menu of the shops that sell them.
 
+import { getAll, path } from "../lib/api.js";
 import { html } from "../lib/dom.js";
 import { money, sentence, shortened } from "../lib/format.js";
+import { sectionHref } from "../lib/route.js";
+import { dropdown } from "./forms.js";
 
-const { bdi, div, span } = html;
+const { a, bdi, div, span } = html;
 
 const SHOWN_DESCRIPTION = 120;
 
-export function productLine(product) {
-  return div({ class: "product" }, bdi({ class: "name" }, product.name), facts(product));
+/** With its `catalogue`, the name leads to the product's cluster. `omit` names facts. */
+export function productLine(product, { catalogue, omit = [] } = {}) {
+  const name = bdi({ class: "name" }, product.name);
+  const title = catalogue ? clusterLink(catalogue, product.cluster, name) : name;
+  return div({ class: "product" }, title, facts(product, omit));
+}
+
+/** A product that has no cluster yet has no page. */
+export function clusterLink(catalogue, cluster, text) {
+  return cluster ? a({ href: sectionHref(catalogue, "duplicates", { cluster }) }, text) : text;
+}
+
+export async function shopNames(catalogue) {
+  const sources = await getAll(path`catalogs/${catalogue}/sources`, "sources");
+  return sources.map(({ name }) => name).filter(Boolean);
+}
+
+/** A filter by shop, where there are several. */
+export function shopMenu(shops, chosen) {
+  return shops.length > 1 && dropdown([["", "All shops"], ...shops], chosen, { name: "source" });
 }
 
 /** Only the fields that decide whether two products match. */
@@ -16,7 +37,7 @@ export function forMatching({ name, brand, mpn, gtins, attributes }) {
   return { name, brand, mpn, gtins, attributes };
 }
 
-function facts(product) {
+function facts(product, omit) {
   const { id, source, brand, mpn, gtins, attributes, category, description, metadata } = product;
   const ownText = ["string", "number"].includes(typeof metadata?.price) && metadata.price;
   const stated = [
@@ -30,7 +51,7 @@ function facts(product) {
     ["Category", category],
     ["Description", shortened(description, SHOWN_DESCRIPTION)],
   ];
-  const shown = stated.filter(([, value]) => value);
+  const shown = stated.filter(([name, value]) => value && !omit.includes(name));
   return div(
     { class: "facts" },
     shown.map(([name, value]) => span(`${name} `, bdi(value))),

@@ -9,9 +9,10 @@ import { loaded } from "../../parts/states.js";
 import { duplicatesSection } from "./duplicates.js";
 import { glossarySection } from "./glossary.js";
 import { importSection } from "./import-section.js";
+import { pricesSection } from "./prices.js";
 import { productsSection } from "./products.js";
 
-const { a, nav, span } = html;
+const { a, div, nav, span } = html;
 
 /**
  * Each section's title and function, the usual one first. The function is given the `catalogue` as
@@ -20,6 +21,7 @@ const { a, nav, span } = html;
 const SECTIONS = new Map([
   ["products", ["Products", productsSection]],
   ["duplicates", ["Duplicates", duplicatesSection]],
+  ["prices", ["Prices", pricesSection]],
   ["import", ["Import", importSection]],
   ["glossary", ["Glossary", glossarySection]],
 ]);
@@ -46,7 +48,8 @@ export function cataloguePage(query, signal) {
 
   recent.catalogue = name;
   const review = a({ class: "button", href: href("review", { name }) }, "Review pairs");
-  return page(pageHeader(name, size, review), links, content);
+  const start = div({ "data-content": true, tabindex: -1 }, content);
+  return page(pageHeader(name, size, review), links, start);
 }
 
 /** An import's own job makes a new catalogue, so one may be `missing` while that runs. */

@@ -1,103 +1,185 @@
-// Running dedupe, browsing its clusters and downloading them.
+// Running dedupe, and browsing and downloading the stored clusters. The pages call them items.
 
-import { download, path, post } from "../../lib/api.js";
+import { get, path, startJob } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
-import { counted, number, when } from "../../lib/format.js";
-import { isUnfinished, latestJob } from "../../lib/jobs.js";
-import { actionButton, checkbox } from "../../parts/forms.js";
+import { counted, money, number, percent, when } from "../../lib/format.js";
+import { isUnfinished } from "../../lib/jobs.js";
+import { currentRoute, href } from "../../lib/route.js";
+import { downloadButtons } from "../../parts/download.js";
+import { actionButton, checkbox, dropdown } from "../../parts/forms.js";
 import { jobWatcher } from "../../parts/job.js";
-import { badge, card, figures, hint, row } from "../../parts/layout.js";
-import { paged } from "../../parts/paged.js";
-import { productLine } from "../../parts/product.js";
+import { badge, card, figures, hint, page } from "../../parts/layout.js";
+import { filteredList, paged } from "../../parts/paged.js";
+import { clusterLink, shopMenu, shopNames } from "../../parts/product.js";
 import { empty, notice, Region } from "../../parts/states.js";
+import { clusterPage } from "./cluster.js";
 
-const { bdi, details, div, input, li, summary, ul } = html;
+const { a, bdi, div, h3, input, li, span, ul } = html;
 
-const OPEN_CLUSTERS = 3;
-const OUTDATED =
-  "Products have changed since these figures and their download were made. Find duplicates " +
-  "again to renew them.";
+const SHOWN_LISTINGS = 5;
+const RECENT_JOBS = 10;
+const SIZES = [
+  ["", "Duplicates"],
+  ["all", "All items"],
+];
+const ORDERS = [
+  ["", "Usual order"],
+  ["size", "Most listings"],
+  ["name", "Name"],
+  ["changed", "Last changed"],
+  ["newest", "Newest"],
+];
+
+export async function duplicatesSection(context) {
+  const { catalogue, query, signal, recount } = context;
+  if (query.has("cluster")) return clusterPage(catalogue.name, query.get("cluster"), signal);
+  const { name } = catalogue;
+  const [run, totals, items] = [new Region(), new Region(), new Region()];
+  const { jobs } = await get("jobs", {
+    kind: "dedupe",
+    subject: `catalog:${name}`,
+    limit: RECENT_JOBS,
+  });
+
+  /** Jobs are kept for some days only, so the figures and downloads come from the clusters. */
+  async function showClusters(current) {
+    const counts = await get(path`catalogs/${name}/clusters/summary`);
+    if (!counts.clusters) {
+      totals.set(empty("Not grouped yet", "Find duplicates to group the listings of each item."));
+      return items.set();
+    }
+    const last = current.dedupe && jobs.find((job) => job.result);
+    totals.set(summary(current, counts, last));
+    items.show(() => itemsCard(name));
+  }
+
+  function watch(job) {
+    form.start.disabled = true;
+    run.set(jobWatcher(job, signal, { onEnd }));
+  }
+
+  function onEnd(job) {
+    form.start.disabled = false;
+    jobs.unshift(job);
+    run.show(async () => {
+      await showClusters(await recount());
+      return outcome(job) || notice("match", "The search for duplicates has finished.");
+    });
+  }
+
+  const form = runForm(catalogue, (job) => {
+    watch(job);
+    run.takeFocus(); // From the button, which is disabled now.
+  });
+  const [latest] = jobs;
+  if (latest && isUnfinished(latest)) watch(latest);
+  else if (latest) run.set(outcome(latest));
+  await showClusters(catalogue);
+  return page(card("Duplicates", form.view, run, totals), items);
+}
 
 /** The options open as the last run had them, so that pressing the button repeats it. */
-export function duplicatesSection({ catalogue, signal }) {
-  const { name, ignore, revision, dedupe: last } = catalogue;
-  const [region, outlet] = [new Region(), new Region()];
+function runForm({ name, ignore, dedupe: last }, onStart) {
+  const outlet = new Region();
+  const ignored = last?.ignore ?? ignore;
   const onePerShop = input({ checked: last?.one_per_source });
-  const anyColour = input({ checked: (last?.ignore ?? ignore).includes("colour") });
+  const anyColour = input({ checked: ignored.includes("colour") });
   const start = actionButton("Find duplicates", outlet, dedupe, { class: "primary" });
 
   async function dedupe() {
-    const others = ignore.filter((kind) => kind !== "colour");
+    const others = ignored.filter((kind) => kind !== "colour");
     const options = {
       one_per_source: onePerShop.checked,
       ignore: anyColour.checked ? [...others, "colour"] : others,
     };
-    region.set(watch(await post(path`catalogs/${name}/dedupe`, options)));
-    region.takeFocus(); // From the button, which is disabled now.
+    onStart(await startJob(path`catalogs/${name}/dedupe`, options));
   }
 
-  function watch(job) {
-    start.disabled = true;
-    return jobWatcher(job, signal, { onEnd });
-  }
-
-  function onEnd(job) {
-    start.disabled = false;
-    region.show(() => results(name, job));
-  }
-
-  region.show(async () => {
-    const job = await latestJob({ kind: "dedupe", subject: `catalog:${name}` });
-    if (job && isUnfinished(job)) return watch(job);
-    if (job?.result && !last) return results(name); // It was of a deleted catalogue of this name.
-    const isOutdated = job?.result?.revision < revision;
-    return [isOutdated && notice("review", OUTDATED), await results(name, job)];
-  });
   const options = div(
     checkbox("One product from each shop", onePerShop),
     checkbox("Group colours together", anyColour),
   );
-  return card("Duplicates", div({ class: "heading" }, options, start), outlet, region);
+  return { start, view: [div({ class: "heading" }, options, start), outlet] };
 }
 
-/** A job is kept for some days only, and the clusters outlive it. */
-async function results(name, job) {
-  const clusters = { query: { min_size: 2 }, list: div(), item: cluster, ifNone: noClusters(job) };
-  return [
-    job?.error && notice("no_match", job.error.detail),
-    job?.state === "cancelled" && notice("review", "The last search for duplicates was cancelled."),
-    job?.result && runSummary(name, job),
-    await paged(path`catalogs/${name}/clusters`, "clusters", clusters),
-  ];
+function outcome({ state, error, result }) {
+  if (error) return notice("no_match", `The last search for duplicates failed. ${error.detail}`);
+  if (state === "cancelled")
+    return notice("review", "The last search for duplicates was cancelled.");
+  return result?.warning && notice("review", result.warning);
 }
 
-function noClusters(job) {
-  return job?.result
-    ? empty("No duplicates", "Each product is an item of its own.")
-    : empty("Not grouped yet", "Find duplicates to group the listings of each item.");
-}
-
-function runSummary(name, { id, result: { products, clusters }, finished_at }) {
-  const outlet = new Region();
-  const save = () => download(path`jobs/${id}/result`, `${name}-clusters.csv`);
+function summary({ name, products }, counts, job) {
+  const waiting = products - counts.products;
   return [
     figures({
-      Products: number(products),
-      Items: number(clusters),
-      Duplicates: number(products - clusters),
+      Products: number(counts.products),
+      Items: number(counts.clusters),
+      Duplicates: number(counts.products - counts.clusters),
     }),
-    row(actionButton("Download CSV", outlet, save), hint(`As of ${when(finished_at)}`)),
-    outlet,
+    waiting > 0 &&
+      notice("review", `Not grouped yet, and so not below: ${counted(waiting, "product")}.`),
+    job && trust(name, job),
+    downloadButtons(path`catalogs/${name}/clusters`, `${name}-clusters`, () => ({ sort: "size" })),
   ];
 }
 
-function cluster({ name, products }, position) {
-  return details(
-    { class: "cluster", open: position < OPEN_CLUSTERS },
-    summary(bdi(name), badge(counted(products.length, "listing"))),
-    ul(
-      { class: "list" },
-      products.map((product) => li(productLine(product))),
+function trust(name, { result: { estimated_precision: precision, review }, finished_at }) {
+  return hint(
+    `The last full search, on ${when(finished_at)}, joined only confident pairs. `,
+    typeof precision === "number" && `It expects ${percent(precision)} of them to be right. `,
+    review > 0 && [
+      `It left ${counted(review, "doubtful pair")} apart: `,
+      a({ href: href("review", { name }) }, "settle doubts in Review"),
+      ".",
+    ],
+  );
+}
+
+async function itemsCard(name) {
+  const shops = await shopNames(name);
+  const { query } = currentRoute();
+  const search = {
+    label: "Find an item",
+    placeholder: "Words, SKU, id or barcode",
+    menus: {
+      Shop: shopMenu(shops, query.get("source")),
+      Show: dropdown(SIZES, query.get("show"), { name: "show" }),
+      "Sort by": dropdown(ORDERS, query.get("sort"), { name: "sort" }),
+    },
+  };
+  return card(
+    "Items",
+    filteredList(search, (filters) => itemList(name, filters)),
+  );
+}
+
+function itemList(name, { q, source, show, sort = q ? undefined : "size" }) {
+  const advice = !show && "To see those with one listing too, show all items.";
+  return paged(path`catalogs/${name}/clusters`, "clusters", {
+    query: { q, source, sort, min_size: show ? 1 : 2 },
+    list: ul({ class: "items" }),
+    item: (cluster) => item(name, cluster),
+    ifNone: empty(show ? "No such item" : "No duplicates", advice),
+  });
+}
+
+function item(catalogue, { id, name, products }) {
+  const listing = (product) =>
+    li(
+      bdi({ class: "muted" }, product.source ?? product.id),
+      bdi(product.name),
+      span(money(product)),
+    );
+  const rest = products.length - SHOWN_LISTINGS;
+  return li(
+    { class: "item" },
+    div(
+      { class: "heading" },
+      h3(clusterLink(catalogue, id, bdi(name))),
+      badge(counted(products.length, "listing")),
     ),
+    ul(products.slice(0, SHOWN_LISTINGS).map(listing)),
+    rest > 0 && hint(`and ${number(rest)} more`),
   );
 }

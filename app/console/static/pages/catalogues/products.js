@@ -1,52 +1,56 @@
-// A catalogue's products: all of them, or those likeliest to be the one that is sought.
+// A catalogue's products: all of them, those with some words or a code, or else the nearest.
 
 import { path, post } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
-import { inlineForm, textBox } from "../../parts/forms.js";
 import { card } from "../../parts/layout.js";
-import { paged } from "../../parts/paged.js";
-import { productLine } from "../../parts/product.js";
-import { empty, notice, Region } from "../../parts/states.js";
+import { filteredList, paged } from "../../parts/paged.js";
+import { productLine, shopMenu, shopNames } from "../../parts/product.js";
+import { empty, notice } from "../../parts/states.js";
 import { conflictList, verdictBadge } from "../../parts/verdict.js";
 
-const { button, div, li, ul } = html;
+const { div, li, ul } = html;
 
 const FINDINGS = {
-  match: "The catalogue has this product: it is the first below.",
-  review: "The catalogue may have this product. Check the first few.",
-  no_match: "This looks like a new product. These are the nearest.",
+  match: "No product has all of those words, but the first below is the same item.",
+  review: "No product has all of those words. Check these, which may be the same item.",
+  no_match: "No product has all of those words, and the nearest are different items.",
 };
 
-export function productsSection({ catalogue: { name: catalogue } }) {
-  const region = new Region();
-  const box = textBox({
-    type: "search",
-    placeholder: "Search by product name",
-    "aria-label": "Product name",
-    oninput: () => box.value || find(),
-  });
-
-  function find() {
-    const name = box.value.trim();
-    region.show(() => (name ? search(catalogue, name) : browse(catalogue)));
-  }
-
-  find();
-  return card("Products", inlineForm(find, box, button("Search")), region);
+export async function productsSection({ catalogue: { name }, query }) {
+  const search = {
+    label: "Find a product",
+    placeholder: "Words, SKU, id or barcode",
+    menus: { Shop: shopMenu(await shopNames(name), query.get("source")) },
+  };
+  return card(
+    "Products",
+    filteredList(search, (filters) => find(name, filters)),
+  );
 }
 
-function browse(catalogue) {
-  return paged(path`catalogs/${catalogue}/products`, "products", {
+async function find(catalogue, filters) {
+  const found = await paged(path`catalogs/${catalogue}/products`, "products", {
+    query: filters,
     list: ul({ class: "list" }),
-    item: (product) => li(productLine(product)),
-    ifNone: empty("No products yet", "Import a file to add some."),
+    item: (product) => li(productLine(product, { catalogue })),
   });
+  if (found) return found;
+  if (filters.q) return nearest(catalogue, filters);
+  return empty("No products yet", "Import a file to add some.");
 }
 
-async function search(catalogue, product) {
-  const { results, decision } = await post(path`catalogs/${catalogue}/search`, { product });
-  if (!results.length) return empty("Nothing like it", "No product shares a word with that name.");
-  const item = (hit) => li(div(productLine(hit), conflictList(hit.conflicts)), verdictBadge(hit));
-  const tone = decision === "no_match" ? "" : decision;
-  return [notice(tone, FINDINGS[decision]), ul({ class: "list" }, results.map(item))];
+/** The summary is drawn from the verdicts that are shown, so it cannot contradict them. */
+async function nearest(catalogue, { q, source }) {
+  const request = { product: q, sources: source && [source] };
+  const { results } = await post(path`catalogs/${catalogue}/search`, request, { repeatable: true });
+  if (!results.length) return empty("Nothing like it", "No product has that code, or such a name.");
+  const tones = Object.keys(FINDINGS);
+  const hits = results.toSorted((a, b) => tones.indexOf(a.decision) - tones.indexOf(b.decision));
+  const [{ decision }] = hits;
+  const item = (hit) =>
+    li(div(productLine(hit, { catalogue }), conflictList(hit.conflicts)), verdictBadge(hit));
+  return [
+    notice(decision === "no_match" ? "" : decision, FINDINGS[decision]),
+    ul({ class: "list" }, hits.map(item)),
+  ];
 }
