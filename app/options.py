@@ -132,6 +132,8 @@ class ScopedOptions(CatalogOptions):
 class DedupeOptions(CatalogOptions):
     one_per_source: bool = False
     """No cluster holds two products of one source."""
+    fresh: bool = False
+    """Cluster anew. By default a stored cluster holds unless the evidence is clearly against it."""
 
     def explains(self) -> bool:
         return False

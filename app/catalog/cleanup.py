@@ -11,6 +11,7 @@ from sqlalchemy import Column, ColumnElement, Connection, select
 from app.jobs.queue import end_jobs
 from app.jobs.tables import database_time, jobs
 from app.storage.catalogs import Catalog, find_catalog, lock_catalog, lock_or_create, update_catalog
+from app.storage.decisions import delete_catalog_decisions
 from app.storage.labels import delete_catalog_labels
 from app.storage.tables import (
     catalogs,
@@ -45,6 +46,7 @@ def delete_catalog(database: Database, name: str) -> None:
             find_catalog(connection, name)
         update_catalog(connection, locked, name=None)
         delete_catalog_labels(connection, name)
+        delete_catalog_decisions(connection, name)
         deleted_ids = connection.scalars(select(catalogs.c.id).filter_by(name=None)).all()
     for catalog_id in deleted_ids:
         _delete_imports(database, imports.c.catalog_id == catalog_id)

@@ -1,19 +1,19 @@
 """Keep a catalogue's clusters up to date between full dedupe runs.
 
-New, changed and deleted products are fitted into the existing clusters: at once after a small
-write, and otherwise by the `cluster` job. Products that an undo restores return to their former
-cluster unscored, as long as nothing new is known about it. If not, they are treated as new.
+The products of plain writes and imports go through intake after they are stored: at once after a
+small write, and otherwise by the `cluster` job. Products that an undo restores return to their
+former cluster unscored, as long as nothing new is known about it. If not, they are treated as new.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from itertools import combinations
 
 from sqlalchemy import Connection
 
+from app.catalog.intake import Intake, retrying
 from app.catalog.journal import UndoJournal, next_cluster_restore, update_import
-from app.inference import catalog_resolver
-from app.jobs.queue import JobRequest, JobState, Json, enqueue_job, list_jobs
+from app.jobs.queue import JobRequest, Json, enqueue_job, list_jobs
 from app.jobs.running import RunningJob
 from app.options import DedupeOptions
 from app.services import Services
@@ -26,13 +26,7 @@ from app.storage.catalogs import (
     refresh_catalog,
     update_catalog,
 )
-from app.storage.clusters import (
-    Membership,
-    StoredCluster,
-    changed_clusters,
-    memberships,
-    save_clusters,
-)
+from app.storage.clusters import StoredCluster, memberships, named_cluster, save_clusters
 from app.storage.corrections import Corrections
 from app.storage.products import (
     IDS_AT_ONCE,
@@ -44,17 +38,44 @@ from app.storage.products import (
 )
 from app.storage.writes import CatalogWrite
 from models.batches import batched, track_progress
-from models.errors import ConflictError, SameskuError
+from models.errors import SameskuError
 from models.product import Listing
-from models.resolution.clusters import extend_clusters, neighbour_edges, representative_name
+from models.resolution.policy import DEFAULT_PRECISION
+from models.retrieval.terms import fingerprint
 
-# Products clustered in one pass. A larger backlog is left to the job.
+# Products placed before a write is answered. A larger backlog is left to the job.
 PRODUCTS_AT_ONCE = 100
-MAX_INLINE_ATTEMPTS = 5
+JOB_BATCH = 500
 # Clusters restored in one transaction after an undo.
 CLUSTERS_AT_ONCE = 1000
 
 Transaction = Callable[[], AbstractContextManager[Connection]]
+
+
+def clustering_columns(catalog: Catalog, options: DedupeOptions) -> Json:
+    """Give the columns that record the options of a catalogue's clusters."""
+    stored = options.model_dump(exclude={"version", "fresh"})  # A version may be deleted one day.
+    ignored = catalog.ignore if options.ignore is None else options.ignore
+    in_force = [
+        options.model or catalog.model,
+        options.precision or catalog.precision or DEFAULT_PRECISION,
+        sorted(set(ignored)),
+        options.given_thresholds(),
+        options.one_per_source,
+    ]
+    return {"dedupe": stored, "clustered_with": fingerprint(in_force)}
+
+
+def start_clustering(connection: Connection, locked: Catalog) -> Catalog:
+    """Keep clusters from now on, under the default options. Many products get a full run first."""
+    if locked.dedupe is not None:
+        return locked
+    options = DedupeOptions()
+    is_large = ids_changed_since(connection, locked, 0, PRODUCTS_AT_ONCE + 1)[PRODUCTS_AT_ONCE:]
+    if is_large and not list_jobs(connection, 1, kind="dedupe", subject=job_subject(locked.name)):
+        parameters = {"catalog": locked.name, "options": options.model_dump()}
+        enqueue_job(connection, JobRequest("dedupe", parameters, job_subject(locked.name)))
+    return update_catalog(connection, locked, **clustering_columns(locked, options))
 
 
 def update_clusters_after_write(services: Services, catalog: Catalog) -> None:
@@ -72,21 +93,17 @@ def update_clusters_after_write(services: Services, catalog: Catalog) -> None:
 def queue_cluster_job(connection: Connection, locked: Catalog) -> None:
     """Queue the job if the clusters lag behind the writes, and none is waiting already."""
     is_behind = locked.dedupe is not None and locked.clustered_to < locked.revision
-    if is_behind and not _has_job(connection, locked, "cluster", "queued"):
-        enqueue_job(
-            connection, JobRequest("cluster", {"catalog": locked.name}, job_subject(locked.name))
-        )
+    subject = job_subject(locked.name)
+    if is_behind and not list_jobs(connection, 1, kind="cluster", state="queued", subject=subject):
+        enqueue_job(connection, JobRequest("cluster", {"catalog": locked.name}, subject))
 
 
 def run_cluster_job(job: RunningJob) -> Json:
     """Finish restoring clusters after any undo, then cluster every product that has changed."""
     _restore_remaining_clusters(job)
     catalog, ids = _backlog(job.services, job.parameters["catalog"])
-    for batch in batched(track_progress(ids, "joining", job.report), PRODUCTS_AT_ONCE):
-        while not _cluster_incrementally(
-            job.services, catalog, batch, job.transaction, patient=True
-        ):
-            pass
+    for batch in batched(track_progress(ids, "joining", job.report), JOB_BATCH):
+        _place(job.services, catalog, batch, job.transaction, patient=True)
     with job.transaction() as connection:
         _mark_clustered(connection, catalog)
     return {"products": len(ids)}
@@ -101,24 +118,11 @@ def _restore_remaining_clusters(job: RunningJob) -> None:
 
 
 def _cluster_inline(services: Services, written: Catalog) -> bool:
-    """Cluster a small backlog in this request. False if it is too large, or keeps losing races."""
-
-    @contextmanager
-    def transaction() -> Iterator[Connection]:
-        with services.database.write() as connection:
-            if _has_job(connection, lock_catalog(connection, written), "dedupe", "running"):
-                raise ConflictError("A full run is rewriting the clusters.")
-            yield connection
-
-    for _ in range(MAX_INLINE_ATTEMPTS):
-        catalog, ids = _backlog(services, written.name, PRODUCTS_AT_ONCE + 1)
-        if len(ids) > PRODUCTS_AT_ONCE:
-            break
-        if _cluster_incrementally(services, catalog, ids, transaction):
-            with transaction() as connection:
-                _mark_clustered(connection, catalog)
-            return True
-    return False
+    """Cluster a small backlog in this request. False if it is too large."""
+    catalog, ids = _backlog(services, written.name, PRODUCTS_AT_ONCE + 1)
+    if is_small := len(ids) <= PRODUCTS_AT_ONCE:
+        _place(services, catalog, ids, services.database.write, completes=True)
+    return is_small
 
 
 def _backlog(services: Services, name: str, limit: int | None = None) -> tuple[Catalog, list[str]]:
@@ -127,68 +131,35 @@ def _backlog(services: Services, name: str, limit: int | None = None) -> tuple[C
         catalog = find_catalog(connection, name)
         if catalog.dedupe is None:  # It has been deleted and made again.
             return catalog, []
-        return catalog, ids_changed_since(connection, catalog, catalog.clustered_to, limit)
+        return catalog, sorted(ids_changed_since(connection, catalog, catalog.clustered_to, limit))
 
 
-def _has_job(connection: Connection, catalog: Catalog, kind: str, state: JobState) -> bool:
-    return bool(list_jobs(connection, 1, kind=kind, state=state, subject=job_subject(catalog.name)))
-
-
-def _cluster_incrementally(
+@retrying
+def _place(
     services: Services,
     catalog: Catalog,
     ids: Sequence[str],
     transaction: Transaction,
     *,
     patient: bool = False,
-) -> bool:
-    """Fit these products into the clusters, scoring them outside any lock.
-
-    Return False, with nothing stored, if the clusters changed meanwhile.
-    """
+    completes: bool = False,
+) -> None:
+    """Take in these products of the backlog. `completes` says that they are the last."""
     with services.database.read() as connection:
-        catalog = refresh_catalog(connection, catalog)
-        new_listings, stale = _find_unclustered(connection, catalog, ids)
-    options = DedupeOptions.model_validate(catalog.dedupe or {})
-    retriever = services.indexes.retriever(catalog, patient=patient)
-    configured = catalog_resolver(services, catalog, options, "peers")
-    resolver = configured.resolver.with_retriever(retriever, peers=True)
-    edges = neighbour_edges(new_listings, retriever, resolver)
-    accepted = {id for edge in edges if edge.decision == "match" for id in (edge.one, edge.other)}
-    with services.database.read() as connection:
-        near = memberships(connection, catalog, accepted) | stale
-        stored = find_members(connection, catalog, sorted({each.cluster for each in near.values()}))
-    groups = extend_clusters(stored.values(), new_listings, edges, resolver, options.one_per_source)
-    changed = list(changed_clusters(groups, stale | _memberships_of(stored), catalog.last_cluster))
+        current = refresh_catalog(connection, catalog)
+        present = find_products(connection, current, ids, metadata=False)
+    intake = Intake(services, current, patient=patient)
+    intake.prepare([present[id] for id in ids if id in present and not present[id].cluster])
     with transaction() as connection:
-        locked = lock_catalog(connection, catalog)
-        if is_current := locked.cluster_revision == catalog.cluster_revision:
-            save_clusters(connection, locked, changed)
-    return is_current
+        intake.place(connection, lock_catalog(connection, catalog), ids)
+        if completes:
+            _mark_clustered(connection, catalog)
 
 
 def _mark_clustered(connection: Connection, catalog: Catalog) -> None:
     """Record that the clusters account for every write that `catalog` had when it was read."""
     locked = lock_catalog(connection, catalog)
     update_catalog(connection, locked, clustered_to=max(locked.clustered_to, catalog.revision))
-
-
-def _find_unclustered(
-    connection: Connection, catalog: Catalog, ids: Sequence[str]
-) -> tuple[list[Listing], dict[str, Membership]]:
-    """Return those of the products that have no cluster, and the memberships that are stale."""
-    present = find_products(connection, catalog, ids)
-    unclustered = sorted(id for id in ids if id not in present or not present[id].cluster)
-    new_listings = [present[id] for id in unclustered if id in present]
-    return new_listings, memberships(connection, catalog, unclustered)
-
-
-def _memberships_of(stored: Mapping[int, Sequence[Listing]]) -> dict[str, Membership]:
-    return {
-        listing.id: Membership(cluster, listing_fingerprint(listing))
-        for cluster, listings in stored.items()
-        for listing in listings
-    }
 
 
 def restore_cluster_batch(connection: Connection, locked: Catalog, labels: Corrections) -> bool:
@@ -239,12 +210,13 @@ def _find_returning(
         target, *others = {int(listing.cluster) for listing in same if listing.cluster} or {former}
         new_members = {listing.id for listing in members[target]} - {listing.id for listing in same}
         has_changed = others or new_members or target in returns
-        if returning and not has_changed and not _has_non_match_label(same, labels):
+        if returning and not has_changed and not are_labelled_apart(same, labels):
             returns[target] = returning
     return returns
 
 
-def _has_non_match_label(listings: Sequence[Listing], labels: Corrections) -> bool:
+def are_labelled_apart(listings: Sequence[Listing], labels: Corrections) -> bool:
+    """Say whether a label or a decision parts any two of these."""
     labelled = [each for each in listings if labels.mentions(each.product, each.id)]
     return any(
         labels.says(one.product, other.product, (one.id, other.id)) is False
@@ -265,7 +237,7 @@ def _save_with_returning(
     changed = []
     for id, staying in find_members(connection, catalog, returns.keys() | successors).items():
         if listings := sorted([*staying, *returns.get(id, ())], key=lambda each: each.id):
-            changed.append(StoredCluster(id, representative_name(listings), listings))
+            changed.append(named_cluster(id, listings))
         else:
             changed.append(StoredCluster(id, None, (), successors.get(id)))
     save_clusters(connection, refresh_catalog(connection, catalog), changed)

@@ -15,6 +15,7 @@ from app.storage.products import (
     RowValues,
     find_products,
     listing_content,
+    listing_fingerprint,
     listing_row,
     tombstone_row,
 )
@@ -25,6 +26,8 @@ from models.product import Listing
 
 # Always allowed: too few to tell a truncated file from a small shop's ordinary changes.
 FEW_REMOVALS = 5
+
+_OTHER_ID = "give it another id, such as one that starts with its source"
 
 
 class SourceConflictError(ConflictError):
@@ -41,7 +44,7 @@ class SourceTakeover(NamedTuple):
     owner: str | None
     writer: str | None
 
-    def refusal(self, count: int, ids_remedy: str) -> SourceConflictError:
+    def refusal(self, count: int = 1, ids_remedy: str = _OTHER_ID) -> SourceConflictError:
         """Build the error for `count` takeovers. `ids_remedy` says how to keep the ids apart."""
         others = f" So it is with {count:,} ids in all." if count > 1 else ""
         same = "If it is the same shop, give its `source`. " if self.writer is None else ""
@@ -52,36 +55,65 @@ class SourceTakeover(NamedTuple):
         )
 
 
-class PutOutcome(NamedTuple):
-    """The counts of added, replaced and unchanged products, and the takeovers left unwritten."""
+class ProductWrite(NamedTuple):
+    """A request's products, whose ids are distinct. `positions` gives each id's place in it.
 
-    counts: dict[str, int]
+    A takeover that is not allowed is left out, or with `all_or_nothing` refuses the whole write.
+    """
+
+    listings: Sequence[Listing]
+    positions: Mapping[str, int]
+    allow_takeover: bool
+    all_or_nothing: bool
+
+
+class PutPlan(NamedTuple):
+    """What a write does to the products that are `stored` now. Unchanged ones are left alone.
+
+    `accepted` has each product as it will be, in the request's order.
+    """
+
+    accepted: list[Listing]
+    changed: list[Listing]
+    stored: Mapping[str, Listing]
     takeovers: list[SourceTakeover]
 
+    def counts(self) -> dict[str, int]:
+        replaced = sum(listing.id in self.stored for listing in self.changed)
+        unchanged = len(self.accepted) - len(self.changed)
+        return {"added": len(self.changed) - replaced, "replaced": replaced, "unchanged": unchanged}
 
-def put_products(
-    connection: Connection, locked: Catalog, listings: Sequence[Listing], *, allow_takeover: bool
-) -> PutOutcome:
-    """Add or replace products, whose ids must be distinct.
+    def unclustered(self) -> list[Listing]:
+        """List the products that will have no cluster, being new, edited or not yet placed."""
+        clustered = {id: listing_fingerprint(e) for id, e in self.stored.items() if e.cluster}
+        return [
+            each
+            for each in self.accepted
+            if each.id not in clustered or clustered[each.id] != listing_fingerprint(each)
+        ]
 
-    Unchanged products are neither written nor indexed again. Without `allow_takeover`, each product
-    keeps its source.
-    """
-    stored = find_products(connection, locked, [listing.id for listing in listings])
-    outcome, rows = PutOutcome({"added": 0, "replaced": 0, "unchanged": 0}, []), []
-    for listing in listings:
-        if (present := stored.get(listing.id)) and not allow_takeover:
+    def publish(self, connection: Connection, locked: Catalog) -> Catalog:
+        return write_and_publish(connection, locked, list(map(listing_row, self.changed)))
+
+
+def plan_put(connection: Connection, catalog: Catalog, write: ProductWrite) -> PutPlan:
+    """Compare a write with what is stored. Without `allow_takeover`, products keep their source."""
+    stored = find_products(connection, catalog, [listing.id for listing in write.listings])
+    plan = PutPlan([], [], stored, [])
+    for listing in write.listings:
+        if (present := stored.get(listing.id)) and not write.allow_takeover:
             if takeover := find_takeover(present, listing):
-                outcome.takeovers.append(takeover)
+                plan.takeovers.append(takeover)
                 continue
             listing = listing._replace(source=listing.source or present.source)
-        if present and listing_content(present) == listing_content(listing):
-            outcome.counts["unchanged"] += 1
-        else:
-            outcome.counts["replaced" if present else "added"] += 1
-            rows.append(listing_row(listing))
-    write_and_publish(connection, locked, rows)
-    return outcome
+        plan.accepted.append(listing)
+        if not (present and listing_content(present) == listing_content(listing)):
+            plan.changed.append(listing)
+    if plan.takeovers and write.all_or_nothing:
+        error = plan.takeovers[0].refusal(len(plan.takeovers))
+        error.position = write.positions[plan.takeovers[0].id]
+        raise error
+    return plan
 
 
 def delete_products(connection: Connection, locked: Catalog, ids: Collection[str]) -> set[str]:

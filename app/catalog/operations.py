@@ -4,12 +4,15 @@ Each function owns its transaction, and whatever must follow the commit.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from shutil import copyfileobj
 from typing import Any, BinaryIO
 
 from app.catalog import cleanup, editing
-from app.catalog.clustering import update_clusters_after_write
-from app.catalog.editing import PutOutcome, SourceConflictError, SourceTakeover
+from app.catalog.clustering import start_clustering, update_clusters_after_write
+from app.catalog.editing import ProductWrite, PutPlan, SourceTakeover, plan_put
+from app.catalog.holding import PlacedOffer, describe_placements
+from app.catalog.intake import Intake, retrying
 from app.inference import choose_matcher
 from app.jobs.files import safe_name
 from app.services import Services
@@ -18,14 +21,13 @@ from app.storage.catalogs import (
     find_catalog,
     lock_catalog,
     lock_or_create,
+    read_catalog,
     update_catalog,
 )
+from models.errors import NotFoundError
 from models.files.options import ReadOptions
 from models.files.products import Preview, preview_file
 from models.files.scratch import scratch_folder
-from models.product import Listing
-
-_KEEP_BOTH = "give it another id, such as one that starts with its source"
 
 
 def put_catalog(services: Services, name: str, settings: Mapping[str, Any]) -> Catalog:
@@ -55,35 +57,53 @@ def delete_catalog(services: Services, name: str) -> None:
     services.indexes.remove(name)
 
 
-def put_products(
-    services: Services,
-    catalog: str,
-    listings: Sequence[Listing],
-    positions: Mapping[str, int],
-    *,
-    allow_takeover: bool,
-    all_or_nothing: bool,
-) -> PutOutcome:
-    """Add or replace products, creating the catalogue if need be, then update the clusters.
-
-    A takeover that is not allowed is left out. With `all_or_nothing` it undoes the whole write,
-    and the error gives the product's place in the request, which `positions` holds by id.
-    """
+def put_products(services: Services, name: str, write: ProductWrite) -> PutPlan:
+    """Add or replace products, creating the catalogue if need be, then update the clusters."""
     with services.database.write() as connection:
-        locked = lock_or_create(connection, catalog)
-        outcome = editing.put_products(connection, locked, listings, allow_takeover=allow_takeover)
-        if outcome.takeovers and all_or_nothing:
-            first = outcome.takeovers[0]
-            error = takeover_error(first, len(outcome.takeovers))
-            error.position = positions[first.id]
-            raise error
+        locked = lock_or_create(connection, name)
+        plan = plan_put(connection, locked, write)
+        plan.publish(connection, locked)
     update_clusters_after_write(services, locked)
-    return outcome
+    return plan
 
 
-def takeover_error(takeover: SourceTakeover, count: int = 1) -> SourceConflictError:
-    """Describe the first of `count` takeovers that `put_products` left out."""
-    return takeover.refusal(count, _KEEP_BOTH)
+@retrying
+def resolve_products(
+    services: Services, name: str, write: ProductWrite, *, dry_run: bool
+) -> tuple[list[PlacedOffer], list[SourceTakeover]]:
+    """Store products and place them in clusters, in one transaction. A dry run rolls it back."""
+    catalog = read_catalog(services.database, name) if dry_run else _clustered(services, name)
+    with services.database.read() as connection:
+        expected = plan_put(connection, catalog, write)
+    intake = Intake(services, catalog)
+    intake.prepare(expected.unclustered(), expected.changed)
+    with services.database.write() as connection:
+        before = start_clustering(connection, lock_catalog(connection, catalog))
+        plan = plan_put(connection, before, write)
+        locked = plan.publish(connection, before)
+        ids = dict.fromkeys(each.id for each in (*plan.unclustered(), *plan.changed))
+        intake.place(connection, locked, list(ids))
+        placed = describe_placements(connection, locked, [each.id for each in plan.accepted])
+        if dry_run:
+            connection.rollback()
+            return [each.before_cluster(before.last_cluster + 1) for each in placed], plan.takeovers
+        if is_up_to_date := before.clustered_to == before.revision:
+            update_catalog(connection, locked, clustered_to=locked.revision)
+    if not is_up_to_date:
+        update_clusters_after_write(services, locked)
+    return placed, plan.takeovers
+
+
+def _clustered(services: Services, name: str) -> Catalog:
+    """Read a catalogue that keeps clusters. Create it, or start to keep them, if need be."""
+    with suppress(NotFoundError):
+        if (catalog := read_catalog(services.database, name)).dedupe is not None:
+            return catalog
+    with services.database.write() as connection:
+        locked = editing.write_and_publish(connection, lock_or_create(connection, name), [])
+        locked = start_clustering(connection, locked)
+    update_clusters_after_write(services, locked)
+    return read_catalog(services.database, name)
 
 
 def delete_products(services: Services, catalog: str, ids: Sequence[str]) -> set[str]:

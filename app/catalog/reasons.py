@@ -11,9 +11,12 @@ from app.options import DedupeOptions
 from app.services import Services
 from app.storage.catalogs import Catalog, find_catalog
 from app.storage.cluster_lists import current_cluster_id
+from app.storage.corrections import Corrections
+from app.storage.decisions import ClusterDecision
 from app.storage.products import find_members, find_products
 from models.product import Listing
-from models.resolution.clusters import Edge, neighbour_edges
+from models.resolution.clusters import Edge
+from models.resolution.intake import NewcomerScorer
 
 # These bound the work and the answer for a cluster of any size.
 MAX_SCORED = 40
@@ -31,6 +34,7 @@ class MembershipReason(NamedTuple):
     kind: ReasonKind
     partner: str | None = None
     edge: Edge | None = None
+    decision: ClusterDecision | None = None
 
 
 class NearCluster(NamedTuple):
@@ -53,10 +57,12 @@ def explain_cluster(services: Services, name: str, cluster_id: int) -> ClusterRe
         cluster = current_cluster_id(connection, catalog, cluster_id)
         listings = find_members(connection, catalog, [cluster], metadata=False)[cluster]
     ids = {listing.id for listing in listings}
-    edges = _score_neighbours(services, catalog, listings[:MAX_SCORED])
+    labels = services.corrections.get(name)
+    scored = _score_neighbours(services, catalog, listings[:MAX_SCORED])
+    edges = [edge for edge in scored if not _is_decided(labels, edge)]
     ties = _best_edges(edge for edge in edges if {edge.one, edge.other} <= ids)
     reasons = [
-        _reason(listing.id, ties.get(listing.id), at < MAX_SCORED)
+        _or_merge(_reason(listing.id, ties.get(listing.id), at < MAX_SCORED), labels, ids)
         for at, listing in enumerate(listings)
     ]
     close = _best_edges(edge for edge in edges if edge.decision != "no_match")
@@ -72,10 +78,28 @@ def explain_cluster(services: Services, name: str, cluster_id: int) -> ClusterRe
 def _score_neighbours(
     services: Services, catalog: Catalog, listings: Sequence[Listing]
 ) -> list[Edge]:
+    """Score the listings as intake would, and keep the pairs that they are in."""
     options = DedupeOptions.model_validate(catalog.dedupe or {})
-    retriever = services.indexes.retriever(catalog)
-    resolver = catalog_resolver(services, catalog, options, "peers").resolver
-    return neighbour_edges(listings, retriever, resolver.with_retriever(retriever, peers=True))
+    configured = catalog_resolver(services, catalog, options, "peers")
+    for_searches = services.profiles.get(catalog, "offers", configured.fingerprint)
+    scorer, ids = NewcomerScorer(configured.resolver, for_searches), {each.id for each in listings}
+    edges = scorer.score(listings, services.indexes.retriever(catalog)).edges
+    return [edge for edge in edges if edge.one in ids or edge.other in ids]
+
+
+def _is_decided(labels: Corrections, edge: Edge) -> bool:
+    """Say whether the verdict only repeats a merge or a split, and so is no evidence of its own."""
+    return labels.decisions.between(edge.one, edge.other) is not None
+
+
+def _or_merge(own: MembershipReason, labels: Corrections, members: set[str]) -> MembershipReason:
+    """Name the merge that brought a product in. The largest group keeps its own matches."""
+    is_match = own.edge is not None and own.edge.decision == "match"
+    for partner, merge in labels.decisions.merged_with(own.product):
+        was_there = own.product in max((group.products for group in merge.groups), key=len)
+        if partner in members and not (was_there and is_match):
+            return MembershipReason(own.product, "decision", partner, decision=merge)
+    return own
 
 
 def _best_edges(edges: Iterable[Edge]) -> dict[str, Edge]:

@@ -17,8 +17,9 @@ class Catalog:
     """A catalogue's row at one moment.
 
     `revision` counts its writes, and `cluster_revision` the changes to its clusters. `dedupe` holds
-    the options of the last full run, and clusters account for writes up to `clustered_to`. It last
-    learnt from `learnt_size` products, and `unlearnt` have changed since.
+    the options of the last full run, and `clustered_with` a digest of those that were in force.
+    Clusters account for writes up to `clustered_to`. It last learnt from `learnt_size` products,
+    and `unlearnt` have changed since.
 
     Throughout `app`, a catalogue named `locked` is one whose row this transaction has locked.
     """
@@ -39,6 +40,7 @@ class Catalog:
     unlearnt: int
     glossary_revision: int
     source_ranking: list[str]
+    clustered_with: str | None
 
 
 _VISIBLE = select(catalogs).where(catalogs.c.revision > 0, catalogs.c.name.is_not(None))

@@ -1,23 +1,20 @@
 """Save a catalogue's clusters, keeping their ids stable across merges and splits."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, select
 
 from app.storage.catalogs import Catalog, update_catalog
-from app.storage.products import (
-    IDS_AT_ONCE,
-    RowValues,
-    listing_fingerprint,
-)
-from app.storage.tables import clusters, in_catalog, members
+from app.storage.placements import settle_joined
+from app.storage.price_lists import derived_columns
+from app.storage.products import IDS_AT_ONCE, RowValues, listing_fingerprint
+from app.storage.tables import clusters, in_catalog, members, sort_name, upsert_in_catalog
 from models.batches import batched
 from models.product import Listing
 from models.resolution.clusters import representative_name
-from models.store.database import upsert
 from models.store.tables import now
 
 Groups = Sequence[Sequence[Listing]]
@@ -39,6 +36,10 @@ class Membership(NamedTuple):
     fingerprint: str
 
 
+def named_cluster(id: int, listings: Sequence[Listing]) -> StoredCluster:
+    return StoredCluster(id, representative_name(listings), listings)
+
+
 def memberships(
     connection: Connection, catalog: Catalog, ids: Collection[str] | None = None
 ) -> dict[str, Membership]:
@@ -47,10 +48,42 @@ def memberships(
     They include those of products that have since changed or been deleted.
     """
     query = select(*members.c["product_id", "cluster_id", "fingerprint"])
-    if ids is not None:
-        query = query.where(members.c.product_id.in_(ids))
-    rows = connection.execute(query.where(in_catalog(members, catalog.id)))
-    return {product_id: Membership(*membership) for product_id, *membership in rows}
+    query = query.where(in_catalog(members, catalog.id))
+    some = (query.where(members.c.product_id.in_(own)) for own in batched(ids or (), IDS_AT_ONCE))
+    return {
+        product_id: Membership(*membership)
+        for each in ([query] if ids is None else some)
+        for product_id, *membership in connection.execute(each)
+    }
+
+
+def member_ids(connection: Connection, catalog: Catalog, cluster_ids: Iterable[int]) -> list[str]:
+    query = select(members.c.product_id).where(in_catalog(members, catalog.id))
+    return [
+        id
+        for batch in batched(cluster_ids, IDS_AT_ONCE)
+        for id in connection.scalars(query.where(members.c.cluster_id.in_(batch)))
+    ]
+
+
+def memberships_of(*groups: Iterable[Listing]) -> dict[str, Membership]:
+    """Give the memberships of those of these listings that were read with a cluster."""
+    return {
+        listing.id: Membership(int(listing.cluster), listing_fingerprint(listing))
+        for group in groups
+        for listing in group
+        if listing.cluster
+    }
+
+
+def cluster_sizes(connection: Connection, catalog: Catalog, ids: Iterable[int]) -> dict[int, int]:
+    """Count the products of these clusters. One that has ended has 0."""
+    query = select(*clusters.c["id", "size"]).where(in_catalog(clusters, catalog.id))
+    return {
+        id: size
+        for batch in batched(ids, IDS_AT_ONCE)
+        for id, size in connection.execute(query.where(clusters.c.id.in_(batch)))
+    }
 
 
 def save_clusters(
@@ -63,10 +96,10 @@ def save_clusters(
     for batch in batched((cluster.id for cluster in changed), IDS_AT_ONCE):
         ours = members.delete().where(in_catalog(members, locked.id))
         connection.execute(ours.where(members.c.cluster_id.in_(batch)))
-    _upsert_rows(
-        connection, members, locked, [row for each in changed for row in _member_rows(each)]
-    )
-    _upsert_rows(connection, clusters, locked, [_cluster_row(each, revision) for each in changed])
+    member_rows = [row for each in changed for row in _member_rows(locked, each)]
+    upsert_in_catalog(connection, members, locked.id, member_rows)
+    upsert_in_catalog(connection, clusters, locked.id, [_cluster_row(c, revision) for c in changed])
+    settle_joined(connection, locked, (cluster.listings for cluster in changed))
     last = max(locked.last_cluster, *(cluster.id for cluster in changed))
     update_catalog(connection, locked, cluster_revision=revision, last_cluster=last)
 
@@ -75,6 +108,7 @@ def _cluster_row(cluster: StoredCluster, revision: int) -> RowValues:
     return {
         "id": cluster.id,
         "name": cluster.name,
+        "sort_name": sort_name(cluster.name),
         "size": len(cluster.listings),
         "merged_into": cluster.merged_into,
         "revision": revision,
@@ -82,20 +116,11 @@ def _cluster_row(cluster: StoredCluster, revision: int) -> RowValues:
     }
 
 
-def _member_rows(cluster: StoredCluster) -> Iterator[RowValues]:
+def _member_rows(catalog: Catalog, cluster: StoredCluster) -> Iterator[RowValues]:
+    derived = derived_columns(catalog, cluster.listings)
     for listing in cluster.listings:
-        fingerprint = listing_fingerprint(listing)
-        yield {"product_id": listing.id, "cluster_id": cluster.id, "fingerprint": fingerprint}
-
-
-def _upsert_rows(
-    connection: Connection, table: Table, catalog: Catalog, rows: Sequence[RowValues]
-) -> None:
-    if rows:
-        insert = upsert(connection, table)
-        new_values = {name: insert.excluded[name] for name in rows[0]}
-        statement = insert.on_conflict_do_update(index_elements=table.primary_key, set_=new_values)
-        connection.execute(statement, [row | {"catalog_id": catalog.id} for row in rows])
+        row = {"product_id": listing.id, "cluster_id": cluster.id, **derived[listing.id]}
+        yield row | {"fingerprint": listing_fingerprint(listing)}
 
 
 def changed_clusters(
@@ -113,11 +138,18 @@ def changed_clusters(
     sizes = Counter(membership.cluster for membership in previous.values())
     for cluster, group in zip(ids, groups, strict=True):
         if len(group) != sizes[cluster] or not _were_all_in(cluster, group, previous):
-            yield StoredCluster(cluster, representative_name(group), group)
+            yield named_cluster(cluster, group)
     for ended in sorted(sizes.keys() - set(ids)):
         yield StoredCluster(
             ended, None, (), ids[successors[ended]] if ended in successors else None
         )
+
+
+def is_stored_as(groups: Groups, previous: Mapping[str, Membership]) -> bool:
+    """Say whether the groups are one cluster, and exactly these memberships are that cluster."""
+    if len(groups) != 1 or len(groups[0]) != len(previous):
+        return False
+    return _were_all_in(next(iter(previous.values())).cluster, groups[0], previous)
 
 
 def _find_successors(groups: Groups, previous: Mapping[str, Membership]) -> dict[int, int]:

@@ -1,4 +1,4 @@
-"""Corrections: feedback labels indexed so that they overrule the model, and their cache.
+"""Corrections: labels and decisions, indexed so that they overrule the model, and their cache.
 
 A pair that has no label costs one dictionary look-up.
 """
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from app.storage.decisions import ClusterDecision, DecisionIndex
 from app.storage.labels import (
     FeedbackLabel,
     feedback_labels,
@@ -27,7 +28,10 @@ from models.store.database import Database
 DECISIVE_WEIGHT = 100.0
 MAX_CATALOGS = 64
 
+Ruling = FeedbackLabel | ClusterDecision
+
 _REVISION = select(feedback_revision.c.revision)
+_NO_DECISIONS = DecisionIndex()
 
 
 class _Side(NamedTuple):
@@ -52,12 +56,14 @@ class _Entry(NamedTuple):
 class Corrections:
     """An immutable index of labels, which implements the resolver's `LabelLookup` protocol.
 
-    Of two `labels` that cover one pair, the earlier in the list decides.
+    Of two `labels` that cover one pair, the earlier in the list decides. A catalogue's also has its
+    `decisions`, and the feedback `revision` that it was read at.
     """
 
     def __init__(self, labels: Iterable[FeedbackLabel] = ()) -> None:
         self._entries: dict[str, dict[str, list[_Entry]]] = {}
         self._general: Corrections | None = None
+        self.decisions, self.revision = _NO_DECISIONS, 0
         for label in labels:
             left, right = map(_Side, label.ids, label.pair[:2])
             for one, other in ((left, right), (right, left)):
@@ -71,6 +77,11 @@ class Corrections:
         both = copy(self)
         both._general = general
         return both if self._entries else general
+
+    def with_decisions(self, decisions: DecisionIndex, revision: int) -> "Corrections":
+        both = copy(self)
+        both.decisions, both.revision = decisions, revision
+        return both
 
     def extended(self, labels: Iterable[FeedbackLabel]) -> "Corrections":
         """Return a copy with more labels, in order of rank. Requests may be using the original."""
@@ -107,21 +118,28 @@ class Corrections:
         own = min(filter(None, found), key=_rank, default=None)
         return own or (self._general.label_of(left, right, ids) if self._general else None)
 
-    def says(self, left: Product, right: Product, ids: Ids = NO_IDS) -> bool | None:
-        """Say whether the pair is labelled as a match, or None if it has no label."""
+    def ruling(self, left: Product, right: Product, ids: Ids = NO_IDS) -> Ruling | None:
+        """Find the label or decision that holds for a pair: of a catalogue's own, the later."""
         label = self.label_of(left, right, ids)
-        return label.pair.match if label else None
+        decision = self.decisions.between(*ids) if self.decisions.by_id else None
+        is_outranked = not decision or (label and label.catalog and label.id > decision.id)
+        return label if is_outranked else decision
+
+    def says(self, left: Product, right: Product, ids: Ids = NO_IDS) -> bool | None:
+        """Say whether people have called the pair a match, or None if they have not spoken."""
+        ruling = self.ruling(left, right, ids)
+        return says_match(ruling) if ruling else None
 
     def mentions(self, product: Product, id: str | None = None) -> bool:
-        """Say whether any label has this product's name or id."""
-        if not self._entries:
-            return False
+        """Say whether any label has this product's name or id, or any decision its id."""
+        if (is_decided := self.decisions.binds(id)) or not self._entries:
+            return is_decided
         is_own = any(key in self._entries for key in _Side(id, product).index_keys())
         return is_own or (self._general is not None and self._general.mentions(product))
 
     def binds(self, id: str) -> bool:
-        """Say whether any label names the stored product with this id."""
-        return f"\0{id}" in self._entries
+        """Say whether any label or decision names the stored product with this id."""
+        return f"\0{id}" in self._entries or self.decisions.binds(id)
 
     def partners(self, product: Product) -> Iterator[Product]:
         """Yield the products without an id that are labelled as matching this one."""
@@ -130,8 +148,11 @@ class Corrections:
         )
 
     def partner_ids(self, product: Product, id: str | None) -> Iterator[str]:
-        """Yield the ids of the stored products that are labelled as matching this one."""
-        return (other.id for other in self._matching_sides(_Side(id, product)) if other.id)
+        """Yield the ids of the stored products that a label or a merge has joined this one to."""
+        yield from (other.id for other in self._matching_sides(_Side(id, product)) if other.id)
+        for other, merge in self.decisions.merged_with(id):
+            if self.ruling(product, product, (id, other)) is merge:
+                yield other
 
     def apply(
         self,
@@ -139,11 +160,11 @@ class Corrections:
         verdicts: list[Verdict],
         ids: Sequence[Ids] = (),
     ) -> list[Verdict]:
-        """Replace the verdict of each labelled pair with the label's."""
-        if not self._entries:
+        """Replace the verdict of each labelled pair with the label's or the decision's."""
+        if not (self._entries or self.decisions.by_id):
             return verdicts
         return [
-            _corrected(verdict, label) if (label := self.label_of(*pair, stored)) else verdict
+            _corrected(verdict, ruling) if (ruling := self.ruling(*pair, stored)) else verdict
             for pair, verdict, stored in zip(
                 pairs, verdicts, ids or [NO_IDS] * len(pairs), strict=True
             )
@@ -158,9 +179,13 @@ class Corrections:
                         ids = side.id, other.id
                         if (
                             label.pair.match
-                            and self.label_of(side.product, other.product, ids) is label
+                            and self.ruling(side.product, other.product, ids) is label
                         ):
                             yield other
+
+
+def says_match(ruling: Ruling) -> bool:
+    return ruling.match if isinstance(ruling, ClusterDecision) else ruling.pair.match
 
 
 def _rank(label: FeedbackLabel) -> tuple[bool, int]:
@@ -199,27 +224,33 @@ def _covers(labelled: Product, product: Product) -> bool:
     )
 
 
-def _corrected(verdict: Verdict, label: FeedbackLabel) -> Verdict:
-    evidence = None if verdict.evidence is None else (_evidence(label),)
-    if label.pair.match:
+def _corrected(verdict: Verdict, ruling: Ruling) -> Verdict:
+    evidence = None if verdict.evidence is None else (_evidence(ruling),)
+    if says_match(ruling):
         return Verdict(1.0, "match", True, "feedback", (), evidence)
     return Verdict(0.0, "no_match", False, "feedback", verdict.conflicts, evidence)
 
 
-def _evidence(label: FeedbackLabel) -> Evidence:
-    sign, claim = (1, "the same item") if label.pair.match else (-1, "different items")
+def _evidence(ruling: Ruling) -> Evidence:
+    sign, claim = (1, "the same item") if says_match(ruling) else (-1, "different items")
+    kind = "Decision" if isinstance(ruling, ClusterDecision) else "Label"
     return Evidence(
-        "feedback", sign * DECISIVE_WEIGHT, f"Label {label.id} says that these are {claim}."
+        "feedback", sign * DECISIVE_WEIGHT, f"{kind} {ruling.id} says that these are {claim}."
     )
 
 
 class _CachedLabels(NamedTuple):
-    revision: int | None
+    revision: int
     corrections: Corrections
     labels: dict[int, FeedbackLabel]  # By id, oldest first.
+    decisions: DecisionIndex
+
+    def over(self, general: "_CachedLabels") -> Corrections:
+        both = self.corrections.with_fallback(general.corrections)
+        return both.with_decisions(self.decisions, self.revision)
 
 
-_NO_LABELS = _CachedLabels(None, Corrections(), {})
+_NO_LABELS = _CachedLabels(-1, Corrections(), {}, _NO_DECISIONS)
 
 
 class CorrectionCache:
@@ -238,44 +269,63 @@ class CorrectionCache:
         """Return a catalogue's corrections over the general ones, of which all share one copy."""
         scopes = dict.fromkeys([None, catalog])
         try:
-            revision = self._database.quick_read(lambda connection: connection.scalar(_REVISION))
+            revision = self._database.quick_read(_read_revision)
             general, *own = (self._current(scope, revision) for scope in scopes)
         except UnavailableError:
             if not scopes.keys() <= (last := self._cached.copy()).keys():
                 raise
             general, *own = (last[scope] for scope in scopes)
-        return own[0].corrections.with_fallback(general.corrections) if own else general.corrections
+        return own[0].over(general) if own else general.corrections
 
-    def _current(self, catalog: str | None, revision: int | None) -> _CachedLabels:
+    def current(self, connection: Connection, catalog: str) -> Corrections:
+        """Return what `get` would, as a transaction sees it. Nothing is kept, since it may fail."""
+        revision = _read_revision(connection)
+        general, own = (
+            _updated(connection, scope, revision, self._cached.get(scope, _NO_LABELS))
+            for scope in (None, catalog)
+        )
+        return own.over(general)
+
+    def _current(self, catalog: str | None, revision: int) -> _CachedLabels:
         cached = self._cached.get(catalog)
         return (
             cached if cached and cached.revision == revision else self._refresh(catalog, revision)
         )
 
-    def _refresh(self, catalog: str | None, revision: int | None) -> _CachedLabels:
+    def _refresh(self, catalog: str | None, revision: int) -> _CachedLabels:
         with self._lock:  # Requests that arrive together share one load.
-            cached = self._cached.get(catalog)
-            if not cached or cached.revision != revision:
-                cached = self._cached[catalog] = self._load(catalog, revision, cached or _NO_LABELS)
+            cached = self._cached.get(catalog, _NO_LABELS)
+            if cached.revision != revision:
+                with self._database.read() as connection:
+                    cached = self._cached[catalog] = _updated(connection, catalog, revision, cached)
             if len(self._cached) > MAX_CATALOGS:
                 del self._cached[next(filter(None, self._cached))]
             return cached
 
-    def _load(
-        self, catalog: str | None, revision: int | None, cached: _CachedLabels
-    ) -> _CachedLabels:
-        """Update the cached labels. Ids only rise, so it reads only new labels and missing ids."""
-        in_scope = feedback_labels.c.catalog == catalog
-        is_new = feedback_labels.c.id > next(reversed(cached.labels), 0)
-        with self._database.read() as connection:
-            gone = _withdrawn_ids(connection, in_scope & ~is_new, cached.labels)
-            new = find_labels(connection, in_scope & is_new)
-        if not (gone or new):
-            return cached._replace(revision=revision)
-        corrections, labels = cached.corrections, cached.labels | {label.id: label for label in new}
+
+def _read_revision(connection: Connection) -> int:
+    return int(connection.execute(_REVISION).scalar_one())
+
+
+def _updated(
+    connection: Connection, catalog: str | None, revision: int, cached: _CachedLabels
+) -> _CachedLabels:
+    """Update cached labels. Ids only rise, so it reads only new labels and missing ids."""
+    if cached.revision == revision:
+        return cached
+    in_scope = feedback_labels.c.catalog == catalog
+    is_new = feedback_labels.c.id > next(reversed(cached.labels), 0)
+    gone = _withdrawn_ids(connection, in_scope & ~is_new, cached.labels)
+    new = find_labels(connection, in_scope & is_new)
+    _, corrections, labels, decisions = cached
+    if gone or new:
+        labels = labels | {label.id: label for label in new}
         if gone:
             corrections = corrections.without([labels.pop(id) for id in gone])
-        return _CachedLabels(revision, corrections.extended(new), labels)
+        corrections = corrections.extended(new)
+    if catalog is not None:
+        decisions = decisions.updated(connection, catalog, cached.revision)
+    return _CachedLabels(revision, corrections, labels, decisions)
 
 
 def _withdrawn_ids(

@@ -9,6 +9,7 @@ that are quadratic in a million. For the same reason the indexes that serve look
 partial: a query that does not ask for one cannot be planned with it.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -18,6 +19,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
+    Connection,
     Double,
     FromClause,
     Index,
@@ -33,6 +35,7 @@ from sqlalchemy import (
 )
 
 from models.retrieval.terms import MAX_CODE_LENGTH, unaccented
+from models.store.database import upsert
 from models.store.tables import UtcDateTime, metadata
 
 # Compared byte by byte, so that both databases page in the same order.
@@ -68,6 +71,7 @@ catalogs = Table(
     Column("unlearnt", BigInteger, nullable=False, server_default="0"),
     Column("glossary_revision", BigInteger, nullable=False, server_default="0"),
     Column("source_ranking", JSON, nullable=False, server_default="[]"),
+    Column("clustered_with", Text),
 )
 
 writes = Table(
@@ -157,8 +161,7 @@ members = Table(
     ),
 )
 
-# What intake did with a product, which holds while it has this fingerprint. Only one that is held
-# has a `priority`. If a label settled it, `left_behind` is the cluster that it had until then.
+# What intake did with a product. Only one that is held has a `priority`.
 placements = Table(
     "catalog_placements",
     metadata,
@@ -168,17 +171,20 @@ placements = Table(
     Column("outcome", Text, nullable=False),
     Column("candidates", JSON, nullable=False),
     Column("priority", Double),
-    Column("label_id", BigInteger),
-    Column("left_behind", JSON(none_as_null=True)),
+    Column("rejected", JSON, nullable=False),
+    Column("settled_by", BigInteger),
+    Column("left_behind", JSON, nullable=False),
     Index(None, "catalog_id", "priority", "product_id"),
 )
 
 # Decisions and labels draw their ids from one counter, so the later of any two has the higher id.
+# `revision` is that counter at the row's last change.
 decisions = Table(
     "catalog_decisions",
     metadata,
     Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("catalog", Text, nullable=False, index=True),
+    Column("revision", BigInteger, nullable=False),
     Column("kind", Text, nullable=False),
     Column("groups", JSON, nullable=False),
     Column("author", Text),
@@ -254,6 +260,17 @@ def in_catalog(table: FromClause, catalog_id: int | BindParameter[int]) -> Colum
     The subquery hides the id from the planner, which then expects a catalogue of average size.
     """
     return table.c.catalog_id == select(cast(catalog_id, BigInteger)).scalar_subquery()
+
+
+def upsert_in_catalog(
+    connection: Connection, table: Table, catalog_id: int, rows: Sequence[dict[str, Any]]
+) -> None:
+    """Insert rows of one catalogue, replacing those with the same key."""
+    if rows:
+        insert = upsert(connection, table)
+        new_values = {name: insert.excluded[name] for name in rows[0]}
+        statement = insert.on_conflict_do_update(index_elements=table.primary_key, set_=new_values)
+        connection.execute(statement, [row | {"catalog_id": catalog_id} for row in rows])
 
 
 def in_write(table: FromClause, write_id: int) -> ColumnElement[bool]:

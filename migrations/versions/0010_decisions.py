@@ -17,6 +17,7 @@ def upgrade() -> None:
     op.add_column(
         "catalogs", sa.Column("source_ranking", sa.JSON, nullable=False, server_default="[]")
     )
+    op.add_column("catalogs", sa.Column("clustered_with", sa.Text))
     op.create_table(
         "catalog_glossaries",
         sa.Column("catalog_id", sa.BigInteger, primary_key=True, autoincrement=False),
@@ -26,6 +27,7 @@ def upgrade() -> None:
         "catalog_decisions",
         sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
         sa.Column("catalog", sa.Text, nullable=False, index=True),
+        sa.Column("revision", sa.BigInteger, nullable=False),
         sa.Column("kind", sa.Text, nullable=False),
         sa.Column("groups", sa.JSON, nullable=False),
         sa.Column("author", sa.Text),
@@ -40,7 +42,8 @@ def upgrade() -> None:
         sa.Column("outcome", sa.Text, nullable=False),
         sa.Column("candidates", sa.JSON, nullable=False),
         sa.Column("priority", sa.Double),
-        sa.Column("label_id", sa.BigInteger),
-        sa.Column("left_behind", sa.JSON),
+        sa.Column("rejected", sa.JSON, nullable=False),
+        sa.Column("settled_by", sa.BigInteger),
+        sa.Column("left_behind", sa.JSON, nullable=False),
     )
     op.create_index(None, "catalog_placements", ["catalog_id", "priority", "product_id"])

@@ -1,11 +1,11 @@
-"""De-duplicate listings into clusters, extend existing clusters, and name and tabulate them.
+"""De-duplicate listings into clusters, and name and tabulate them.
 
 Each listing is scored against its nearest neighbours. Groups are then merged along the accepted
 pairs, strongest first, as long as the two groups agree as a whole.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from itertools import product as cross
 from typing import NamedTuple
 
@@ -18,8 +18,7 @@ from models.resolution.pairs import PairClassifier
 from models.resolution.policy import Hit
 from models.resolution.resolver import Resolver
 from models.resolution.runs import ResolutionRun, hide_barcodes, resolve_offers
-from models.resolution.screening import retrieve_neighbours
-from models.retrieval.index import Retriever, build_retriever
+from models.retrieval.index import build_retriever
 
 # An accepted pair joins two groups only if the mean score between them is at least this.
 MIN_AFFINITY = 0.6
@@ -48,6 +47,11 @@ class Edge(NamedTuple):
     def priority(self) -> float:
         """The order of merging: labels first, then barcodes, then by score."""
         return self.score + _PRECEDENCE.get(self.reason, 0)
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether the pair is accepted or in doubt."""
+        return self.decision != "no_match"
 
 
 def edges_of(offer: Listing, hits: Iterable[Hit]) -> Iterator[Edge]:
@@ -80,7 +84,7 @@ def find_edges(ranked: Iterable[tuple[Listing, Sequence[Hit]]], resolver: Resolv
 class PartialCluster:
     """A cluster in the making. Of its listings, the `scored` ones have edges of their own.
 
-    A `settled` group is a stored cluster: newcomers may join it, but two of them stay apart.
+    A `settled` group is a stored cluster that has gained nothing, and two of those stay apart.
     `expected` is how many of its pairs are right, by the scores that joined them.
     """
 
@@ -94,7 +98,7 @@ class PartialCluster:
         self.expected += other.expected + chance * len(self.listings) * len(other.listings)
         self.listings += other.listings
         self.scored += other.scored
-        self.settled |= other.settled
+        self.settled &= other.settled
 
     def sources(self) -> set[str]:
         return {listing.source for listing in self.listings if listing.source is not None}
@@ -103,64 +107,99 @@ class PartialCluster:
 class ClusterMerger:
     """Greedy agglomerative clustering, which changes the given groups in place.
 
-    Only groups that an accepted pair joins are ever compared.
+    Only groups that an accepted pair joins are ever compared. `searched` are the listings whose
+    neighbours were sought, if not all were.
     """
 
     def __init__(
-        self, groups: Iterable[PartialCluster], resolver: Resolver, one_per_source: bool
+        self,
+        groups: Iterable[PartialCluster],
+        resolver: Resolver,
+        one_per_source: bool,
+        searched: Container[str] | None = None,
     ) -> None:
         self._resolver = resolver
         self._one_per_source = one_per_source
         self._group_of = {listing.id: group for group in groups for listing in group.listings}
+        self._searched = self._group_of if searched is None else searched
         self._edges: dict[str, dict[str, Edge]] = {id: {} for id in self._group_of}
+        labels, groups = resolver.classifier.labels, dict.fromkeys(self._group_of.values())
+        # The listings that people have spoken of, each with the ids that they have joined it to.
+        self._partners = {
+            each.id: set(labels.partner_ids(each.product, each.id)) if each.stored else set()
+            for group in groups
+            for each in group.scored
+            if labels.mentions(each.product, each.stored_id)
+        }
 
     def merge(
-        self, edges: Iterable[Edge], report: ProgressCallback = ignore_progress
+        self,
+        edges: Iterable[Edge],
+        report: ProgressCallback = ignore_progress,
+        keeps: Callable[[Edge], bool] = lambda _: False,
     ) -> list[PartialCluster]:
-        """Merge along the accepted edges, ignoring any to a listing that is in no group."""
-        accepted = []
-        for edge in edges:
-            if edge.one in self._edges and edge.other in self._edges:
-                self._edges[edge.one][edge.other] = self._edges[edge.other][edge.one] = edge
-                accepted += [edge] * (edge.decision == "match")
-        accepted.sort(key=lambda edge: (-edge.priority, edge.one, edge.other))
+        """Merge what people have joined, and then along the accepted edges, strongest first.
+
+        Before that come the edges that it `keeps`, which need no affinity. An edge to a listing
+        that is in no group is ignored.
+        """
+        known = [each for each in edges if each.one in self._edges and each.other in self._edges]
+        for edge in known:
+            self._edges[edge.one][edge.other] = self._edges[edge.other][edge.one] = edge
+        for edge in _strongest_first(filter(keeps, known)):
+            self._try_merge(edge, min_affinity=0)
+        for id, partners in sorted(self._partners.items()):
+            for partner in sorted(partners & self._group_of.keys()):
+                self._try_merge(Edge(id, partner, 1.0, "match", "feedback"), by_id=True)
+        accepted = _strongest_first(edge for edge in known if edge.decision == "match")
         for edge in track_progress(accepted, "merging", report):
             self._try_merge(edge)
         return list(dict.fromkeys(self._group_of.values()))
 
-    def _try_merge(self, edge: Edge) -> None:
-        groups = self._group_of[edge.one], self._group_of[edge.other]
-        small, large = sorted(groups, key=lambda group: len(group.listings))
-        if small is large:
+    def _try_merge(
+        self, edge: Edge, min_affinity: float = MIN_AFFINITY, *, by_id: bool = False
+    ) -> None:
+        """Join an edge's two groups if all agrees. People who joined them `by_id` overrule most."""
+        ends = sorted(edge[:2], key=lambda id: len(self._group_of[id].listings))
+        small, large = (self._group_of[id] for id in ends)
+        if small is large or (small.settled and large.settled):
             return
-        chance = 1.0 if edge.reason in _PRECEDENCE else self._affinity(small, large)
-        if chance >= MIN_AFFINITY and self._allows(small, large, edge.reason):
+        ours, theirs = map(self._speakers, ends)
+        chance = 1.0 if edge.reason in _PRECEDENCE else self._affinity(ours, theirs)
+        if chance < min_affinity or self._are_labelled_apart(small, large):
+            return
+        if self._one_per_source and not (by_id or small.sources().isdisjoint(large.sources())):
+            return
+        is_large = len(ours) + len(theirs) > _LARGE_GROUP
+        if edge.reason == "feedback" or not any(
+            self._are_apart(*pair, is_large) for pair in cross(ours, theirs)
+        ):
             large.absorb(small, chance)
             self._group_of.update((listing.id, large) for listing in small.listings)
 
-    def _affinity(self, one: PartialCluster, other: PartialCluster) -> float:
-        """Average the scores between two groups. An expected edge that is missing counts 0."""
-        scores = [
-            edge.score
-            for listing in one.scored
-            for id, edge in self._edges[listing.id].items()
-            if self._group_of[id] is other
-        ]
-        few, many = sorted([len(one.scored), len(other.scored)])
-        expected = few * min(many, _EXPECTED_EDGES)
-        return sum(scores) / max(len(scores), expected)
+    def _speakers(self, id: str) -> list[Listing]:
+        """List the members that speak for a listing's group: as a rule, all that were scored.
 
-    def _allows(self, one: PartialCluster, other: PartialCluster, reason: Reason) -> bool:
-        """Whether a match for this `reason` may join them. Only a label overrules a label."""
-        if one.settled and other.settled:
-            return False
-        if self._one_per_source and not one.sources().isdisjoint(other.sources()):
-            return False
-        pairs = cross(one.scored, other.scored)
-        if reason == "feedback":
-            return all(self._resolver.classifier.label_of(*pair) is not False for pair in pairs)
-        is_large = len(one.scored) + len(other.scored) > _LARGE_GROUP
-        return not any(self._are_apart(*pair, is_large) for pair in pairs)
+        People may have joined unlike names, and no newcomer could agree with them all. There only
+        the listing and those that resemble it count.
+        """
+        group, own = self._group_of[id], self._edges[id]
+        partners = (p for each in group.scored for p in self._partners.get(each.id, ()))
+        if not (self._partners and any(self._group_of.get(p) is group for p in partners)):
+            return group.scored
+        alike = {to for to, edge in own.items() if edge.is_plausible and edge.reason != "feedback"}
+        return [each for each in group.scored if each.id == id or each.id in alike]
+
+    def _affinity(self, ours: Sequence[Listing], theirs: Sequence[Listing]) -> float:
+        """Average the scores between two groups. An expected edge that is missing counts 0."""
+        ids = {listing.id for listing in theirs}
+        scores = [e.score for each in ours for id, e in self._edges[each.id].items() if id in ids]
+        few, many = sorted(sum(e.id in self._searched for e in own) or 1 for own in (ours, theirs))
+        return sum(scores) / max(len(scores), few * min(many, _EXPECTED_EDGES))
+
+    def _are_labelled_apart(self, *groups: PartialCluster) -> bool:
+        labelled = ([each for each in own.scored if each.id in self._partners] for own in groups)
+        return any(self._resolver.classifier.label_of(*pair) is False for pair in cross(*labelled))
 
     def _are_apart(self, one: Listing, other: Listing, is_large: bool) -> bool:
         if edge := self._edges[one.id].get(other.id):
@@ -169,6 +208,10 @@ class ClusterMerger:
         if is_large and classifier.known_match(one, other):
             return False
         return classifier.cannot_link(one, other, self._resolver.profile.calibration.tolerated)
+
+
+def _strongest_first(edges: Iterable[Edge]) -> list[Edge]:
+    return sorted(edges, key=lambda edge: (-edge.priority, edge.one, edge.other))
 
 
 class Clustering(NamedTuple):
@@ -193,7 +236,7 @@ class Clustering(NamedTuple):
         uncertain: dict[frozenset[int], tuple[Listing, Listing, Edge]] = {}
         for edge in sorted(self.edges, key=lambda edge: (-edge.score, edge)):
             (one, here), (other, there) = listings[edge.one], listings[edge.other]
-            if edge.decision != "no_match" and here != there:
+            if edge.is_plausible and here != there:
                 uncertain.setdefault(frozenset([here, there]), (one, other, edge))
         return list(uncertain.values())
 
@@ -251,33 +294,6 @@ def group_exact_duplicates(
 def exact_duplicate_key(listing: Listing) -> Hashable:
     """Key a listing by its product and description, as only that may tell two editions apart."""
     return listing.product.identity(), listing.product.description
-
-
-def neighbour_edges(
-    newcomers: Sequence[Listing], retriever: Retriever, resolver: Resolver
-) -> list[Edge]:
-    """Score newcomers against their nearest neighbours.
-
-    The retriever must hold the newcomers too, and `resolver` be bound to it by `with_retriever`.
-    """
-    searches = retrieve_neighbours(newcomers, retriever, resolver.classifier)
-    shortlists = resolver.screener.shortlists(searches, resolver.profile.habits)
-    return find_edges(zip(newcomers, resolver.rank(shortlists), strict=True), resolver)
-
-
-def extend_clusters(
-    clusters: Iterable[Sequence[Listing]],
-    newcomers: Iterable[Listing],
-    edges: Iterable[Edge],
-    resolver: Resolver,
-    one_per_source: bool,
-) -> list[list[Listing]]:
-    """Add newcomers to the clusters, or group them with each other. No two clusters merge."""
-    groups = [PartialCluster(listings, settled=True) for listings in clusters]
-    groups += [PartialCluster([listing]) for listing in newcomers]
-    return [
-        group.listings for group in ClusterMerger(groups, resolver, one_per_source).merge(edges)
-    ]
 
 
 def representative_name(listings: Sequence[Listing]) -> str:

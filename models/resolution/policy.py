@@ -1,6 +1,6 @@
 """The policy: turn a wanted precision into thresholds, and scored candidates into a decision.
 
-Search, link and dedupe all decide by it.
+Search, link, dedupe and intake all decide by it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -179,12 +179,34 @@ def contenders(hits: Sequence[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.verdict.decision != "no_match"]
 
 
+def contested_matches(hits: Sequence[Hit], are_different: IsSameItem) -> list[Hit]:
+    """Find the accepted hits that do not clearly lead a rival which is another item.
+
+    Where an offer may join several hits, each must stand as `decide_offer` asks of the best. What
+    people have joined to the offer is no rival, since they may join unlike names.
+    """
+    leading = [hit for hit in contenders(hits) if hit.verdict.reason != "feedback"]
+    return [
+        hit
+        for hit in leading
+        if hit.verdict.decision == "match" and hit.verdict.reason == "score"
+        if any(
+            are_different(hit.listing, rival.listing)
+            for rival in leading
+            if rival is not hit and _is_close(hit, rival)
+        )
+    ]
+
+
+def _is_close(hit: Hit, rival: Hit) -> bool:
+    margin = VARIANT_MARGIN if rival.verdict.decision == "match" else TIE_MARGIN
+    return hit.strength - rival.strength < margin
+
+
 def _ties(best: Hit, rival: Hit, is_same_item: IsSameItem) -> bool:
-    margin = best.strength - rival.strength
-    if margin < TIE_MARGIN:
+    if best.strength - rival.strength < TIE_MARGIN:
         return not is_same_item(best.listing, rival.listing)
-    is_close = margin < VARIANT_MARGIN and rival.verdict.decision == "match"
-    is_contested = is_close or _have_same_name(best, rival)
+    is_contested = _is_close(best, rival) or _have_same_name(best, rival)
     return is_contested and is_same_item(best.listing, rival.listing) is False
 
 

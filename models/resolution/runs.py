@@ -23,6 +23,7 @@ from models.context.comparison import RetrievalResult
 from models.context.habits import CatalogueParameters
 from models.context.network import CrossFittedScorer, cross_fit_scorer, fit_calibration
 from models.context.profile import Calibration, CatalogueProfile
+from models.matching.glossary import GlossaryConflict
 from models.names.kinds import ConflictKind
 from models.product import Listing
 from models.resolution.pairs import without_barcodes
@@ -255,6 +256,7 @@ def _tolerated_conflicts(
         (each.pair_verdict.conflicts[0].kind, is_same)
         for each, is_same in zip(candidates, truth.tolist(), strict=True)
         if len(each.pair_verdict.conflicts) == 1 and each.screened > -1
+        if not isinstance(each.pair_verdict.conflicts[0], GlossaryConflict)
     )
     return tuple(
         sorted(

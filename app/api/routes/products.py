@@ -1,6 +1,5 @@
 """Routes that put, list and delete the products of a catalogue."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -12,7 +11,6 @@ from app.api.dependencies import CatalogName, PageDep, Pagination, ServicesDep
 from app.api.lists import LookupText, offset_after, paginate_by_offset
 from app.api.routing import json_response, make_router
 from app.api.schemas.products import (
-    CheckedProducts,
     DeleteAnswer,
     DeleteRequest,
     ProductBody,
@@ -22,9 +20,8 @@ from app.api.schemas.products import (
     PutRequest,
     product_body,
 )
-from app.api.schemas.validation import ItemError, check_batch_size, check_items
+from app.api.schemas.validation import check_batch_size, check_items
 from app.catalog import browsing, operations
-from app.catalog.editing import SourceTakeover
 from app.services import Services
 from app.storage import products
 from app.storage.catalogs import find_catalog
@@ -47,31 +44,8 @@ def put_products(services: ServicesDep, catalog: CatalogName, request: PutReques
     """Add products, or replace those with the same ids. This creates the catalogue if need be."""
     check_batch_size(request.products, "products", services.settings.max_batch_products)
     checked = request.check(services.settings.max_metadata_bytes)
-    counts, takeovers = operations.put_products(
-        services,
-        catalog,
-        checked.listings,
-        checked.positions,
-        allow_takeover=request.allow_takeover,
-        all_or_nothing=request.on_error == "refuse",
-    )
-    return json_response({**counts, **_failures_and_warnings(checked, takeovers)})
-
-
-def _failures_and_warnings(
-    checked: CheckedProducts, takeovers: Sequence[SourceTakeover]
-) -> dict[str, object]:
-    """List the products that were left out, and the warnings about those that were stored."""
-    failed = checked.failed.copy()
-    for takeover in takeovers:
-        refusal = operations.takeover_error(takeover)
-        error = ItemError(code=refusal.code, detail=refusal.detail)
-        failed.append({"position": checked.positions[takeover.id], "error": error})
-    refused = {takeover.id for takeover in takeovers}
-    return {
-        "failed": sorted(failed, key=lambda each: each["position"]),
-        "warnings": [warning for warning in checked.warnings if warning["id"] not in refused],
-    }
+    plan = operations.put_products(services, catalog, checked.write)
+    return json_response({**plan.counts(), **checked.failures_and_warnings(plan.takeovers)})
 
 
 @router.get("", response_model=ProductList)

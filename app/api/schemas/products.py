@@ -4,6 +4,7 @@ A request gives a product as its name alone, or as an object with more to go on.
 """
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -20,6 +21,7 @@ from pydantic_core import PydanticCustomError
 from typing_extensions import TypedDict
 
 from app.api.schemas.validation import ItemError, OnError, check_items
+from app.catalog.editing import ProductWrite, SourceTakeover
 from app.options import Metadata, Name, RequestModel, Text, check_name, check_storable
 from models.files.grid import as_text
 from models.files.prices import Price, read_price
@@ -154,12 +156,24 @@ class ProductWarning(TypedDict):
 
 
 class CheckedProducts(NamedTuple):
-    """A request's products, validated. `positions` gives each listing's place in it, by id."""
+    """A request's products, validated."""
 
-    listings: list[Listing]
-    positions: dict[str, int]
+    write: ProductWrite
     failed: list[FailedProduct]
     warnings: list[ProductWarning]
+
+    def failures_and_warnings(self, takeovers: Sequence[SourceTakeover]) -> dict[str, object]:
+        """List the products that were left out, and the warnings about those that were stored."""
+        failed = self.failed.copy()
+        for takeover in takeovers:
+            refusal = takeover.refusal()
+            error = ItemError(code=refusal.code, detail=refusal.detail)
+            failed.append({"position": self.write.positions[takeover.id], "error": error})
+        refused = {takeover.id for takeover in takeovers}
+        return {
+            "failed": sorted(failed, key=lambda each: each["position"]),
+            "warnings": [warning for warning in self.warnings if warning["id"] not in refused],
+        }
 
 
 class PutRequest(RequestModel):
@@ -195,9 +209,9 @@ class PutRequest(RequestModel):
         valid, failed = check_items(adapter, self.products, "products", self.on_error)
         places = (at for at in range(len(self.products)) if at not in failed)
         positions = {product.id: at for at, product in zip(places, valid, strict=True)}
+        listings = [product.to_listing() for product in valid]
         return CheckedProducts(
-            [product.to_listing() for product in valid],
-            positions,
+            ProductWrite(listings, positions, self.allow_takeover, self.on_error == "refuse"),
             [{"position": at, "error": item["error"]} for at, item in failed.items()],
             [
                 {"position": positions[product.id], "id": product.id, "field": field, "detail": why}

@@ -25,6 +25,30 @@ class Shop:
         products += tuple({"id": id, "name": name} for id, name in names.items())
         return self.call("PUT", "/products", {"products": products})
 
+    def resolve(self, *products, dry_run=False, **names):
+        products += tuple({"id": id, "name": name} for id, name in names.items())
+        return self.call("POST", "/resolve", {"products": products, "dry_run": dry_run})["results"]
+
+    def merge(self, *ids, **fields):
+        clusters = self.products("cluster")
+        return self.call(
+            "POST", "/clusters/merge", {"clusters": [*map(clusters.get, ids)], **fields}
+        )
+
+    def split(self, *ids, **fields):
+        cluster = self.products("cluster")[ids[0]]
+        return self.call("POST", f"/clusters/{cluster}/split", {"products": ids, **fields})
+
+    def undo(self, answer):
+        self.call("DELETE", f"/decisions/{answer['decision']['id']}")
+
+    def label(self, left, right, *, match):
+        label = {"left": left, "right": right, "match": match, "catalog": self.url.split("/")[-1]}
+        return self.http.post("/v1/feedback", json=label).raise_for_status().json()
+
+    def groups(self):
+        return sorted(map(sorted, self.clusters().values()))
+
     def products(self, field="name"):
         found = self.call("GET", "/products", params={"limit": 1000})["products"]
         return {product["id"]: product[field] for product in found}

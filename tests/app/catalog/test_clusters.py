@@ -13,10 +13,6 @@ def deduped(phones):
     return phones
 
 
-def groups(shop):
-    return sorted(map(sorted, shop.clusters().values()))
-
-
 def test_sizes_and_barcodes_never_chain_through_a_title_without_them(shop):
     name = "Samsung Smart LED TV"
     shop.put(a=f'{name} 46"', b=name, c=f'{name} 60"', d="Bic pen")
@@ -66,7 +62,7 @@ def test_writes_reach_their_clusters_without_a_full_run(deduped):
     assert (after["blk"], after["tv"]) == (before["blk"], before["tv"])
 
     revision = deduped.call("GET", "/clusters")["revision"]
-    deduped.put({"id": "pen", "name": "Bic pen", "metadata": {"price": 2}})
+    deduped.put(pen="Bic pen")
     deduped.call("DELETE", "/products/tv")
     assert deduped.clusters(changed_since=revision) == {before["tv"]: set()}
 
@@ -76,7 +72,7 @@ def test_newcomers_follow_the_options_of_the_last_run(shop):
     shop.dedupe(ignore=["colour"], one_per_source=True)
     for id in ("b1", "b2"):
         shop.put({"id": id, "name": "Apple iPhone 5 White", "source": "b"})
-    assert groups(shop) == [["a1", "b1"], ["b2"]]
+    assert shop.groups() == [["a1", "b1"], ["b2"]]
 
 
 @pytest.mark.both_databases
@@ -85,20 +81,19 @@ def test_imports_and_large_writes_are_joined_by_a_job(deduped, monkeypatch):
     deduped.put(wht="Apple iPhone 5 Wht", pen="Bic pen")
     assert deduped.products("cluster")["wht"] is None
     deduped.upload("import", "id,name\nbiro,BIC Pen\n")
-    assert groups(deduped) == [["biro", "pen"], ["black", "blk"], ["tv"], ["white", "wht"]]
+    assert deduped.groups() == [["biro", "pen"], ["black", "blk"], ["tv"], ["white", "wht"]]
 
 
 @pytest.mark.both_databases
-def test_a_write_during_a_full_run_is_joined_after_it(deduped, monkeypatch):
+def test_a_write_during_a_full_run_is_kept(deduped, monkeypatch):
     def cluster_while_writing(*arguments, **options):
         deduped.put(wht="Apple iPhone 5 Wht", blk="Bic pen")
-        assert deduped.products("cluster")["wht"] is None
         return cluster_listings(*arguments, **options)
 
     cluster_listings = deduping.cluster_listings
     monkeypatch.setattr(deduping, "cluster_listings", cluster_while_writing)
     deduped.dedupe()
-    assert groups(deduped) == [["black"], ["blk"], ["tv"], ["white", "wht"]]
+    assert deduped.groups() == [["black"], ["blk"], ["tv"], ["white", "wht"]]
 
 
 @pytest.mark.both_databases
@@ -106,7 +101,7 @@ def test_duplicates_written_at_the_same_time_meet(deduped):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda n: deduped.put({"id": n, "name": "Bic pen"}), "123456"))
     deduped.work()
-    assert list("123456") in groups(deduped)
+    assert list("123456") in deduped.groups()
 
 
 def test_one_per_source_is_refused_where_no_product_has_a_source(phones):
