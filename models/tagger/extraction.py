@@ -6,7 +6,8 @@ a type that no lexicon lists. Fields are taken in turn, and none overlaps an ear
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,6 +32,11 @@ _LONGEST_SPAN = 6
 _LEAST_ODDS = {BRAND: -1.5, MODEL: 0.0, TYPE: 0.5}
 # Training favours any span over none, so each further token must earn its place by this much.
 _TOKEN_COST = 1.0
+# The tagger learnt from titles of which most state a brand, so it is quick to see one in `Wooden
+# table`. These are added to the log odds of a lexicon's brand, and of an unknown brand by the
+# everyday level of its rarest word.
+_LEXICON_PRIOR = 6.0
+_EVERYDAY_PRIORS = (0.0, -2.0, -3.0)
 _DIGIT = re.compile(r"\d")
 _UNSPACED = re.compile(f"[{IDEOGRAPHS}]")
 
@@ -100,10 +106,13 @@ class Extractor:
         take("quantity", fields.quantities(title))
         take("pack", fields.packs(title))
         take("size", fields.sizes(title))
-        take(MODEL, fields.line_models(title))
-        take(BRAND, odds[BRAND].believed(), fields.brands(title))
+        # The lexicon lists `iPhone` and `Nutella` alike, and shops call only the second a brand.
+        sub_brands = [e for e in fields.lines(title) if self._level(title, e) >= LIKELY]
+        take(MODEL, (e for e in fields.line_models(title) if not any(map(e.overlaps, sub_brands))))
+        listed = [*fields.brands(title), *sub_brands]
+        take(BRAND, odds[BRAND].believed(partial(self._brand_prior, title, listed)), listed)
         numbered = (e for e in odds[MODEL].believed() if _DIGIT.search(title.text, *e))
-        take(MODEL, numbered, fields.named_models(title))
+        take(MODEL, numbered, fields.models_after_lines(title), fields.named_models(title))
         take("colour", fields.colours(title))
         take(TYPE, fields.types(title), title.nouns, odds[TYPE].believed())
         return Fields(**{field: title.text[start:end] for field, (start, end) in found.items()})
@@ -115,6 +124,18 @@ class Extractor:
         known = self._own_brands.find(title.words, LIKELY)
         known.sort(key=lambda phrase: -odds.of(phrase.start, phrase.end))
         return [title.extent(start, end) for start, end, _ in known]
+
+    def _brand_prior(self, title: Title, listed: Sequence[Extent], extent: Extent) -> float:
+        if extent in listed:
+            return _LEXICON_PRIOR
+        if self._level(title, extent):
+            return 0.0
+        keys = (letters(title.words[at]) for at in title.positions(extent))
+        levels = (self._gazetteer.everyday.level(key) for key in keys if len(key) > 1)
+        return _EVERYDAY_PRIORS[min(levels, default=-1)]
+
+    def _level(self, title: Title, extent: Extent) -> int:
+        return self._gazetteer.levels.get(letters(title.text[extent.start : extent.end]), 0)
 
 
 class _SpanOdds:
@@ -134,17 +155,17 @@ class _SpanOdds:
     def of(self, start: int, end: int) -> float:
         return self._begins[start] + sum(self._continues[start + 1 : end])
 
-    def believed(self) -> Iterator[Extent]:
-        """Yield the spans that are likely enough, the likeliest first."""
-        words = self._title.words
+    def believed(self, prior: Callable[[Extent], float] = lambda _: 0.0) -> Iterator[Extent]:
+        """Yield the spans that are likely enough once `prior` is added, the likeliest first."""
+        words, floor = self._title.words, self._least - _LEXICON_PRIOR
         # The tagger has seen no Chinese or Japanese, whose words only the lexicons can find.
         edges = [at for at, word in enumerate(words) if letters(word) and not _UNSPACED.match(word)]
-        spans = [
-            (odds, start, last + 1)
+        spans = {
+            self._title.extent(start, last + 1): odds
             for number, start in enumerate(edges)
-            if self._begins[start] > self._least - 4
+            if self._begins[start] > floor
             for last in edges[number : number + _LONGEST_SPAN]
-            if (odds := self.of(start, last + 1)) > self._least
-        ]
-        for _, start, end in sorted(spans, reverse=True):
-            yield self._title.extent(start, end)
+            if (odds := self.of(start, last + 1)) > floor
+        }
+        ranked = sorted(((odds + prior(span), span) for span, odds in spans.items()), reverse=True)
+        return (span for odds, span in ranked if odds > self._least)

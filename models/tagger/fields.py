@@ -31,6 +31,11 @@ def brands(title: Title) -> Iterator[Extent]:
             yield extent
 
 
+def lines(title: Title) -> Iterator[Extent]:
+    """Find the lexicon's product lines and sub-brands."""
+    return (extent for token, extent in _main_clause(title) if is_product_line(token))
+
+
 def types(title: Title) -> Iterator[Extent]:
     """Find the nouns of the main clause. Nouns in a row are one, as `laptop bag` is."""
     clause = _main_clause(title)
@@ -44,6 +49,14 @@ def line_models(title: Title) -> Iterator[Extent]:
     for at, (token, extent) in enumerate(clause):
         if is_product_line(token):
             yield _extended(extent, clause[at + 1 :], _MODEL_ROLES)
+
+
+def models_after_lines(title: Title) -> Iterator[Extent]:
+    """Find the numbers and tiers alone, for a line that is the brand, as in `Linksys WRT54GL`."""
+    clause = _main_clause(title)
+    for at, (line, first) in enumerate(pairwise(clause)):
+        if is_product_line(line.token) and first.token.role in _MODEL_ROLES:
+            yield _extended(first.extent, clause[at + 2 :], _MODEL_ROLES)
 
 
 def named_models(title: Title) -> Iterator[Extent]:

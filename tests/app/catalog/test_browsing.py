@@ -74,6 +74,8 @@ def test_a_cluster_has_a_record_prices_and_variants(market):
     assert len(cluster["products"]) == 4
     assert cluster["record"]["name"]["value"] == "Apple iPhone 13 128GB Black"
     assert cluster["record"]["mpn"] == {"value": "MLPF3ZD/A", "product": "zeta/1", "source": "zeta"}
+    colour = cluster["record"]["attributes"]["colour"]
+    assert (colour["value"], colour["extracted"]) == ("Black", True)
     prices = cluster["prices"]
     assert [prices[key] for key in ("min", "median", "max", "currency")] == [500, 540, 550, "EUR"]
     assert [(each["currency"], each["min"]) for each in prices["other_currencies"]] == [("USD", 1)]

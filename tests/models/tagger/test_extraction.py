@@ -61,6 +61,10 @@ def extract(name, brand=None, shop=()):
             "Apple iPhone 15 Pro Max 256GB",
             Fields("Apple", model="iPhone 15 Pro Max", quantity="256GB"),
         ),
+        ("Nutella 400g", Fields("Nutella", quantity="400g")),
+        ("Linksys WRT54GL Router", Fields("Linksys", "Router", "WRT54GL")),
+        ("iPhone 15 Pro", Fields(model="iPhone 15 Pro")),
+        ("Wooden dining table", Fields(type="dining table")),
         ("Case for Apple iPhone 5", Fields(type="Case")),
         ("Blue cotton T-shirt XL", Fields(type="T-shirt", colour="Blue", size="XL")),
         ("?!", Fields()),
@@ -89,6 +93,9 @@ def test_a_title_gives_its_fields(name, fields):
         ("Große Tasse weiß", "colour", "weiß"),
         (unicodedata.normalize("NFD", "Sac doré"), "colour", unicodedata.normalize("NFD", "doré")),
         ("Red Bull orange juice", "colour", None),
+        ("Microsoft Office 2007", "brand", "Microsoft"),
+        ("Fenwold Apple Juice", "brand", "Fenwold"),
+        ("Men's waterproof hiking boots size 10 brown", "brand", None),
     ],
 )
 def test_a_field_is_the_titles_own_text(name, field, text):
