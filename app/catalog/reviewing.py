@@ -4,13 +4,15 @@ Held offers are asked about first, and a label settles them in its own transacti
 claims the pairs that they are given, so that two do not answer the same ones.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
+from app.catalog.holding import HeldOffer, list_held, reopen_held, settle_held
 from app.catalog.learning import count_label_for_learning
 from app.inference import ConfiguredResolver, catalog_resolver
 from app.jobs.tables import database_time
@@ -19,19 +21,17 @@ from app.services import Services
 from app.storage import labels
 from app.storage.catalogs import Catalog, find_catalog, lock_catalog_by_name, read_catalog
 from app.storage.labels import Answer, FeedbackLabel, ProductReference, review_claims
+from app.storage.placements import find_placements
+from app.storage.products import find_products
 from models.errors import ConflictError
 from models.product import LabelledPair
+from models.resolution.intake import Outcome
 from models.resolution.resolver import Resolver
-from models.resolution.review import (
-    PairIds,
-    Question,
-    choose_pairs,
-    pose_questions,
-)
-from models.retrieval.index import Retriever
+from models.resolution.review import PairIds, Question, choose_pairs, pose_held, pose_questions
 from models.store.database import take_lock
 
 CLAIM_SECONDS = 600
+_HELD_AT_ONCE = 100
 
 AnsweredLabel = tuple[FeedbackLabel, list[Answer]]
 
@@ -85,7 +85,10 @@ def _draw(
 ) -> list[Question]:
     retriever = services.indexes.retriever(catalog, metadata=True)
     resolver = configured.resolver.with_retriever(retriever, peers=True)
-    questions = _held_questions(services, catalog, retriever, resolver, draw)
+    with services.database.read() as connection:
+        held = list(islice(_free_held_offers(connection, catalog, draw.skipped), draw.limit))
+    offers = [(each.offer, [listing for listing, _ in each.candidates]) for each in held]
+    questions = list(_without_repeats(pose_held(offers, retriever, resolver), draw.skipped))
     if room := draw.limit - len(questions):
         taken = {*draw.skipped, *(ids for each in questions for ids in each.pair_ids())}
         pairs = choose_pairs(retriever, _unexplained(resolver), room, Random(draw.seed), taken)
@@ -93,10 +96,17 @@ def _draw(
     return questions
 
 
-def _held_questions(
-    services: Services, catalog: Catalog, retriever: Retriever, resolver: Resolver, draw: Draw
-) -> list[Question]:
-    return []
+def _free_held_offers(
+    connection: Connection, catalog: Catalog, taken: Iterable[PairIds]
+) -> Iterator[HeldOffer]:
+    """Yield the held offers, but for those that are taken with their likeliest candidate."""
+    taken, after = set(taken), None
+    while page := list_held(connection, catalog, _HELD_AT_ONCE, after):
+        for held in page:
+            if (ids := frozenset([held.offer.id, held.candidates[0].listing.id])) not in taken:
+                taken.add(ids)  # Two held offers may be each other's candidate.
+                yield held
+        after = page[-1].key
 
 
 def _unexplained(resolver: Resolver) -> Resolver:
@@ -141,25 +151,55 @@ def _claim(connection: Connection, catalog: str, reviewer: str, questions: list[
 def record_feedback(
     services: Services,
     catalog: str | None,
-    statements: Sequence[Statement],
+    statement: Statement,
     author: str | None,
     *,
     overrule: bool,
-) -> list[AnsweredLabel]:
-    """Store an author's answers, all or none. Return each pair's label with all of its answers."""
+) -> AnsweredLabel:
+    """Store an author's answer, and return the pair's label with all of its answers."""
     with services.database.write() as connection:
-        recorded = []
-        for left, right, match in statements:
-            one, other, ids = labels.resolve_product_references(connection, catalog, left, right)
-            pair = LabelledPair(one, other, match)
-            labels.raise_feedback_revision(connection)  # Its lock keeps the label as it is read.
-            old = labels.find_label_of_pair(connection, pair, catalog, ids)
-            new = labels.record_label(
-                connection, pair, catalog, ids, author=author, overrule=overrule
-            )
-            _follow_change(services, connection, old, new)
-            recorded.append(new)
-        return _with_answers(connection, recorded)
+        label = _record(services, connection, catalog, statement, author, overrule=overrule)
+        return _with_answers(connection, [label])[0]
+
+
+def answer_question(
+    services: Services, name: str, offer: str, matches: Mapping[str, bool], author: str
+) -> tuple[list[AnsweredLabel], Outcome | None]:
+    """Label an offer with each candidate, all or none, and say where the offer then stands.
+
+    Matches come first, so that the others cannot settle a held offer as a new product.
+    """
+    statements = [
+        Statement(ProductReference(offer, None), ProductReference(id, None), matches[id])
+        for id in sorted(matches, key=matches.__getitem__, reverse=True)
+    ]
+    with services.database.write() as connection:
+        recorded = [
+            _record(services, connection, name, each, author, overrule=False) for each in statements
+        ]
+        catalog = find_catalog(connection, name)
+        listings = find_products(connection, catalog, [offer], metadata=False).values()
+        placement = find_placements(connection, catalog, listings).get(offer)
+        return _with_answers(connection, recorded), placement.outcome if placement else None
+
+
+def _record(
+    services: Services,
+    connection: Connection,
+    catalog: str | None,
+    statement: Statement,
+    author: str | None,
+    *,
+    overrule: bool,
+) -> FeedbackLabel:
+    left, right, match = statement
+    one, other, ids = labels.resolve_product_references(connection, catalog, left, right)
+    pair = LabelledPair(one, other, match)
+    labels.raise_feedback_revision(connection)  # Its lock keeps the label as it is read.
+    old = labels.find_label_of_pair(connection, pair, catalog, ids)
+    new = labels.record_label(connection, pair, catalog, ids, author=author, overrule=overrule)
+    _follow_change(services, connection, old, new)
+    return new
 
 
 def withdraw_answers(
@@ -211,7 +251,11 @@ def _follow_change(
     services: Services, connection: Connection, old: FeedbackLabel | None, new: FeedbackLabel | None
 ) -> None:
     """Bring a locked catalogue's held offers and its learning into line with a pair's new label."""
-    if old == new:
+    if not (label := new or old) or label.catalog is None:
         return
-    if new and new.catalog is not None:
-        count_label_for_learning(connection, find_catalog(connection, new.catalog))
+    if old and old != new:
+        reopen_held(connection, find_catalog(connection, label.catalog), old)
+    if new:  # Even an old label settles an offer that has been held again since.
+        settle_held(services, connection, find_catalog(connection, label.catalog), new)
+    if new and old != new:
+        count_label_for_learning(connection, find_catalog(connection, label.catalog))

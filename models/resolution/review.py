@@ -54,6 +54,7 @@ SAME_CONFLICT_PENALTY = 1.0
 
 
 PairIds = frozenset[str]
+OfferWithCandidates = tuple[Listing, Sequence[Listing]]
 
 
 class ReviewCandidate(NamedTuple):
@@ -77,7 +78,7 @@ class ReviewCandidate(NamedTuple):
 class Question(NamedTuple):
     """An offer and its candidates, of which the first is asked about and the rest are rivals.
 
-    A `held` offer has no cluster of its own yet, and waits for the answer.
+    A `held` offer joins a cluster, or stays alone, by the answer.
     """
 
     offer: Listing
@@ -112,8 +113,8 @@ def choose_pairs(
     return list(islice(ordered, limit))
 
 
-def score_candidates(
-    offers: Sequence[tuple[Listing, Sequence[Listing]]], retriever: Retriever, resolver: Resolver
+def _score_candidates(
+    offers: Sequence[OfferWithCandidates], retriever: Retriever, resolver: Resolver
 ) -> list[dict[str, Hit]]:
     """Score each offer's neighbours and the listings given with it: strongest first, and by id."""
     nearest = retrieve_neighbours([offer for offer, _ in offers], retriever, resolver.classifier)
@@ -126,11 +127,22 @@ def score_candidates(
     return [{hit.listing.id: hit for hit in hits} for hits in resolver.rank(shortlists)]
 
 
+def pose_held(
+    offers: Sequence[OfferWithCandidates], retriever: Retriever, resolver: Resolver
+) -> list[Question]:
+    """Ask about held offers with just the candidates that hold them, in the order given."""
+    scored = _score_candidates(offers, retriever, resolver)
+    return [
+        Question(offer, [hits[each.id] for each in candidates], held=True)
+        for (offer, candidates), hits in zip(offers, scored, strict=True)
+    ]
+
+
 def pose_questions(
     pairs: Sequence[ReviewCandidate], retriever: Retriever, resolver: Resolver
 ) -> list[Question]:
     """Give each pair its rivals: the offer's likeliest other candidates that have no label."""
-    scored = score_candidates([(pair.left, [pair.right]) for pair in pairs], retriever, resolver)
+    scored = _score_candidates([(pair.left, [pair.right]) for pair in pairs], retriever, resolver)
     return [
         Question(pair.left, [hits[pair.right.id], *islice(_rivals(pair, hits), MOST_RIVALS)])
         for pair, hits in zip(pairs, scored, strict=True)

@@ -28,6 +28,7 @@ from app.storage import labels
 from app.storage.labels import Answer, FeedbackLabel, LabelFilter, ProductReference
 from models.matching.explanation import NamePiece, mark_differences
 from models.product import Listing, Product
+from models.resolution.intake import Outcome
 from models.resolution.policy import Hit
 from models.resolution.review import Question
 
@@ -177,8 +178,8 @@ def give_feedback(services: ServicesDep, request: FeedbackRequest) -> LabelBody:
     """Say whether two listings are the same item. They are answered as labelled from now on."""
     statement = Statement(request.left, request.right, request.match)
     overrule = request.overrule or request.by is None
-    [recorded] = reviewing.record_feedback(
-        services, request.catalog, [statement], request.by, overrule=overrule
+    recorded = reviewing.record_feedback(
+        services, request.catalog, statement, request.by, overrule=overrule
     )
     return _label_body(*recorded)
 
@@ -267,6 +268,12 @@ class ReviewQueue(TypedDict):
     model: ModelReference
 
 
+class ReviewResult(AnsweredLabels):
+    """`outcome` says where the offer stands now, if `resolve` or a write has placed it."""
+
+    outcome: Outcome | None
+
+
 class ClaimRequest(RequestModel):
     model_config = ConfigDict(json_schema_extra={"examples": [{"by": "Reviewer"}]})
 
@@ -298,14 +305,6 @@ class ReviewAnswer(RequestModel):
             raise ValueError("Name a candidate in `same` or `different`, and each only once")
         return self
 
-    def statements(self) -> list[Statement]:
-        """Non-matches come last, so that they cannot settle a held offer before its match does."""
-        offer = ProductReference(self.offer, None)
-        return [
-            Statement(offer, ProductReference(id, None), id in self.same)
-            for id in self.same + self.different
-        ]
-
 
 @router.get("/catalogs/{catalog}/review")
 def review_queue(
@@ -331,12 +330,13 @@ def claim_review_pairs(
 @router.post("/catalogs/{catalog}/review/answer")
 def answer_review(
     services: ServicesDep, catalog: CatalogName, request: ReviewAnswer
-) -> AnsweredLabels:
+) -> ReviewResult:
     """Label an offer with several candidates at once, all or none. It overrules nobody."""
-    recorded = reviewing.record_feedback(
-        services, catalog, request.statements(), request.by, overrule=False
+    matches = {id: id in request.same for id in request.same + request.different}
+    recorded, outcome = reviewing.answer_question(
+        services, catalog, request.offer, matches, request.by
     )
-    return {"labels": [_label_body(*each) for each in recorded]}
+    return {"labels": [_label_body(*each) for each in recorded], "outcome": outcome}
 
 
 def _queue_body(questions: list[Question], configured: ConfiguredResolver) -> ReviewQueue:

@@ -11,6 +11,8 @@ const { bdi, button, div, kbd } = html;
 
 const UNCONFIRMED =
   "No reply came, so your last step may or may not be saved. Send it again to be sure.";
+const NOT_JOINED =
+  "The two clusters stay apart, as someone has marked others of their listings as different.";
 const NONE_LEFT = "Others may have the rest for now. Retrain, or import more products.";
 
 /** `aside` stands beside the model's view, and `onChange` follows each step. */
@@ -119,7 +121,14 @@ function describe(last) {
   const chosen = [question, ...question.rivals].find(({ right }) => right.id === same?.[0]);
   const other =
     labels?.length > 1 ? counted(labels.length, "candidate") : quote((chosen ?? question).right);
-  return [`${verb}: `, quote(question.left), " and ", other, "."];
+  return [`${verb}: `, quote(question.left), " and ", other, ". ", question.held && fate(last)];
+}
+
+/** What an answer did to a held offer. */
+function fate({ outcome, same, labels }) {
+  if (outcome === "attached") return "The offer has joined its item’s cluster.";
+  if (outcome !== "created") return "";
+  return same.length && labels[0].match ? NOT_JOINED : "The offer is a new product.";
 }
 
 /** Someone else had answered the pair otherwise. Theirs stands until `overrule` is pressed. */

@@ -42,10 +42,11 @@ export class Session {
   answer({ same = [], different = [] }) {
     const { question } = this;
     return this.#confirmed(async () => {
-      const { labels } = await this.#post("answer", { offer: question.left.id, same, different });
-      const rest = same.length ? [] : remainder(question, different);
+      const offer = question.left.id;
+      const { labels, outcome } = await this.#post("answer", { offer, same, different });
+      const rest = outcome === "held" ? remainder(question, [...same, ...different]) : [];
       this.#waiting.splice(0, 1, ...rest);
-      this.#history.push({ question, same, different, labels, rest });
+      this.#history.push({ question, same, different, labels, outcome, rest });
     });
   }
 
@@ -106,8 +107,8 @@ export function relabel({ left, right, catalog }, match, by, overrule) {
 }
 
 /** A held offer waits until every candidate is answered, so its next rival is asked about. */
-function remainder({ left, held, rivals }, different) {
-  const [next, ...others] = rivals.filter(({ right }) => !different.includes(right.id));
+function remainder({ left, held, rivals }, answered) {
+  const [next, ...others] = rivals.filter(({ right }) => !answered.includes(right.id));
   return held && next ? [{ ...next, left, held, rivals: others }] : [];
 }
 
