@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.app.catalog.shop import Shop
 from tests.app.console.steps import (
     PHONE,
+    assert_accessible,
     assert_fits_a_phone,
     button,
     card,
@@ -15,7 +16,9 @@ from tests.app.console.steps import (
     review_as,
     settle,
     stock,
+    tab_to,
 )
+from tests.support.processes import wait_for
 
 LINES = ["tall", "glazed", "plain", "wide", "rustic", "speckled"]
 MUGS = [f"Fenwold {one} {other} mug" for one, other in combinations(LINES, 2)]
@@ -34,6 +37,17 @@ class Catalogue(Shop):
             stock(self.service, self.name, names)
         page.goto(f"/#/review?name={self.name}")
         review_as(page, reviewer)
+
+    def hold_a_phone(self):
+        """Have an offer held, as it could be either of two products."""
+
+        def phone(id, colour, price):
+            return {"id": id, "name": f"Apple iPhone 5 {colour}", "price": price, "currency": "EUR"}
+
+        self.put(phone("black", "Black", 220), phone("white", "White", 180))
+        job = self.call("POST", "/dedupe")
+        wait_for(lambda: self.http.get(f"/v1/jobs/{job['id']}").json()["finished_at"])
+        assert self.resolve(phone("vague", "", 200))[0]["outcome"] == "held"
 
     def labels(self):
         return self.http.get("/v1/feedback", params={"catalog": self.name}).json()["labels"]
@@ -78,6 +92,49 @@ def test_each_answer_has_one_key(page, catalogue):
             press(page, "k")
     expect(page.get_by_text("No pairs are left")).to_be_visible()
     assert [label["by"] for label in catalogue.labels()] == ["one"]
+
+
+def test_a_held_offer_is_shown_with_its_rivals_and_settled_by_one_key(page, catalogue):
+    catalogue.hold_a_phone()
+    catalogue.open(page)
+    asked, apart = card(page, "Are these the same item?"), catalogue.groups()
+    for words in ("Held for review", "220.00 EUR 10% dearer", "180.00 EUR 10% cheaper"):
+        expect(asked).to_contain_text(words)
+    first, rival = (text.lower() for text in asked.locator("mark").all_inner_texts())
+    assert {first, rival} == {"black", "white"}
+    for keys, stored, fate, groups in [
+        ("n", [False, False], "is a new product", apart),
+        ("2", [True], "has joined", sorted([[first], sorted([rival, "vague"])])),
+        ("ds", [False, True], "has joined", sorted([[first], sorted([rival, "vague"])])),
+    ]:
+        for key in keys:
+            press(page, key)
+        expect(asked).to_contain_text(f"The offer {fate}")
+        assert (catalogue.matches(), catalogue.groups()) == (stored, groups)
+        for _ in keys:
+            press(page, "u")
+        expect(asked.locator("mark")).to_have_count(2)
+        assert (catalogue.matches(), catalogue.groups()) == ([], apart)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_queue_and_past_labels_pass_axe_and_need_no_mouse(page, catalogue, scheme):
+    catalogue.hold_a_phone()
+    page.emulate_media(color_scheme=scheme)
+    page.goto(f"/#/review?name={catalogue.name}")
+    tab_to(page, page.get_by_label("Your name"))
+    page.keyboard.type("one\n")
+    tab_to(page, button(page, "None of these"))
+    assert_accessible(page)
+    assert_fits_a_phone(page)
+    catalogue.label("vague", "black", True, "other")
+    press(page, "Enter")
+    expect(button(page, "Use mine")).to_be_visible()
+    assert_accessible(page)
+    tab_to(page, page.get_by_role("link", name="Past labels"))
+    page.keyboard.press("Enter")
+    tab_to(page, button(page, "Withdraw mine").first)
+    assert_accessible(page)
 
 
 def test_long_names_leave_the_answers_on_a_phones_screen(page, catalogue):

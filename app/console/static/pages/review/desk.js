@@ -11,6 +11,9 @@ const { bdi, button, div, kbd } = html;
 
 const UNCONFIRMED =
   "No reply came, so your last step may or may not be saved. Send it again to be sure.";
+const HELD_THOUGH_ALIKE =
+  "That is for this pair alone. An offer is also held if it fits a rival as well, or does not " +
+  "fit the rest of the candidate’s cluster.";
 const NOT_JOINED =
   "The two clusters stay apart, as someone has marked others of their listings as different.";
 const NONE_LEFT = "Others may have the rest for now. Retrain, or import more products.";
@@ -59,7 +62,8 @@ export function desk(session, aside, onChange, signal) {
     return view.show(async () => {
       await session.refill().finally(showState);
       const { question } = session;
-      return question ? questionView(question, chooser) : empty("No pairs are left", NONE_LEFT);
+      if (!question) return empty("No pairs are left", NONE_LEFT);
+      return questionView(session.catalogue, question, chooser);
     });
   }
 
@@ -109,7 +113,11 @@ function keyOf({ key = "", code = "" }) {
 
 function modelView(question) {
   if (!question) return hint("Its verdict on each pair shows here.");
-  return [row(verdictBadge(question), conflictList(question.conflicts)), evidenceList(question)];
+  return [
+    row(verdictBadge(question), conflictList(question.conflicts)),
+    question.held && question.decision === "match" && hint(HELD_THOUGH_ALIKE),
+    evidenceList(question),
+  ];
 }
 
 function describe(last) {

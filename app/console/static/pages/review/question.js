@@ -1,7 +1,7 @@
 // An offer beside its candidates, with their prices, and with the words that differ marked.
 
 import { html } from "../../lib/dom.js";
-import { money, percent } from "../../lib/format.js";
+import { money, number, percent } from "../../lib/format.js";
 import { badge } from "../../parts/layout.js";
 import { productLine } from "../../parts/product.js";
 import { verdictBadge } from "../../parts/verdict.js";
@@ -9,11 +9,11 @@ import { verdictBadge } from "../../parts/verdict.js";
 const { div, h3, li, mark, p, span, strong, ul } = html;
 
 /** `chooser(id, place)` gives the button that picks a rival. The first candidate is at place 1. */
-export function questionView(question, chooser) {
+export function questionView(catalogue, question, chooser) {
   const { left, right, names, held, rivals } = question;
   const rival = (each, n) =>
     li(
-      marked(each.right, each.names.right),
+      marked(each.right, each.names.right, catalogue),
       price(each.right, left),
       verdictBadge(each),
       chooser(each.right.id, n + 2),
@@ -23,7 +23,7 @@ export function questionView(question, chooser) {
     div(
       { class: "pair" },
       div(h3(offerTitle), marked(left, names.left), price(left)),
-      div(h3("Candidate"), marked(right, names.right), price(right, left)),
+      div(h3("Candidate"), marked(right, names.right, catalogue), price(right, left)),
     ),
     rivals.length > 0 &&
       div({ class: "rivals" }, h3("Or is it one of these?"), ul(rivals.map(rival))),
@@ -31,8 +31,8 @@ export function questionView(question, chooser) {
 }
 
 /** The price has a place of its own, so it is left out of the facts. */
-function marked(product, pieces) {
-  const line = productLine({ ...product, price: null, ...(money(product) && { metadata: null }) });
+function marked(product, pieces, catalogue) {
+  const line = productLine(product, { catalogue, omit: money(product) ? ["Price"] : [] });
   const piece = ({ text, differs }) => (differs ? mark(text) : text);
   line.querySelector(".name").replaceChildren(...pieces.map(piece));
   return line;
@@ -46,7 +46,9 @@ function price(product, offer) {
 /** Prices in two currencies are not compared. */
 function priceGap({ price, currency }, offer) {
   if (!offer?.price || !price || currency !== offer.currency) return "";
-  const gap = price / offer.price - 1;
-  if (Math.abs(gap) < 0.005) return "as the offer";
-  return `${percent(Math.abs(gap))} ${gap > 0 ? "dearer" : "cheaper"}`;
+  const ratio = price / offer.price;
+  if (ratio >= 2) return `${number(ratio, 1)} times the offer’s price`;
+  if (ratio <= 0.5) return `the offer costs ${number(1 / ratio, 1)} times as much`;
+  const gap = Math.abs(ratio - 1);
+  return gap < 0.005 ? "as the offer" : `${percent(gap)} ${ratio > 1 ? "dearer" : "cheaper"}`;
 }
