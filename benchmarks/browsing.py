@@ -90,6 +90,7 @@ def _requests(
         "products of a source": ("/products", {"source": source}),
         "cluster summary": ("/clusters/summary", {}),
         "duplicates by name": ("/clusters", {"min_size": 2, "sort": "name"}),
+        "ten pairs to review": ("/review", {"limit": 10, "explain": True}),
         "price summary": ("/prices/summary", {"source": source}),
         "prices": ("/prices", {"source": source}),
         "prices, dearest first": ("/prices", {"source": source, "sort": "dearest"}),

@@ -102,6 +102,8 @@ def siblings(case: ExplainedCandidate, weight: float) -> str | None:
     """Describe what sets the candidate apart from the product that is most like it."""
     if (sibling := case.candidate.sibling) is None:
         return None
+    if sibling.product.name == case.offer.product.name and weight < 0:
+        return "Another listing of the catalogue has the offer's very name."
     ours, theirs = (side.unshared for side in case.align(case.candidate.listing, sibling))
     pair, other = case.align(case.offer, case.candidate.listing), f"“{sibling.product.name}”"
     if (sibling_words := _among(pair.left.unshared, theirs)) and weight < 0:
@@ -110,8 +112,19 @@ def siblings(case: ExplainedCandidate, weight: float) -> str | None:
         return f"The offer says {_quote(own_words)}, which sets this product apart from {other}."
     if weight > 0:
         return "No other product of the catalogue fits the offer as well."
-    stated = {token.kind for token in pair.left.parsed.tokens}
-    for token in theirs:
+    if variant := _open_variant(pair.left.parsed.tokens, theirs):
+        return variant
+    if unsaid := _among(pair.right.unshared, ours):
+        return (
+            f"The offer does not say {_quote(unsaid)}, which sets this product apart from {other}."
+        )
+    return f"The catalogue also has {other}, which is much alike."
+
+
+def _open_variant(offered: Sequence[Token], siblings_own: Sequence[Token]) -> str | None:
+    """Name a pack, size or variant of the sibling's, of a kind that the offer does not state."""
+    stated = {token.kind for token in offered}
+    for token in siblings_own:
         if token.kind == "pack" and token.quantity and token.kind not in stated:
             count = token.quantity.amounts[0]
             return f"The catalogue also has a pack of {count:g}, and the offer gives no count."
@@ -121,11 +134,7 @@ def siblings(case: ExplainedCandidate, weight: float) -> str | None:
             return (
                 f"The catalogue also has it in {token.text}, and the offer gives no {token.kind}."
             )
-    if unsaid := _among(pair.right.unshared, ours):
-        return (
-            f"The offer does not say {_quote(unsaid)}, which sets this product apart from {other}."
-        )
-    return f"The catalogue also has {other}, which is much alike."
+    return None
 
 
 def price(case: ExplainedCandidate, weight: float) -> str | None:

@@ -10,7 +10,14 @@ from models.context.habits import CatalogueParameters
 from models.context.profile import CatalogueProfile
 from tests.app.catalog.shop import Shop
 from tests.app.console.shops import MARKUP
-from tests.app.console.steps import assert_fits_a_phone, button, card, lose_replies
+from tests.app.console.steps import (
+    assert_accessible,
+    assert_fits_a_phone,
+    button,
+    card,
+    lose_replies,
+    tab_to,
+)
 
 
 def add(page, phrase, relation, other=None):
@@ -60,9 +67,13 @@ def test_suggestions_are_accepted_or_dismissed_for_good(page, service, service_h
         locked = lock_catalog_by_name(connection, "sweets")
         save_profile(connection, locked, "peers", StoredProfile(CatalogueProfile(habits), ""))
     page.goto("/#/catalogues?name=sweets&section=glossary")
-    button(page, "Accept: cokol, cokolada").click()
+    tab_to(page, button(page, "Accept: cokol, cokolada"))
+    page.keyboard.press("Enter")
     expect(card(page, "Entries")).to_contain_text("cokol means cokolada")
-    button(page, "Dismiss: akcija").click()
+    assert_accessible(page)
+    expect(button(page, "Accept: akcija")).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
     expect(page.get_by_text("No suggestions")).to_be_visible()
     glossary = shop.call("GET", "/glossary")
     assert (glossary["noise"], glossary["dismissed"]["noise"]) == ([], ["akcija"])

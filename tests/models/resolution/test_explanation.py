@@ -62,6 +62,13 @@ def test_a_word_that_belongs_to_a_sibling_is_named(reasons):
     assert any("noisette" in detail.lower() and weight < 0 for detail, weight in found.items())
 
 
+def test_the_offers_own_name_is_not_quoted_as_another_products(reasons):
+    found = reasons("Milka Oreo chocolate 100 g", "nutty") | reasons(
+        CHOCOLATES[0].product.name, "large"
+    )
+    assert found["Another listing of the catalogue has the offer's very name."] < 0
+
+
 def test_what_the_catalogue_taught_is_named(explained):
     details = {e.detail for link in explained[0] if link.best for e in link.best.verdict.evidence}
     assert "In this catalogue, “keks” stands for “biscuits”." in details

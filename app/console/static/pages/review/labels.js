@@ -3,17 +3,16 @@
 import { post } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
 import { when } from "../../lib/format.js";
-import { remember } from "../../lib/route.js";
-import { actionButton, dropdown, field, inlineForm, textBox } from "../../parts/forms.js";
+import { actionButton, dropdown } from "../../parts/forms.js";
 import { badge, card, hint, row } from "../../parts/layout.js";
-import { paged } from "../../parts/paged.js";
+import { filteredList, paged } from "../../parts/paged.js";
 import { empty, Region } from "../../parts/states.js";
 import { relabel } from "./session.js";
 
-const { bdi, button, div, li, p, span, ul } = html;
+const { bdi, div, li, p, span, ul } = html;
 
 const SHOWN = [
-  ["all", "All labels"],
+  ["", "All labels"],
   ["mine", "Mine"],
   ["disputed", "Disagreements"],
   ["same", "Same"],
@@ -21,32 +20,21 @@ const SHOWN = [
 ];
 
 export function pastLabels(catalogue, me, query) {
-  const results = new Region();
-  const words = textBox({ type: "search", maxlength: 200, value: query.get("q") });
-  const menu = dropdown(SHOWN, query.get("show"), { onchange: search });
+  const menus = { Show: dropdown(SHOWN, query.get("show"), { name: "show" }) };
   const filters = {
     mine: { by: me },
     disputed: { disputed: true },
     same: { match: true },
     different: { match: false },
   };
-
-  function search() {
-    const [q, show] = [words.value.trim() || undefined, menu.value];
-    if (results.isConnected) remember("review", { name: catalogue, view: "labels", q, show });
-    results.show(() =>
-      paged("feedback", "labels", {
-        query: { catalog: catalogue, sort: "newest", q, ...filters[show] },
-        list: ul({ class: "labels", "aria-label": "Labels" }),
-        item: (label) => labelItem(label, me),
-        ifNone: empty("No labels found", "Answers that are given in the queue are listed here."),
-      }),
-    );
-  }
-
-  search();
-  const controls = [field("Name or id", words), field("Show", menu), button("Find")];
-  return card("Past labels", inlineForm(search, controls), results);
+  const results = ({ q, show }) =>
+    paged("feedback", "labels", {
+      query: { catalog: catalogue, sort: "newest", q, ...filters[show] },
+      list: ul({ class: "labels", "aria-label": "Labels" }),
+      item: (label) => labelItem(label, me),
+      ifNone: empty("No labels found", "Answers that are given in the queue are listed here."),
+    });
+  return card("Past labels", filteredList({ label: "Name or id", menus }, results));
 }
 
 function labelItem(label, me) {
