@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from platform import python_version
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -84,4 +85,4 @@ import app.spark.session, models.product
 run_python(DOCUMENTED)
 with users_project("working directory", has_init=False) as options:
     run_python(DOCUMENTED, **options)
-print("The install is light, matches correctly, and keeps out of a user's own packages.")
+print(f"Python {python_version()}: it is light, matches, and keeps out of a user's own packages.")
