@@ -57,7 +57,8 @@ def test_the_docs_page_tries_a_route(page, service):
     assert answered.value.status == 200
 
 
-def test_the_console_imports_a_file_and_shows_each_page(page):
+def test_the_console_imports_a_file_and_shows_each_page(page, service):
+    service.http.put("v1/catalogs/kitchen", json={}).raise_for_status()
     page.goto("#/catalogues")
     page.get_by_label("Drop a file here").set_input_files(csv_file("shop.csv", FEED))
     page.get_by_label("Catalogue", exact=True).fill("kitchen")
