@@ -7,7 +7,7 @@
     clusters = samesku.dedupe(offers, ignore=["colour"])
     client = samesku.Client("http://localhost:8000")
 
-The first three need no server. Each name is loaded when it is first used, so importing is quick.
+Only the client needs a server. Each name is loaded on first use, so importing is quick.
 """
 
 from importlib import import_module
@@ -42,6 +42,7 @@ __all__ = [
     "Verdict",
     "close",
     "dedupe",
+    "extract",
     "link",
     "match",
     "report",
@@ -49,7 +50,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from samesku._client import AsyncClient, Client
-    from samesku._local import dedupe, link, match
+    from samesku._local import dedupe, extract, link, match
     from samesku._process import close
     from samesku._reports import Report, report
     from samesku._tables import File
@@ -59,7 +60,7 @@ if TYPE_CHECKING:
 else:
     _MODULES = {
         **dict.fromkeys(("AsyncClient", "Client"), "_client"),
-        **dict.fromkeys(("dedupe", "link", "match"), "_local"),
+        **dict.fromkeys(("dedupe", "extract", "link", "match"), "_local"),
         **dict.fromkeys(("Report", "report"), "_reports"),
         "close": "_process",
         "File": "_tables",

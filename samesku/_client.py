@@ -117,6 +117,7 @@ class Client:
     request = _blocking(Routes.request)
     match = _blocking(Routes.match)
     match_many = _blocking(Routes.match_many)
+    extract = _blocking(Routes.extract)
 
     catalogs = _listing(Routes.catalogs)
     get_catalog = _blocking(Routes.get_catalog)

@@ -1,9 +1,9 @@
-"""`match`, `link` and `dedupe`, which need no server."""
+"""`match`, `link`, `dedupe` and `extract`, which need no server."""
 
 import os
 import re
 import warnings
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
@@ -13,6 +13,7 @@ from samesku._process import Json, ProgressCallback
 from samesku._reports import Report, keep_report
 from samesku._tables import (
     AnyTable,
+    FileTable,
     Headings,
     Records,
     Table,
@@ -48,23 +49,26 @@ _ERRORS = {
 _COLUMN_OPTION = re.compile(r"the column option `(\w+)=(HEADING)?`|--column (\w+)=(HEADING)")
 
 
-class RunOptions(TypedDict, total=False):
+class TableOptions(TypedDict, total=False):
     """The options of the commands, under the same names.
 
     `progress` may be a function of a stage's name, count and total. If it is False, nothing is
     shown, not even the report in a notebook.
     """
 
+    model: str | None
+    version: int | None
+    columns: Headings | None
+    skip_bad_rows: bool
+    progress: bool | ProgressCallback
+
+
+class RunOptions(TableOptions, total=False):
     precision: float | None
     threshold: float | None
     ignore: str | Sequence[str] | None
     glossary: Glossary | None
-    model: str | None
-    version: int | None
     truth: Hashable
-    columns: Headings | None
-    skip_bad_rows: bool
-    progress: bool | ProgressCallback
 
 
 class LinkOptions(RunOptions, total=False):
@@ -149,6 +153,35 @@ def dedupe(offers: AnyTable, **options: Unpack[DedupeOptions]) -> Any:
     return _run("dedupe", {"offers": offers}, dict(options))
 
 
+@overload
+def extract(products: Frame, **options: Unpack[TableOptions]) -> Frame: ...
+@overload
+def extract(products: Records, **options: Unpack[TableOptions]) -> list[Json]: ...
+def extract(products: AnyTable, **options: Unpack[TableOptions]) -> Any:
+    """Copy a table, adding `brand`, `type`, `model`, `colour`, `size`, `quantity` and `pack`.
+
+    Each is a piece of the row's name, or missing. A column of the table's own with such a heading
+    gets `input_` before it, and its brands are learnt. `columns`, `skip_bad_rows`, `model`,
+    `version` and `progress` are as for `link`, but a frame keeps its bad rows, with no fields.
+    """
+    _check_names("extract", options, TableOptions.__annotations__)
+    tables = {"products": (table := open_table(products, "products"))}
+    answer = _ask("extract", tables, dict(options))
+    if isinstance(table, FileTable):
+        table = Table(zip(answer["header"], _transposed(answer), strict=True))
+    places = {row: at for at, row in enumerate(answer["inputs"][0]["rows"])}
+    added = {
+        name: [cells[places[row]] if row in places else None for row in range(table.count_rows())]
+        for name, cells in answer["table"].items()
+    }
+    _warn(_row_messages(*_left_out(answer, tables)), depth=1)
+    return table.extend(answer["header"], added)
+
+
+def _transposed(answer: Json) -> list[list[str | None]]:
+    return [[row[at] or None for row in answer["cells"]] for at in range(len(answer["header"]))]
+
+
 def _check_names(function: str, given: Iterable[str], known: Iterable[str]) -> None:
     if unknown := sorted(set(given).difference(known)):
         raise TypeError(f"{function}() got an unexpected keyword argument {unknown[0]!r}")
@@ -156,15 +189,17 @@ def _check_names(function: str, given: Iterable[str], known: Iterable[str]) -> N
 
 def _run(call: str, given: Mapping[str, object], options: Json) -> Any:
     tables = {name: open_table(table, name) for name, table in given.items()}
-    progress = options.pop("progress", True)
-    with shown_progress(progress) as on_progress:
-        answer = _call(call, _run_arguments(tables, options), on_progress, tables)
-    result, report = _build(answer, tables)
+    result, report = _build(_ask(call, tables, dict(options)), tables)
     keep_report(result, report)
-    _warn(report)
-    if progress is not False and (display := notebook()):
+    _warn([*_row_messages(report.skipped, report.warnings), *report["warnings"]], depth=2)
+    if options.get("progress") is not False and (display := notebook()):
         display.display(report)
     return result
+
+
+def _ask(call: str, tables: Mapping[str, Table], options: Json) -> Any:
+    with shown_progress(options.pop("progress", True)) as on_progress:
+        return _call(call, _run_arguments(tables, options), on_progress, tables)
 
 
 def _run_arguments(tables: Mapping[str, Table], options: Json) -> Json:
@@ -234,30 +269,35 @@ def _build(answer: Json, tables: Mapping[str, Table]) -> tuple[Any, Report]:
     offers, inputs = tables["offers"], answer["inputs"]
     own = [own_ids(table, read) for table, read in zip(tables.values(), inputs, strict=True)]
     ids = dict.fromkeys(("id", "cluster", "left_id", "right_id"), own[0]) | {"match_id": own[-1]}
+    review = answer["review"] and offers.build(*typed(answer["review"], ids), None)
     report = Report(
-        answer["report"],
-        answer["summary"],
-        answer["html"],
-        review=answer["review"] and offers.build(*typed(answer["review"], ids), None),
-        skipped=_problems((each for read in inputs for each in read["skipped"]), tables),
-        warnings=_problems((each for read in inputs for each in read["warnings"]), tables),
+        answer["report"], answer["summary"], answer["html"], review, *_left_out(answer, tables)
     )
     return offers.build(*typed(answer["table"], ids), inputs[0]["rows"]), report
 
 
-def _warn(report: Report) -> None:
-    """Warn once of the skipped rows, once of the cells, and of each doubt about the run."""
-    messages = [
-        _listed([f"Skipped {each}" for each in report.skipped], "skipped"),
-        _listed(report.warnings, "warnings"),
-        *report["warnings"],
-    ]
-    for message in filter(None, messages):
-        warnings.warn(message, errors.SameskuWarning, stacklevel=4)
+def _left_out(
+    answer: Json, tables: Mapping[str, Table]
+) -> tuple[list[RowProblem], list[RowProblem]]:
+    """Give the bad rows that were skipped, and the warnings about other rows and cells."""
+    skipped, warned = (
+        _problems((each for read in answer["inputs"] for each in read[kind]), tables)
+        for kind in ("skipped", "warnings")
+    )
+    return skipped, warned
 
 
-def _listed(problems: Sequence[object], attribute: str) -> str:
-    lines = list(map(str, problems[:MAX_SHOWN_WARNINGS]))
-    if more := len(problems) - len(lines):
-        lines.append(f"{more:,} more are in samesku.report(result).{attribute}.")
-    return "\n".join(lines)
+def _row_messages(skipped: Sequence[RowProblem], warned: Sequence[RowProblem]) -> Iterator[str]:
+    """Make one message of the first few of each, since a table may have thousands."""
+    for start, problems in (("Skipped ", skipped), ("", warned)):
+        lines = [f"{start}{each}" for each in problems[:MAX_SHOWN_WARNINGS]]
+        if more := len(problems) - len(lines):
+            lines.append(f"There are {more:,} more.")
+        if lines:
+            yield "\n".join(lines)
+
+
+def _warn(messages: Iterable[str], depth: int) -> None:
+    """Warn at the caller's own line, from which this is `depth` of our functions away."""
+    for message in messages:
+        warnings.warn(message, errors.SameskuWarning, stacklevel=depth + 2)

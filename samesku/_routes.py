@@ -30,6 +30,12 @@ class VerdictOptions(TypedDict, total=False):
     version: int
 
 
+class ExtractOptions(TypedDict, total=False):
+    catalog: str
+    model: str
+    version: int
+
+
 class CatalogOptions(VerdictOptions, total=False):
     precision: float
 
@@ -118,7 +124,16 @@ class BaseRoutes:
         batches = await self._session.batches(
             "POST", "/v1/match/batch", dict(options), "pairs", items, MAX_PAIRS
         )
-        return parse(list[answers.Verdict], _items(batches, "results", shared="model"))
+        return parse(list[answers.Verdict], batch_items(batches, "results", "model"))
+
+    async def extract(
+        self, names: Iterable[str], **options: Unpack[ExtractOptions]
+    ) -> list[answers.Fields]:
+        """Find the brand, type and other fields of each name. A `catalog` teaches its brands."""
+        batches = await self._session.batches(
+            "POST", "/v1/extract", dict(options), "names", several(names), MAX_PRODUCTS
+        )
+        return parse(list[answers.Fields], batch_items(batches, "results"))
 
     async def catalogs(self) -> AsyncIterator[answers.Catalog]:
         """List the catalogues, in order of name."""
@@ -188,7 +203,7 @@ class BaseRoutes:
         batches = await self._session.batches(
             "POST", path, dict(options), "products", each_product(products), MAX_SEARCHES
         )
-        return parse(list[answers.Search], _items(batches, "searches", shared="warning"))
+        return parse(list[answers.Search], batch_items(batches, "searches", "warning"))
 
     async def import_table(
         self, catalog: str, table: AnyTable, **options: Unpack[ImportOptions]
@@ -331,9 +346,13 @@ def each_product(products: Iterable[Product]) -> Iterable[Product]:
     return map(without_missing, several(products))
 
 
-def _items(batches: Iterable[Batch], field: str, shared: str) -> list[Json]:
-    """Join the batches' results, each with the field that its answer gives once for all."""
-    return [{shared: answer.get(shared), **item} for _, answer in batches for item in answer[field]]
+def batch_items(batches: Iterable[Batch], field: str, *shared: str) -> list[Json]:
+    """Join the batches' results, each with the `shared` fields that its answer gives only once."""
+    return [
+        {name: answer.get(name) for name in shared} | item
+        for _, answer in batches
+        for item in answer[field]
+    ]
 
 
 def _totals(batches: Iterable[Batch]) -> Json:

@@ -49,12 +49,15 @@ class Table:
         self.header = [heading_text(heading) for heading, _ in columns]
         self.values = [values for _, values in columns]
 
+    def count_rows(self) -> int:
+        return len(self.values[0]) if self.values else 0
+
     def message(self) -> dict[str, Any]:
         return {"header": self.header, "values": self.values}
 
     def row_keys(self) -> Sequence[Any]:
         """What the caller knows each row by, if there is no column of ids."""
-        return range(len(self.values[0]))
+        return range(self.count_rows())
 
     def label(self, row: int) -> Hashable:
         """The row's label, if it has one other than its number."""
@@ -65,6 +68,10 @@ class Table:
         return Rows(
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         )
+
+    def extend(self, header: Sequence[str], added: Columns) -> Any:
+        """Make a copy with these headings, and with further columns of text."""
+        return self.build(dict(zip(header, self.values, strict=True)) | added, {}, None)
 
 
 class FileTable(Table):
@@ -81,6 +88,7 @@ class PandasTable(Table):
     """A pandas frame. Narwhals hides its index, and refuses headings that are repeated."""
 
     def __init__(self, frame: Any) -> None:
+        self._frame = frame
         self._index = index = frame.index
         levels = [
             (name, index.get_level_values(at))
@@ -111,6 +119,16 @@ class PandasTable(Table):
         )
         return frame if rows is None else frame.set_axis(self._index.take(rows))
 
+    def extend(self, header: Sequence[str], added: Columns) -> Any:
+        own, start = self._frame.columns, len(header) - len(self._frame.columns)
+        headings = [
+            old if new == heading_text(old) else new
+            for old, new in zip(own, header[start:], strict=True)
+        ]
+        columns = self.build(added, dict.fromkeys(added, str), None)
+        frame = self._frame if headings == list(own) else self._frame.set_axis(headings, axis=1)
+        return frame.assign(**{name: column.array for name, column in columns.items()})
+
 
 def _pandas_type(name: str, kind: type, values: list[Any]) -> object:
     """Choose a dtype in which a missing id does not turn the others into floats."""
@@ -128,7 +146,7 @@ class NarwhalsTable(Table):
 
         self._is_lazy = isinstance(frame, nw.LazyFrame) and frame.implementation.is_polars()
         frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-        self._backend = frame.implementation
+        self._frame = frame
         super().__init__(
             (column.name, _exact(column.to_list(), str(column.dtype)))
             for column in frame.iter_columns()
@@ -140,9 +158,22 @@ class NarwhalsTable(Table):
         def column(name: str, values: list[Any]) -> Any:
             integer = nw.UInt64 if types[name] is int and _needs_64_bits(values) else nw.Int64
             dtype = {int: integer, float: nw.Float64, str: nw.String}.get(types[name])
-            return nw.new_series(name, values, dtype, backend=self._backend)
+            return nw.new_series(name, values, dtype, backend=self._frame.implementation)
 
         frame = nw.from_dict({name: column(name, values) for name, values in columns.items()})
+        return self._native(frame)
+
+    def extend(self, header: Sequence[str], added: Columns) -> Any:
+        import narwhals.stable.v2 as nw
+
+        frame = self._frame.rename(dict(zip(self.header, header, strict=True)))
+        columns = (
+            nw.new_series(name, values, nw.String, backend=frame.implementation)
+            for name, values in added.items()
+        )
+        return self._native(frame.with_columns(*columns))
+
+    def _native(self, frame: Any) -> Any:
         return (frame.lazy() if self._is_lazy else frame).to_native()
 
 
@@ -152,7 +183,8 @@ def open_table(table: object, name: str) -> Table:
         return FileTable(table if isinstance(table, File) else File(table))
     if not isinstance(table, list | tuple) and (frame := _open_frame(table)):
         return frame
-    if not isinstance(table, Iterable) or isinstance(table, Mapping | bytes):
+    is_open_file = hasattr(table, "read")  # Its lines would pass for names.
+    if is_open_file or isinstance(table, Mapping | bytes) or not isinstance(table, Iterable):
         raise TypeError(
             f"`{name}` is of type {type(table).__name__}. Give a frame, an Arrow table, "
             "a list of dictionaries or a path."

@@ -130,6 +130,19 @@ class Link:
 
 
 @dataclass(frozen=True)
+class Fields:
+    """What a name states. Each is a piece of the name's own text."""
+
+    brand: str | None
+    type: str | None
+    model: str | None
+    colour: str | None
+    size: str | None
+    quantity: str | None
+    pack: str | None
+
+
+@dataclass(frozen=True)
 class Catalog:
     """`revision` counts the writes. `products` is given only for a single catalogue."""
 

@@ -22,6 +22,7 @@ from typing import IO, Annotated, Any
 from pydantic import BeforeValidator, StrictBool
 
 from app.api.schemas.validation import validate_fields
+from app.catalog.extraction import TITLE_MODEL, extract_fields
 from app.inference import choose_matcher, choose_resolver
 from app.local import runs
 from app.local.frames import ReadTable, SentTable, read_table
@@ -29,11 +30,12 @@ from app.options import Name, Precision, Probability, RequestModel, VersionNumbe
 from app.services import Services, open_services
 from models.errors import SameskuError
 from models.files.problems import MAX_LISTED_ROWS, BadRowError
-from models.matching.verdict import ignored_kinds
+from models.matching.verdict import ignored_kinds, scored_header
 from models.names.glossary import NO_GLOSSARY, Glossary
 from models.names.kinds import ConflictKind
 from models.resolution.rendering import render_report, report_summary_lines
 from models.resolution.resolver import Resolver
+from models.tagger.extraction import Fields
 
 # Starts each answer, to set it apart from whatever a `sitecustomize` may print.
 RECORD_SEPARATOR = b"\x1e"
@@ -46,7 +48,7 @@ def _kinds(value: Any) -> frozenset[ConflictKind]:
 
 
 class RunArguments(RequestModel):
-    """The arguments of `samesku.link` and `samesku.dedupe`."""
+    """The arguments of `samesku.link`, `dedupe` and `extract`."""
 
     tables: list[SentTable]
     model: Name | None = None
@@ -83,6 +85,7 @@ class Bridge:
             "match": self._match,
             "link": self._link,
             "dedupe": self._dedupe,
+            "extract": self._extract,
         }
 
     def answer(self, line: bytes) -> None:
@@ -128,6 +131,21 @@ class Bridge:
         )
         return _result_body(result, [offers])
 
+    def _extract(self, arguments: Json) -> Json:
+        given = validate_fields(RunArguments, **arguments)
+        [sent] = given.tables
+        sent.columns = {"id": "", "gtin": ""} | sent.columns  # Their faults are of no matter here.
+        [table] = self._read(given, keep_cells=True)
+        products = [listing.product for listing in table.listings]
+        self._progress("extracting", 0, None)
+        found = extract_fields(self._services, products, given.model or TITLE_MODEL, given.version)
+        return {
+            "table": _by_column(runs.ResultTable(Fields._fields, found)),
+            "header": scored_header(table.header, Fields._fields)[: len(table.header)],
+            "cells": table.cells,
+            "inputs": [_input_body(table)],
+        }
+
     def _resolver(self, given: RunArguments) -> Resolver:
         policy = runs.policy_options(given.precision, given.threshold, given.strict)
         matcher = choose_matcher(
@@ -147,12 +165,12 @@ class Bridge:
             self._last_glossary = key, runs.read_glossary(self._services, source)
         return self._last_glossary[1]
 
-    def _read(self, given: RunArguments) -> list[ReadTable]:
+    def _read(self, given: RunArguments, keep_cells: bool = False) -> list[ReadTable]:
         self._progress("reading", 0, None)
         tables = []
         for sent in given.tables:
             options = sent.read_options(self._services.settings.file_limits, given.truth)
-            tables.append(table := read_table(sent, options))
+            tables.append(table := read_table(sent, options, keep_cells=keep_cells))
             sent.values.clear()  # The run needs the memory.
             if table.problems and not given.skip_bad_rows:
                 raise BadRowsError(table)

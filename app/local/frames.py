@@ -5,6 +5,7 @@ Columns go through the readers of files, so both are understood alike. Their row
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -16,12 +17,15 @@ from models.files.columns import Column
 from models.files.grid import Cells, RawTable, Row, as_text
 from models.files.options import FileLimits, ReadOptions
 from models.files.problems import RowProblem
-from models.files.products import open_rows, read_listings
-from models.files.table import Table
+from models.files.products import open_rows
+from models.files.table import Table, open_table
 from models.product import Listing
 
 _GENERATED_ID = re.compile(r"[0-9a-f]{16}(-\d+)?")
 _PASSED_OVER = "The row is empty or repeats the header, so it is left out."
+
+# Each row's number and cells, and its listing unless it is no product.
+_ParsedRows = Iterator[tuple[int, Cells, Listing | None]]
 
 
 class SentTable(RequestModel):
@@ -46,49 +50,61 @@ class SentTable(RequestModel):
 
 @dataclass
 class ReadTable:
-    """A table's listings. For columns of values, `rows` has the position of each.
+    """A table's listings, with each one's place in `rows`: among the values, or else in `cells`.
 
     `key` says what the caller knows a row by: the column of this number, the `row` itself if the
     table has no ids, or else the listing's id.
     """
 
+    header: Cells
     listings: list[Listing] = field(default_factory=list)
     rows: list[int] = field(default_factory=list)
+    cells: list[Cells] = field(default_factory=list)
     key: int | Literal["row"] | None = None
     problems: list[RowProblem] = field(default_factory=list)
     warnings: list[RowProblem] = field(default_factory=list)
 
+    def add(self, row: int, listing: Listing | None) -> None:
+        if listing:
+            self.rows.append(row)
+            self.listings.append(listing)
 
-def read_table(sent: SentTable, options: ReadOptions) -> ReadTable:
-    """Read every good row, and list the bad ones."""
-    read = ReadTable()
-    if sent.path is not None:
-        read.listings += read_listings(
-            sent.path, options, on_problem=read.problems.append, on_warning=read.warnings.append
-        )
-    elif any(sent.values):
-        _read_values(sent, options, read)
+
+def read_table(sent: SentTable, options: ReadOptions, *, keep_cells: bool = False) -> ReadTable:
+    """Read every good row, and list the bad ones. `keep_cells` also keeps a file's own cells."""
+    if sent.path is None:
+        return _read_values(sent, options) if any(sent.values) else ReadTable(sent.header)
+    with open_table(sent.path, options) as table:
+        read = ReadTable(table.header)
+        with _open_listings(table, read) as (_, rows):
+            for _number, cells, listing in rows:
+                read.add(len(read.cells), listing)
+                read.cells += [cells] * keep_cells
     return read
 
 
-def _read_values(sent: SentTable, options: ReadOptions, read: ReadTable) -> None:
-    def rows() -> Iterator[Row]:
+def _read_values(sent: SentTable, options: ReadOptions) -> ReadTable:
+    def raw_rows() -> Iterator[Row]:
         return enumerate(list(map(as_text, row)) for row in zip(*sent.values, strict=True))
 
-    table = Table(sent.name, RawTable([each.strip() for each in sent.header], rows), options)
-    unseen = set(range(len(sent.values[0])))
-    with open_rows(table, read.warnings.append) as (layout, convert):
-
-        def numbered(number: int, cells: Cells) -> tuple[int, Listing] | None:
+    table = Table(sent.name, RawTable([each.strip() for each in sent.header], raw_rows), options)
+    read, unseen = ReadTable(sent.header), set(range(len(sent.values[0])))
+    with _open_listings(table, read) as (id_column, rows):
+        for number, _cells, listing in rows:
+            read.add(number, listing)
             unseen.remove(number)
-            return (number, listing) if (listing := convert(number, cells)) else None
-
-        for number, listing in table.read(numbered, read.problems.append):
-            read.rows.append(number)
-            read.listings.append(listing)
     unseen -= {problem.row for problem in read.problems}
     read.warnings += (RowProblem(sent.name, row, None, _PASSED_OVER) for row in sorted(unseen))
-    read.key = _key(sent, layout.id, read)
+    read.key = _key(sent, id_column, read)
+    return read
+
+
+@contextmanager
+def _open_listings(table: Table, read: ReadTable) -> Iterator[tuple[Column | None, _ParsedRows]]:
+    """Yield the column of ids, and the rows. Their problems and warnings go to `read`."""
+    with open_rows(table, read.warnings.append) as (layout, convert):
+        rows = table.read(lambda at, cells: (at, cells, convert(at, cells)), read.problems.append)
+        yield layout.id, rows
 
 
 def _key(sent: SentTable, id_column: Column | None, read: ReadTable) -> int | Literal["row"] | None:

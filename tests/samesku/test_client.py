@@ -45,6 +45,10 @@ def test_pairs_are_sent_in_batches_that_the_service_takes(client):
     assert (raised.value.position, raised.value.code, raised.value.status) == (5, "blank", 422)
 
 
+def test_fields_are_extracted_in_batches(client):
+    assert [each.colour for each in client.extract(PHONES)] == ["Black", "White", None, None, None]
+
+
 def test_products_are_written_listed_searched_and_deleted(client, phones, monkeypatch):
     monkeypatch.setattr(_http, "PAGE_SIZE", 2)
     odd = [{"id": id, "name": f"Mug {id}", "brand": float("nan")} for id in ("..", "a/b?c#%")]

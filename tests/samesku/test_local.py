@@ -236,6 +236,7 @@ def test_rows_that_are_left_out_are_warned_of_and_the_rest_keep_their_labels():
         (lambda: samesku.dedupe(["Mug", "\ud800"]), ValueError, "row 1, column 'name'"),
         (lambda: samesku.dedupe(["Mug", 1]), ValueError, "offers, row 1: It is of type int"),
         (lambda: samesku.dedupe({"name": TWINS}), TypeError, "`offers` is of type dict"),
+        (lambda: samesku.dedupe(io.StringIO("id,name")), TypeError, "StringIO. Give .* a path"),
         (lambda: samesku.dedupe("missing.csv"), samesku.SameskuError, "missing.csv: "),
         (lambda: samesku.report([]), LookupError, "no report"),
     ],
@@ -243,6 +244,25 @@ def test_rows_that_are_left_out_are_warned_of_and_the_rest_keep_their_labels():
 def test_a_mistake_is_named(call, kind, words):
     with pytest.raises(kind, match=words):
         call()
+
+
+def test_extract_adds_the_columns_of_the_command_to_any_table(command, tmp_path):
+    names = ["Fenwold Kettle 1.7 L White", "Fenwold Toaster Black", "Sony WH-1000XM5 Headphones"]
+    columns = {"id": [7, 7, 8], "name": names, "Brand": ["Fenwold", None, None]}
+    frame = pd.DataFrame(columns, index=pd.Index(list("aab"), name="key"))
+    frame.to_csv(path := tmp_path / "products.csv", index=False)
+    printed = read_csv(command("extract", path))
+    assert list(printed["colour"][:2]) == ["White", "Black"] and "input_Brand" in printed
+    rows = [dict(zip(printed, values(row), strict=True)) for row in printed.to_numpy()]
+    found = samesku.extract(frame)
+    assert found.index.equals(frame.index) and list(frame) == list(columns)
+    assert [dict(zip(found, values(row), strict=True)) for row in found.to_numpy()] == rows
+    assert samesku.extract(pl.DataFrame(columns)).to_dicts() == rows
+    assert samesku.extract(pa.table(columns)).to_pylist() == rows
+    assert samesku.extract(path) == [row | {"id": str(row["id"])} for row in rows]
+    with pytest.warns(samesku.SameskuWarning, match="row 0: The row is empty") as caught:
+        assert [row["colour"] for row in samesku.extract([None, names[0]])] == [None, "White"]
+    assert caught[0].filename == __file__ and samesku.extract([]) == []
 
 
 def test_a_glossary_is_a_dictionary_or_a_file_for_the_package_and_the_commands(command, tmp_path):
