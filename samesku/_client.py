@@ -138,8 +138,13 @@ class Client:
     links = _blocking(Routes.links)
     dedupe = _blocking(Routes.dedupe)
 
+    resolve = _blocking(Routes.resolve)
     clusters = _listing(Routes.clusters)
     get_cluster = _blocking(Routes.get_cluster)
+    merge = _blocking(Routes.merge)
+    split = _blocking(Routes.split)
+    decisions = _listing(Routes.decisions)
+    undo_decision = _blocking(Routes.undo_decision)
     prices = _listing(Routes.prices)
     get_glossary = _blocking(Routes.get_glossary)
     put_glossary = _blocking(Routes.put_glossary)

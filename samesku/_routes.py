@@ -98,6 +98,14 @@ class DedupeOptions(JobOptions, CatalogOptions, total=False):
     one_per_source: bool
 
 
+class FeedbackOptions(TypedDict, total=False):
+    """A label `by` one person stands against another's, unless that one says `overrule`."""
+
+    catalog: str | None
+    by: str
+    overrule: bool
+
+
 class BaseRoutes:
     """Pairs, catalogues, products, feedback and jobs."""
 
@@ -166,7 +174,7 @@ class BaseRoutes:
         batches = await self._session.batches(
             "PUT", path, dict(options), "products", items, MAX_PRODUCTS
         )
-        return parse(answers.Written, _totals(batches))
+        return parse(answers.Written, batch_totals(batches))
 
     async def products(
         self, catalog: str, *, source: str | None = None, q: str | None = None
@@ -185,7 +193,7 @@ class BaseRoutes:
         """Delete products. Ids that the catalogue lacks are listed in `missing`."""
         path = catalog_path(catalog, "products", "delete")
         batches = await self._session.batches("POST", path, {}, "ids", several(ids), MAX_PRODUCTS)
-        return parse(answers.Deleted, _totals(batches))
+        return parse(answers.Deleted, batch_totals(batches))
 
     async def search(
         self, catalog: str, product: Product, **options: Unpack[SearchOptions]
@@ -236,14 +244,14 @@ class BaseRoutes:
         return await self._start(catalog_path(catalog, "dedupe"), dict(options))
 
     async def give_feedback(
-        self, left: Product, right: Product, *, match: bool, catalog: str | None = None
+        self, left: Product, right: Product, *, match: bool, **options: Unpack[FeedbackOptions]
     ) -> answers.Label:
         """Say whether two products are the same item. In a `catalog`, each may be an id."""
-        body = {**_pair(left, right), "match": match, "catalog": catalog}
+        body = {**_pair(left, right), "match": match, **options}
         return parse(answers.Label, await self._session.call("POST", "/v1/feedback", body))
 
     async def review(self, catalog: str, *, limit: int | None = None) -> list[answers.ReviewPair]:
-        """Draw the unlabelled pairs whose labels would teach the most."""
+        """Draw the held offers, and then the pairs whose labels would teach the most."""
         path = catalog_path(catalog, "review")
         answer = await self._session.call("GET", path, query={"limit": limit})
         return parse(list[answers.ReviewPair], answer["pairs"])
@@ -355,7 +363,7 @@ def batch_items(batches: Iterable[Batch], field: str, *shared: str) -> list[Json
     ]
 
 
-def _totals(batches: Iterable[Batch]) -> Json:
+def batch_totals(batches: Iterable[Batch]) -> Json:
     """Add up the batches' counts, and join their lists with positions among all the items."""
     totals: Json = {}
     for start, answer in batches:
@@ -368,4 +376,5 @@ def _totals(batches: Iterable[Batch]) -> Json:
 
 
 def _shifted(item: Any, start: int) -> Any:
-    return item | {"position": item["position"] + start} if isinstance(item, dict) else item
+    has_position = isinstance(item, dict) and "position" in item
+    return item | {"position": item["position"] + start} if has_position else item

@@ -193,6 +193,40 @@ class Deleted:
 
 
 @dataclass(frozen=True)
+class NearestProduct:
+    """The product of one cluster that is likeliest to be an offer's item."""
+
+    id: str
+    name: str
+    source: str | None
+    cluster: int | None
+    score: float
+
+
+@dataclass(frozen=True)
+class ResolvedOffer:
+    """An offer is `attached` to a cluster, has `created` one, or is `held` in one until reviewed.
+
+    `score` is that of the first candidate. In a dry run, a new cluster has no id.
+    """
+
+    id: str
+    outcome: Literal["attached", "created", "held"]
+    cluster: int | None
+    score: float
+    candidates: list[NearestProduct]
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """`results` are in the order of the offers, without those that `failed`."""
+
+    results: list[ResolvedOffer] = field(default_factory=list)
+    failed: list[FailedProduct] = field(default_factory=list)
+    warnings: list[ProductWarning] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Job:
     """`progress` has `stage`, `done` and perhaps `total`. `result` depends on the `kind`."""
 
@@ -237,12 +271,47 @@ class Cluster:
 
 
 @dataclass(frozen=True)
+class ClusterDecision:
+    """Products of different `groups` are one item after a merge, and different after a split.
+
+    `clusters` has each group's cluster id: the one before a merge, or after a split.
+    """
+
+    id: int
+    kind: Literal["merge", "split"]
+    groups: list[list[str]]
+    clusters: list[int]
+    by: str | None
+    note: str | None
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Merged:
+    """`overruled` are the ids of the decisions and labels that this one has set aside."""
+
+    cluster: Cluster
+    decision: ClusterDecision
+    overruled: list[int]
+
+
+@dataclass(frozen=True)
+class Split:
+    """`clusters` are what is left, which keeps the id, and then the new one."""
+
+    clusters: list[Cluster]
+    decision: ClusterDecision
+    overruled: list[int]
+
+
+@dataclass(frozen=True)
 class Value:
-    """A value, with the id and the source of the product that it came from."""
+    """A value, with the product that it came from. An `extracted` one was found in its name."""
 
     value: str
     product: str
     source: str | None
+    extracted: bool = False
 
 
 @dataclass(frozen=True)
@@ -351,15 +420,27 @@ class LabelledProduct:
 
 @dataclass(frozen=True)
 class Label:
+    """It is `disputed` if someone has said otherwise than `match`."""
+
     id: int
     left: LabelledProduct
     right: LabelledProduct
     match: bool
     catalog: str | None
     created_at: datetime
+    by: str | None
+    disputed: bool
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReviewPair(Scored):
-    left: Listing
+class ReviewCandidate(Scored):
     right: Listing
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewPair(ReviewCandidate):
+    """`left` is the offer, and `rivals` are its other candidates. A `held` one awaits a label."""
+
+    left: Listing
+    held: bool
+    rivals: list[ReviewCandidate]

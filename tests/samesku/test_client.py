@@ -115,11 +115,41 @@ def test_a_failed_job_raises_its_error(client, phones):
 
 
 def test_feedback_joins_a_cluster(client, phones):
-    assert client.give_feedback("0", "4", match=True, catalog=phones).left.id == "0"
+    assert client.give_feedback("0", "4", match=True, catalog=phones, by="ana").left.id == "0"
+    label = client.give_feedback("0", "4", match=False, catalog=phones, by="ben")
+    assert (label.match, label.by, label.disputed) == (True, "ana", True)
     client.dedupe(phones)
     [cluster] = client.clusters(phones, min_size=2, changed_since=datetime(2020, 1, 1, tzinfo=UTC))
     assert {each.id for each in cluster.products} == {"0", "4"}
     assert all(pair.left.id != pair.right.id for pair in client.review(phones))
+
+
+def test_offers_are_resolved_in_batches_and_again_with_no_change(client, phones):
+    offers = [{"id": "a", "name": "i Phone 5 Bk"}, {"id": "b", "name": "Garden hose 20 m"}]
+    offers += [{"id": "c"}, {"id": "d", "name": "Garden Hose 20m", "price": "on request"}]
+    resolved = client.resolve(phones, offers, on_error="report")
+    phone, hose, same_hose = resolved.results
+    assert [each.outcome for each in resolved.results] == ["attached", "created", "attached"]
+    assert (phone.candidates[0].id, same_hose.cluster) == ("0", hose.cluster)
+    assert (resolved.failed[0].position, resolved.warnings[0].position) == (2, 3)
+    assert client.resolve(phones, offers, on_error="report") == resolved
+    [tried] = client.resolve(phones, [{"id": "e", "name": "Desk lamp"}], dry_run=True).results
+    assert (tried.outcome, tried.cluster) == ("created", None)
+    assert client.resolve(phones, []).results == []
+
+
+def test_clusters_are_merged_and_split_and_a_decision_is_undone(client, phones):
+    black, white = (each.cluster for each in client.resolve(phones, PRODUCTS[:2]).results)
+    merged = client.merge(phones, pd.Series([white, black]).to_numpy(), by="ana")
+    assert (merged.cluster.id, merged.decision.by) == (black, "ana")
+    with pytest.raises(samesku.ConflictError):
+        client.split(phones, black, [1])
+    split = client.split(phones, black, [1], override=True)
+    assert [[each.id for each in own.products] for own in split.clusters] == [["0"], ["1"]]
+    assert split.overruled == [merged.decision.id]
+    client.undo_decision(phones, split.decision.id)
+    assert list(client.decisions(phones, product="1")) == [merged.decision]
+    assert client.get_product(phones, 1).cluster == black
 
 
 def test_a_cluster_has_a_record_and_prices_that_follow_the_glossary(client):
