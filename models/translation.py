@@ -73,11 +73,16 @@ class TranslatedWord:
 
 @dataclass(frozen=True, slots=True)
 class Translation:
-    """An `unknown` word has no candidates."""
+    """An `unknown` word has no candidates.
+
+    `poor` is true if the best candidate is more likely wrong than right, or if there is none. It
+    is null from a version that had too few held-out words to learn this from.
+    """
 
     word: str
     candidates: list[TranslatedWord]
     unknown: bool
+    poor: bool | None
 
 
 class Translator:
@@ -85,7 +90,7 @@ class Translator:
 
     Under CSLS, a candidate's similarity is its cosine less half of the amount by which its hubness
     exceeds the average. Hubness is the mean cosine with its ten nearest neighbours in the other
-    language.
+    language. A best candidate is poor if its similarity is below the version's `cut`.
     """
 
     def __init__(self, trained: TrainedModel) -> None:
@@ -94,6 +99,7 @@ class Translator:
         # CSLS is twice the cosine less both words' hubness, but only the target's can reorder.
         hubness = trained.arrays["crowding"].astype(np.float32)
         self._penalties = (hubness - hubness.mean()) / 2
+        self._cut = trained.arrays["cut"].item() if "cut" in trained.arrays else None
         self.vectors, self.targets = map(word_vectors, split_tables(trained))
         self._sources, self._targets = (
             centred(self.vectors.directions),
@@ -105,9 +111,15 @@ class Translator:
         rows = [self.vectors.find(word) for word in words]
         found = iter(self._candidates(self._sources[[row for row in rows if row is not None]], k))
         return [
-            Translation(word, [] if row is None else next(found), row is None)
+            self._translation(word, [] if row is None else next(found))
             for word, row in zip(words, rows, strict=True)
         ]
+
+    def _translation(self, word: str, candidates: list[TranslatedWord]) -> Translation:
+        if not candidates:
+            return Translation(word, [], unknown=True, poor=True)
+        poor = None if self._cut is None else candidates[0].similarity < self._cut
+        return Translation(word, candidates, unknown=False, poor=poor)
 
     def _candidates(self, sources: Floats, k: int) -> list[list[TranslatedWord]]:
         mapped = l2_normalise(sources @ self._map)
@@ -204,23 +216,30 @@ def _cosines(words: Floats, others: Floats) -> Iterator[Floats]:
     return (words[start : start + size] @ others.T for start in range(0, len(words), size))
 
 
-def translation_metrics(model: Translator, pairs: Iterable[WordPair]) -> dict[str, float]:
-    """Measure precision at 1 and 5 against a dictionary.
+def marked_translations(
+    model: Translator, pairs: Iterable[WordPair]
+) -> list[tuple[Translation, list[bool]]]:
+    """Translate a dictionary's words, and mark which of each one's five candidates it accepts.
 
-    As in MUSE, a word is `covered` if the tables hold it and one of its translations.
+    As in MUSE, only the words count that the tables hold with one of their translations.
     """
     accepted: dict[str, set[str]] = {}
     for source, target in pairs:
-        answers = accepted.setdefault(source, set())
         if (row := model.targets.find(target)) is not None:
-            answers.add(model.targets.table.words[row])
-    asked = model.translate([word for word, answers in accepted.items() if answers], 5)
-    hits = [[c.word in accepted[t.word] for c in t.candidates] for t in asked if not t.unknown]
+            accepted.setdefault(source, set()).add(model.targets.table.words[row])
+    known = (each for each in model.translate(list(accepted), 5) if not each.unknown)
+    return [(each, [c.word in accepted[each.word] for c in each.candidates]) for each in known]
+
+
+def translation_metrics(model: Translator, pairs: Iterable[WordPair]) -> dict[str, float]:
+    """Measure precision at 1 and 5 on the `covered` words of a dictionary."""
+    pairs = list(pairs)
+    hits = [marks for _, marks in marked_translations(model, pairs)]
     precision = {
         f"precision_at_{k}": round(sum(any(each[:k]) for each in hits) / max(len(hits), 1), 4)
         for k in (1, 5)
     }
-    return {"words": len(accepted), "covered": len(hits), **precision}
+    return {"words": len({source for source, _ in pairs}), "covered": len(hits), **precision}
 
 
 def read_dictionary(

@@ -22,11 +22,12 @@ from models.translation import (
     csls_hubness,
     join_tables,
     l2_normalise,
+    marked_translations,
     translation_metrics,
     word_vectors,
 )
 from models.vectors import WordVectors
-from models.version import EmbeddingTable, Floats, Integers, TrainedModel
+from models.version import EmbeddingTable, Flags, Floats, Integers, TrainedModel
 from training.backend import Tensor, compile_step, parameter, value_of
 from training.loop import OnEpoch, Validation, fit
 
@@ -36,6 +37,8 @@ VALID_EVERY = 10
 _RIDGE = 1e-3
 # Rare words have poor vectors, so only this many of the commonest may form mutual pairs.
 _REFINED_WORDS = 5000
+# With fewer held-out words, a version does not say which translations are poor.
+_FEWEST_FOR_CUT = 20
 
 # Each word pair's rows in the source table and in the target table.
 Rows = dict[WordPair, tuple[int, int]]
@@ -52,8 +55,8 @@ def train_translation(
 ) -> TrainedModel:
     """Fit a map from `source` to `target` on the dictionary `pairs`.
 
-    Without `valid`, a first run on most words finds the epochs and the metrics, and a second uses
-    all of them.
+    Without `valid`, a first run on most words finds the epochs, the metrics and the cut for poor
+    translations, and a second uses all of them.
     """
     sources, targets = (_commonest(table, settings.max_words) for table in (source, target))
     rows = _dictionary_rows(sources, targets, pairs)
@@ -64,10 +67,44 @@ def train_translation(
     learner.start(np.array([rows[pair] for pair in rows if pair not in held_out]), tested)
     model = fit(learner, LoopSettings(epochs=settings.epochs, seed=settings.seed), on_epoch)
     sizes = {"pairs": len(rows), "unusable_pairs": len(set(pairs)) - len(rows)}
-    metrics = model.metrics | sizes | (_precisions(model, tested) if valid or held_out else {})
+    figures, cut = measure_held_out(model, tested) if valid or held_out else ({}, {})
+    metrics = model.metrics | sizes | figures
     if held_out:
         model = learner.refit(np.array(list(rows.values())), model.metrics["epochs"])
-    return replace(model, settings={"training": settings.model_dump(mode="json")}, metrics=metrics)
+    training = {"training": settings.model_dump(mode="json")}
+    return replace(model, settings=training, arrays=model.arrays | cut, metrics=metrics)
+
+
+def measure_held_out(
+    model: TrainedModel, pairs: Sequence[WordPair]
+) -> tuple[dict[str, float], dict[str, Floats]]:
+    """Return a model's metrics on held-out pairs, and the array `cut` if there are enough."""
+    marked = marked_translations(Translator(model), pairs)
+    metrics = {f"precision_at_{k}": _share([any(m[:k]) for _, m in marked]) for k in (1, 5)}
+    if len(marked) < _FEWEST_FOR_CUT:
+        return metrics, {}
+    best = np.array([each.candidates[0].similarity for each, _ in marked])
+    is_right = np.array([marks[0] for _, marks in marked])
+    cut = choose_cut(best, is_right)
+    metrics |= {
+        "poor": _share(best < cut),
+        "precision_if_poor": _share(is_right[best < cut]),
+        "precision_if_not_poor": _share(is_right[best >= cut]),
+    }
+    return metrics, {"cut": np.array([cut])}
+
+
+def choose_cut(similarities: Floats, is_right: Flags) -> float:
+    """Find the similarity that best parts wrong translations, below it, from right ones."""
+    levels, level_of = np.unique(similarities, return_inverse=True)
+    gains = np.cumsum([0, *np.bincount(level_of, np.where(is_right, -1, 1))])
+    # Similarities lie from -1 to 1, so the first and the last cut mark no word and every word.
+    cuts = [-1, *(levels[:-1] + levels[1:]) / 2, 2]
+    return float(cuts[gains.argmax()])
+
+
+def _share(flags: Sequence[bool] | Flags) -> float:
+    return round(float(np.sum(flags) / max(len(flags), 1)), 4)
 
 
 def _commonest(table: EmbeddingTable, count: int) -> WordVectors:
@@ -95,11 +132,6 @@ def _held_out(rows: Rows) -> Rows:
     """Hold out pairs by a hash of the source word, so that its translations stay together."""
     held = {pair: rows[pair] for pair in rows if zlib.crc32(pair[0].encode()) % VALID_EVERY == 0}
     return held if 2 * len(held) < len(rows) else {}
-
-
-def _precisions(model: TrainedModel, pairs: Sequence[WordPair]) -> dict[str, float]:
-    metrics = translation_metrics(Translator(model), pairs)
-    return {name: metrics[name] for name in ("precision_at_1", "precision_at_5")}
 
 
 class _MapLearner:

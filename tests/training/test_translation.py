@@ -4,6 +4,8 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from app.jobs.kinds import installed_kinds
 from app.jobs.worker import Worker
@@ -11,7 +13,7 @@ from models.kinds import load_model, training_settings
 from models.translation import centred, l2_normalise, translation_metrics
 from models.version import EmbeddingTable
 from tests.support.admin import as_admin
-from training.translation import train_translation
+from training.translation import choose_cut, train_translation
 
 RANDOM = np.random.default_rng(0)
 PAIRS = [(f"s{n}", f"t{n}") for n in range(300)]
@@ -54,6 +56,33 @@ def test_an_orthogonal_map_translates_unseen_words_in_the_order_of_csls():
 def test_later_epochs_make_up_for_a_dictionary_that_is_half_wrong():
     pairs = PAIRS[:20] + [(f"s{n}", f"t{n + 1}") for n in range(20, 40)]
     assert precision(trained(pairs, PAIRS[50:100], epochs=4)) > precision(trained(pairs)) + 0.1
+
+
+def test_a_word_that_the_other_language_lacks_gets_a_poor_translation():
+    """The held-out words are those from 100 to 200, and every other target is scrambled."""
+    vectors = TARGET.vectors.copy()
+    vectors[101::2] = np.random.default_rng(1).normal(size=(100, 10))
+    target, settings = EmbeddingTable(TARGET.words, vectors), training_settings("translation", {})
+    model = train_translation(SOURCE, target, PAIRS[:100], settings, valid=PAIRS[100:200])
+    assert model.metrics["precision_if_poor"] < 0.2 < 0.8 < model.metrics["precision_if_not_poor"]
+    poor = [each.poor for each in load_model(model).translate(SOURCE.words[200:], 1)]
+    assert np.mean(poor[::2]) < 0.2 < 0.8 < np.mean(poor[1::2])
+
+
+def test_too_few_held_out_words_leave_poor_unsaid():
+    known, unknown = load_model(trained(PAIRS[:50])).translate(["s200", "none"], 1)
+    assert (known.poor, unknown.poor) == (None, True)
+
+
+@given(st.lists(st.tuples(st.integers(-4, 4), st.booleans()), min_size=1))
+def test_no_cut_makes_fewer_mistakes_than_the_chosen_one(marked):
+    quarters, is_right = map(np.array, zip(*marked, strict=True))
+    similarities = quarters / 4
+
+    def mistakes(cut):
+        return np.sum((similarities < cut) == is_right)
+
+    assert mistakes(choose_cut(similarities, is_right)) == min(map(mistakes, [*similarities, 2]))
 
 
 @pytest.fixture

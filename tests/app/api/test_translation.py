@@ -13,7 +13,12 @@ def test_known_words_are_translated_and_an_unknown_one_is_marked(translate):
     found = [[each["word"] for each in entry["candidates"][:1]] for entry in answer["translations"]]
     assert found == [["uno"], [], ["año"], ["perro"]]
     assert answer["unknown"] == ["zqxw"]
-    assert answer["translations"][1] == {"word": "zqxw", "candidates": [], "unknown": True}
+    assert answer["translations"][1] == {
+        "word": "zqxw",
+        "candidates": [],
+        "unknown": True,
+        "poor": True,
+    }
     similarities = [each["similarity"] for each in answer["translations"][0]["candidates"]]
     assert len(similarities) == 3 and similarities == sorted(similarities, reverse=True)
 

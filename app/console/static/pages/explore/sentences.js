@@ -69,7 +69,11 @@ export const TRANSLATE = {
     });
     const known = translations.filter(({ candidates }) => candidates.length);
     return {
-      view: known.map(({ word, candidates }) => [h3(word), similarityChart(candidates)]),
+      view: known.map(({ word, candidates, poor }) => [
+        h3(word),
+        poor && hint("Even the best of these is probably wrong."),
+        similarityChart(candidates),
+      ]),
       unknown,
     };
   },
