@@ -25,6 +25,7 @@ from models.product import MAX_NAME_LENGTH
 from models.resolution.policy import LOWEST_PRECISION
 from models.store.checks import UNSTORABLE
 
+MAX_AUTHOR_LENGTH = 100
 MAX_METADATA_DEPTH = 32
 MAX_SOURCES = 1000
 MAX_RESULTS = 100
@@ -59,6 +60,12 @@ def check_name(name: str) -> str:
     return name
 
 
+def _check_author(name: str) -> str:
+    if len(name) > MAX_AUTHOR_LENGTH:
+        raise ValueError(f"A person's name has up to {MAX_AUTHOR_LENGTH} characters")
+    return " ".join(name.split())
+
+
 def _check_json(value: Any, depth: int = 0) -> Any:
     """Refuse JSON that is nested too deeply, or holds unstorable text or a non-finite number."""
     if depth > MAX_METADATA_DEPTH:
@@ -76,6 +83,7 @@ def _check_json(value: Any, depth: int = 0) -> Any:
 
 Text = Annotated[str, AfterValidator(check_text), WithJsonSchema(_TEXT_SCHEMA)]
 Name = Annotated[str, AfterValidator(check_name), WithJsonSchema({**_TEXT_SCHEMA, "minLength": 1})]
+Author = Annotated[Name, AfterValidator(_check_author)]
 Metadata = Annotated[Any, AfterValidator(_check_json)]
 VersionNumber = Annotated[StrictInt, Field(ge=1, lt=2**31)]
 Probability = Annotated[StrictFloat, Field(ge=0, le=1)]

@@ -116,7 +116,7 @@ class ImportPlan(NamedTuple):
     id_prefix: str
     reading: Json
     known: KnownFile
-    is_stored: bool
+    stored_sources: list[str]
     has_usual_name: bool
     owners: list[str | None]
     lacking: dict[str, str]
@@ -153,7 +153,7 @@ def plan_import(
         prefix,
         attempt.reading,
         known,
-        is_stored=source is not None and source in planner.stored,
+        stored_sources=sorted(filter(None, planner.stored)),
         has_usual_name=source in named,
         owners=list(attempt.prefixes),
         lacking=attempt.lacking,

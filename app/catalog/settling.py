@@ -5,7 +5,6 @@ supplier's next file does not raise the same doubt.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -30,7 +29,7 @@ from app.jobs.queue import Json
 from app.jobs.running import RunningJob
 from app.jobs.tables import jobs
 from app.storage.catalogs import Catalog, lock_catalog, lock_catalog_by_name, refresh_catalog
-from app.storage.labels import delete_label, record_label
+from app.storage.labels import find_answers, find_labels_of_answers, record_label, withdraw_answer
 from app.storage.products import (
     IDS_AT_ONCE,
     encode_listing,
@@ -59,7 +58,7 @@ link_runs = Table(
 )
 
 # `number` counts from 1, the likeliest match first. A settled row has its new `cells`, the ids of
-# the `labels` that it gave, and a `match_id` unless it has no match.
+# the answers that it gave to `labels`, and a `match_id` unless it has no match.
 link_rows = Table(
     "catalog_link_rows",
     metadata,
@@ -239,14 +238,14 @@ def settle_row(
 
 
 def reopen_row(database: Database, name: str, job_id: str, number: int) -> DoubtfulRow:
-    """Take back a row's answer, and the labels that it gave."""
+    """Take back a row's answer, and its part in any label. What others said of a pair stays."""
     with database.write() as connection:
         locked = lock_catalog_by_name(connection, name)
         run = find_run(connection, locked, job_id)
         row = _find_row(connection, locked, run, number)
-        for label_id in row.labels or ():
-            with suppress(NotFoundError):
-                delete_label(connection, label_id)
+        for answer_id in row.labels or ():
+            for label in find_labels_of_answers(connection, [answer_id]):
+                withdraw_answer(connection, label, answer_id)
         blank = dict.fromkeys(["match_id", "cells", "labels", "author", "settled_at"])
         _update_row(connection, run, row, **blank)
         return _find_row(connection, locked, run, number)
@@ -285,13 +284,18 @@ def _give_labels(
     match: Listing | None,
     author: str | None,
 ) -> list[int]:
-    """Label the match, or else every candidate. A match's rivals may be the same item too."""
-    given, start = [], now()
+    """Label the match, or else every candidate, and return the ids of the new answers.
+
+    A match's rivals may be the same item too. Nobody is overruled: a label shows the disagreement.
+    """
+    given: list[int] = []
+    start = now()
     for listing in [match] if match else [each.listing for each in row.candidates]:
         pair = LabelledPair(row.offer.product, listing.product, match is not None)
-        label = record_label(connection, pair, locked.name, (None, listing.id))
-        if label.created_at >= start:
-            given.append(label.id)
+        ids = None, listing.id
+        label = record_label(connection, pair, locked.name, ids, author=author, overrule=False)
+        answers = find_answers(connection, [label])[label.id]
+        given += (each.id for each in answers if each.author == author and each.created_at >= start)
     count_label_for_learning(connection, refresh_catalog(connection, locked))
     return given
 

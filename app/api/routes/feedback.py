@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 
 from fastapi import Path, Query, Response
 from pydantic import (
-    AfterValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -23,7 +22,7 @@ from app.api.schemas.verdicts import VerdictBody, verdict_body
 from app.catalog import reviewing
 from app.catalog.reviewing import Draw, Statement
 from app.inference import ConfiguredMatcher, ConfiguredResolver, ModelReference, model_reference
-from app.options import Name, RequestModel, Text
+from app.options import Author, Name, RequestModel, Text
 from app.storage import labels
 from app.storage.labels import Answer, FeedbackLabel, LabelFilter, ProductReference
 from models.matching.explanation import NamePiece, mark_differences
@@ -35,19 +34,11 @@ from models.resolution.review import Question
 MAX_REVIEW_PAIRS = 200
 MAX_ANSWERS = 100
 MAX_SKIPPED = 1000
-MAX_AUTHOR_LENGTH = 100
 MAX_QUERY_LENGTH = 200
 
 _PRODUCT: TypeAdapter[Product] = TypeAdapter(ProductInput)
 
 
-def _check_author(name: str) -> str:
-    if len(name) > MAX_AUTHOR_LENGTH:
-        raise ValueError(f"A person's name has up to {MAX_AUTHOR_LENGTH} characters")
-    return " ".join(name.split())
-
-
-Author = Annotated[Name, AfterValidator(_check_author)]
 PairOfIds = Annotated[list[Name], Field(min_length=2, max_length=2)]
 
 router = make_router("/v1", tag="Feedback")

@@ -16,7 +16,7 @@ from app.api.schemas.validation import validate_fields
 from app.catalog import journal
 from app.catalog.known_files import ImportPlan, plan_import
 from app.jobs.files import named_copy
-from app.options import UndoOptions
+from app.options import MAX_SOURCES, UndoOptions
 from app.storage.catalogs import find_catalog, job_subject, lock_catalog_by_name
 from models.files.options import ReadOptions
 from models.files.problems import RowProblem
@@ -76,10 +76,12 @@ class PlanBody(PreviewBody):
     """`owners` are the sources that have the file's first products already, by id and name.
 
     `last_file` is the source's file whose columns are used again, except for the `lacking` ones.
+    `sources` are the catalogue's, to choose another from.
     """
 
     options: PlannedOptions
     source_exists: bool
+    sources: list[str]
     named_as_usual: bool
     owners: list[str | None]
     last_file: str | None
@@ -109,7 +111,8 @@ def _plan_body(plan: ImportPlan) -> PlanBody:
     return {
         **_preview_body(plan.preview),
         "options": options,
-        "source_exists": plan.is_stored,
+        "source_exists": plan.source in plan.stored_sources,
+        "sources": plan.stored_sources[:MAX_SOURCES],
         "named_as_usual": plan.has_usual_name,
         "owners": plan.owners,
         "last_file": plan.known.name or None,

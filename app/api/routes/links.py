@@ -11,9 +11,13 @@ from app.api.dependencies import CatalogName, PageDep, ServicesDep
 from app.api.routing import make_router
 from app.api.schemas.products import ProductBody, product_body
 from app.catalog import settling
-from app.catalog.settling import DoubtfulRow, LinkRun
-from app.options import Name, RequestModel
-from app.storage.catalogs import find_catalog
+from app.catalog.settling import Candidate, DoubtfulRow, LinkRun
+from app.inference import ConfiguredMatcher, catalog_resolver
+from app.options import Author, CatalogOptions, Name, RequestModel
+from app.services import Services
+from app.storage.catalogs import find_catalog, read_catalog
+from models.matching.explanation import NamePiece, mark_differences
+from models.product import Product
 
 router = make_router("/v1/catalogs/{catalog}/links", tag="Catalogues")
 
@@ -41,7 +45,10 @@ class LinkList(TypedDict):
 
 
 class LinkCandidateBody(TypedDict):
+    """`name` is the product's, cut where it differs from the offer."""
+
     product: ProductBody
+    name: list[NamePiece]
     score: float
 
 
@@ -70,7 +77,7 @@ class SettleRequest(RequestModel):
 
     match_id: Name | None
     """Any product of the catalogue, or null if none of the candidates is the offer's."""
-    by: Name | None = None
+    by: Author | None = None
     """Who says so."""
 
 
@@ -108,7 +115,8 @@ def list_link_rows(
             connection, current, run, settled=settled, limit=page.limit + 1, after=after
         )
     shown, cursor = page.paginate(found, lambda row: row.number)
-    return {"rows": list(map(_row_body, shown)), "next": cursor}
+    matcher = _matcher(services, catalog)
+    return {"rows": [_row_body(row, matcher) for row in shown], "next": cursor}
 
 
 @router.put("/{link_id}/rows/{number}/settlement")
@@ -120,18 +128,25 @@ def settle_link_row(
     request: SettleRequest,
 ) -> LinkRowBody:
     """Settle a doubtful row. The job's result has it from now on, and labels keep it for later."""
+    matcher = _matcher(services, catalog)
     row = settling.settle_row(
         services.database, catalog, link_id, number, match_id=request.match_id, author=request.by
     )
-    return _row_body(row)
+    return _row_body(row, matcher)
 
 
 @router.delete("/{link_id}/rows/{number}/settlement")
 def reopen_link_row(
     services: ServicesDep, catalog: CatalogName, link_id: LinkId, number: RowNumber
 ) -> LinkRowBody:
-    """Leave a row for review again, and delete the labels that settling it gave."""
-    return _row_body(settling.reopen_row(services.database, catalog, link_id, number))
+    """Leave a row for review again, and withdraw what settling it said of its pairs."""
+    matcher = _matcher(services, catalog)
+    return _row_body(settling.reopen_row(services.database, catalog, link_id, number), matcher)
+
+
+def _matcher(services: Services, name: str) -> ConfiguredMatcher:
+    catalog = read_catalog(services.database, name)
+    return catalog_resolver(services, catalog, CatalogOptions()).configured_matcher
 
 
 def _link_body(run: LinkRun) -> LinkBody:
@@ -148,15 +163,22 @@ def _link_body(run: LinkRun) -> LinkBody:
     }
 
 
-def _row_body(row: DoubtfulRow) -> LinkRowBody:
+def _row_body(row: DoubtfulRow, matcher: ConfiguredMatcher) -> LinkRowBody:
     settlement: SettlementBody | None = None
     if row.settled_at:
         settlement = {"match_id": row.match_id, "by": row.author, "created_at": row.settled_at}
     return {
         "number": row.number,
         "offer": product_body(row.offer),
-        "candidates": [
-            {"product": product_body(listing), "score": score} for listing, score in row.candidates
-        ],
+        "candidates": [_candidate_body(row.offer.product, c, matcher) for c in row.candidates],
         "settlement": settlement,
     }
+
+
+def _candidate_body(
+    offer: Product, candidate: Candidate, matcher: ConfiguredMatcher
+) -> LinkCandidateBody:
+    listing, score = candidate
+    pair = matcher.matcher.align(offer, listing.product, matcher.options.ignore)
+    name = mark_differences(listing.product.name, pair.right)
+    return {"product": product_body(listing), "name": name, "score": score}

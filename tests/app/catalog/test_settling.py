@@ -78,6 +78,16 @@ def test_reopening_a_row_leaves_the_label_that_another_run_gave(shop, link):
     assert labels(shop) == {"black": True}
 
 
+@pytest.mark.parametrize("bens_answer", ["black", None])
+def test_a_colleagues_label_is_neither_overruled_nor_taken_back(shop, link, bens_answer):
+    second = shop.upload("link", OFFERS)
+    settle(shop, link, "black", by="Ana")
+    settle(shop, second, bens_answer, by="Ben")
+    assert labels(shop)["black"] is True
+    shop.http.delete(settlement(shop, link))
+    assert labels(shop)["black"] is (bens_answer == "black")
+
+
 def test_a_deleted_candidate_is_neither_offered_nor_accepted(shop, link):
     shop.call("DELETE", "/products/white")
     [row] = shop.call("GET", f"/links/{link['id']}/rows")["rows"]

@@ -70,6 +70,16 @@ def tab_to(page, target):
     raise AssertionError(f"The keyboard does not reach {target}.")
 
 
+def operate(page, target):
+    """Press a button by the keyboard alone."""
+    tab_to(page, target)
+    page.keyboard.press("Enter")
+
+
+def figures(scope):
+    return scope.locator(".figures > div")
+
+
 def assert_accessible(page):
     """Apply axe-core's rules: those of WCAG at levels A and AA, and its best practices."""
     settle(page)
@@ -94,6 +104,12 @@ def stock(service, catalogue, names):
 
 def csv_file(name, text):
     return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+
+
+def import_chosen_file(page, outcome):
+    button(page, "Preview changes").click()
+    button(page, "Import").click()
+    expect(page.get_by_text(f"Last import: {outcome}")).to_be_visible()
 
 
 def drop(page, name, text):

@@ -13,6 +13,7 @@ from tests.app.console.steps import (
     card,
     csv_file,
     drop,
+    import_chosen_file,
     open_section,
     review_as,
     settle,
@@ -81,22 +82,11 @@ def test_the_apis_errors_are_shown_in_words(page, complaints):
     page.goto("/#/catalogues")
     page.get_by_label("Drop a file here").set_input_files(csv_file("empty.csv", ""))
     expect(page.get_by_role("alert")).to_contain_text("empty.csv: The file is empty")
-    expect(button(page, "Import")).to_be_disabled()
+    expect(button(page, "Preview changes")).to_be_disabled()
     page.goto("/#/catalogues?name=absent")
     expect(page.locator(".empty")).to_contain_text("'absent'")
     complaints.remove(422)
     complaints.remove(404)
-
-
-def test_a_failed_import_says_why_and_can_skip_the_row(page, complaints):
-    page.goto("/#/catalogues")
-    for skips, outcome in [(False, "row 3"), (True, "1 added, 1 skipped")]:
-        drop(page, "shop.csv", "id,name\n1,Kettle\n2,\n")
-        expect(page.get_by_text("Row 3, name")).to_be_visible()
-        page.get_by_label("Skip rows").set_checked(skips)
-        button(page, "Import").click()
-        expect(page.locator(".notice", has_text="last import")).to_contain_text(outcome)
-    complaints[:] = set(complaints) - {404}  # The failed import had made no catalogue.
 
 
 def test_compare_says_which_words_a_version_ignores(page):
@@ -139,8 +129,7 @@ def test_markup_in_a_name_stays_text(page):
     drop(page, "<i>.csv", f'id,name\n1,"{quoted}"\n2,"{quoted}"\n3,"{quoted} XL"\n')
     assert_is_text(page.get_by_role("table"))
     page.get_by_label("Catalogue", exact=True).fill("<i> 100%?#&")
-    button(page, "Import").click()
-    expect(page.get_by_text("Last import: 3 added")).to_be_visible()
+    import_chosen_file(page, "3 added")
     open_section(page, "Products")
     assert_is_text(card(page, "Products"))
     open_section(page, "Duplicates")
@@ -180,8 +169,8 @@ def test_prices_are_previewed_imported_and_shown(page):
     page.locator("select[name=price]").select_option("Kost")
     expect(page.get_by_role("row", name="Tall mug")).to_contain_text("1,299.00 EUR")
     expect(page.get_by_text("Row 3, Kost: 'ask' is not a price")).to_be_visible()
-    button(page, "Import").click()
-    expect(page.get_by_text("Prices to check: 1")).to_be_visible()
+    import_chosen_file(page, "2 added")
+    expect(page.get_by_text("Cells to check: 1")).to_be_visible()
     open_section(page, "Products")
     expect(card(page, "Products")).to_contain_text("Price 1,299.00 EUR")
     expect(card(page, "Products")).to_contain_text("Description Glazed")

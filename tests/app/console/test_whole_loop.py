@@ -11,6 +11,7 @@ from tests.app.console.steps import (
     assert_fits_a_phone,
     button,
     card,
+    import_chosen_file,
     open_section,
     review_as,
     settle,
@@ -42,14 +43,13 @@ def import_both_shops(page):
     ).to_be_visible()
     assert_fits_a_phone(page)
     page.get_by_label("Catalogue", exact=True).fill("kitchen")
-    button(page, "Import").click()
-    expect(page.get_by_text("Last import: 60 added")).to_be_visible()
+    import_chosen_file(page, "60 added")
 
     page.get_by_label("Drop a file here").set_input_files(puzzling)
     expect(page.get_by_text("No name column among")).to_be_visible()
-    expect(button(page, "Import")).to_be_disabled()
+    expect(button(page, "Preview changes")).to_be_disabled()
     page.get_by_role("combobox", name="Name").select_option("Ware")
-    button(page, "Import").click()
+    import_chosen_file(page, "40 added")
     expect(page.get_by_text("100 products")).to_be_visible()
 
 

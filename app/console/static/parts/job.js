@@ -31,6 +31,11 @@ export function jobWatcher(first, signal, { onProgress, onEnd, cancel = () => ca
   return region;
 }
 
+/** Shows the job in `region` until it ends. If the visitor leaves first, it never resolves. */
+export function watched(job, region, signal) {
+  return new Promise((onEnd) => region.set(jobWatcher(job, signal, { onEnd })));
+}
+
 function expired() {
   const reload = button({ type: "button", onclick: () => location.reload() }, "Reload");
   return notice("review", EXPIRED, reload);

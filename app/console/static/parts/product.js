@@ -6,13 +6,17 @@ import { money, sentence, shortened } from "../lib/format.js";
 import { sectionHref } from "../lib/route.js";
 import { dropdown } from "./forms.js";
 
-const { a, bdi, div, span } = html;
+const { a, bdi, div, mark, span } = html;
 
 const SHOWN_DESCRIPTION = 120;
 
-/** With its `catalogue`, the name leads to the product's cluster. `omit` names facts. */
-export function productLine(product, { catalogue, omit = [] } = {}) {
-  const name = bdi({ class: "name" }, product.name);
+/**
+ * With its `catalogue`, the name leads to the product's cluster. `omit` names facts. The name's
+ * `pieces` mark the words in which it differs from another.
+ */
+export function productLine(product, { catalogue, omit = [], pieces } = {}) {
+  const piece = ({ text, differs }) => (differs ? mark(text) : text);
+  const name = bdi({ class: "name" }, pieces?.map(piece) ?? product.name);
   const title = catalogue ? clusterLink(catalogue, product.cluster, name) : name;
   return div({ class: "product" }, title, facts(product, omit));
 }

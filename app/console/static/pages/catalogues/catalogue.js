@@ -6,9 +6,11 @@ import { counted } from "../../lib/format.js";
 import { href, recent, sectionHref } from "../../lib/route.js";
 import { page, pageHeader } from "../../parts/layout.js";
 import { loaded } from "../../parts/states.js";
+import { manageSection } from "./deleting.js";
 import { duplicatesSection } from "./duplicates.js";
 import { glossarySection } from "./glossary.js";
 import { importSection } from "./import-section.js";
+import { linkSection } from "./link.js";
 import { pricesSection } from "./prices.js";
 import { productsSection } from "./products.js";
 
@@ -22,8 +24,10 @@ const SECTIONS = new Map([
   ["products", ["Products", productsSection]],
   ["duplicates", ["Duplicates", duplicatesSection]],
   ["prices", ["Prices", pricesSection]],
+  ["link", ["Link a file", linkSection]],
   ["import", ["Import", importSection]],
   ["glossary", ["Glossary", glossarySection]],
+  ["manage", ["Manage", manageSection]],
 ]);
 
 export function cataloguePage(query, signal) {

@@ -16,7 +16,7 @@ export function cataloguesPage(query, signal) {
   if (query.get("name")) return cataloguePage(query, signal);
   return page(
     pageHeader("Catalogues", "Import your shops’ products, search them and find the duplicates."),
-    card("Import a file", importer()),
+    card("Import a file", importer(undefined, signal)),
     card("Your catalogues", loaded(tiles)),
   );
 }

@@ -7,6 +7,7 @@ import { filteredList, paged } from "../../parts/paged.js";
 import { productLine, shopMenu, shopNames } from "../../parts/product.js";
 import { empty, notice } from "../../parts/states.js";
 import { conflictList, verdictBadge } from "../../parts/verdict.js";
+import { deleteProductButton } from "./deleting.js";
 
 const { div, li, ul } = html;
 
@@ -16,7 +17,7 @@ const FINDINGS = {
   no_match: "No product has all of those words, and the nearest are different items.",
 };
 
-export async function productsSection({ catalogue: { name }, query }) {
+export async function productsSection({ catalogue: { name }, query, recount }) {
   const search = {
     label: "Find a product",
     placeholder: "Words, SKU, id or barcode",
@@ -24,15 +25,21 @@ export async function productsSection({ catalogue: { name }, query }) {
   };
   return card(
     "Products",
-    filteredList(search, (filters) => find(name, filters)),
+    filteredList(search, (filters) => find(name, filters, recount)),
   );
 }
 
-async function find(catalogue, filters) {
+async function find(catalogue, filters, recount) {
+  function item(product) {
+    const line = li(productLine(product, { catalogue }));
+    line.append(...deleteProductButton(catalogue, product, line, recount));
+    return line;
+  }
+
   const found = await paged(path`catalogs/${catalogue}/products`, "products", {
     query: filters,
     list: ul({ class: "list" }),
-    item: (product) => li(productLine(product, { catalogue })),
+    item,
   });
   if (found) return found;
   if (filters.q) return nearest(catalogue, filters);

@@ -6,7 +6,7 @@ import { badge } from "../../parts/layout.js";
 import { productLine } from "../../parts/product.js";
 import { verdictBadge } from "../../parts/verdict.js";
 
-const { div, h3, li, mark, p, span, strong, ul } = html;
+const { div, h3, li, p, span, strong, ul } = html;
 
 /** `chooser(id, place)` gives the button that picks a rival. The first candidate is at place 1. */
 export function questionView(catalogue, question, chooser) {
@@ -32,10 +32,7 @@ export function questionView(catalogue, question, chooser) {
 
 /** The price has a place of its own, so it is left out of the facts. */
 function marked(product, pieces, catalogue) {
-  const line = productLine(product, { catalogue, omit: money(product) ? ["Price"] : [] });
-  const piece = ({ text, differs }) => (differs ? mark(text) : text);
-  line.querySelector(".name").replaceChildren(...pieces.map(piece));
-  return line;
+  return productLine(product, { catalogue, pieces, omit: money(product) ? ["Price"] : [] });
 }
 
 function price(product, offer) {
