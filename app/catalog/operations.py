@@ -5,8 +5,7 @@ Each function owns its transaction, and whatever must follow the commit.
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from shutil import copyfileobj
-from typing import Any, BinaryIO
+from typing import Any
 
 from app.catalog import cleanup, editing
 from app.catalog.clustering import start_clustering, update_clusters_after_write
@@ -14,7 +13,6 @@ from app.catalog.editing import ProductWrite, PutPlan, SourceTakeover, plan_put
 from app.catalog.holding import PlacedOffer, describe_placements
 from app.catalog.intake import Intake, retrying
 from app.inference import choose_matcher
-from app.jobs.files import safe_name
 from app.services import Services
 from app.storage.catalogs import (
     Catalog,
@@ -25,9 +23,6 @@ from app.storage.catalogs import (
     update_catalog,
 )
 from models.errors import NotFoundError
-from models.files.options import ReadOptions
-from models.files.products import Preview, preview_file
-from models.files.scratch import scratch_folder
 
 
 def put_catalog(services: Services, name: str, settings: Mapping[str, Any]) -> Catalog:
@@ -113,12 +108,3 @@ def delete_products(services: Services, catalog: str, ids: Sequence[str]) -> set
         deleted = editing.delete_products(connection, locked, ids)
     update_clusters_after_write(services, locked)
     return deleted
-
-
-def preview_upload(stream: BinaryIO, filename: str | None, options: ReadOptions) -> Preview:
-    """Show how an import would read a file, and store nothing."""
-    with scratch_folder() as folder:
-        path = folder / safe_name(filename)
-        with path.open("wb") as copy:
-            copyfileobj(stream, copy)
-        return preview_file(path, options)
