@@ -31,8 +31,10 @@ from app.api.routing import json_response, make_router
 from app.api.schemas.clusters import (
     ClusterBody,
     ClusterDetailsBody,
+    DecisionBody,
     cluster_body,
     cluster_details_body,
+    decision_body,
 )
 from app.api.schemas.products import ProductBody, product_body
 from app.catalog import browsing
@@ -98,6 +100,7 @@ class ReasonBody(TypedDict):
     partner: str | None
     score: float | None
     verdict: Decision | None
+    decision: DecisionBody | None
 
 
 class NearClusterBody(TypedDict):
@@ -224,6 +227,7 @@ def _reason_body(reason: MembershipReason) -> ReasonBody:
         "partner": reason.partner,
         "score": reason.edge.score if reason.edge else None,
         "verdict": reason.edge.decision if reason.edge else None,
+        "decision": decision_body(reason.decision) if reason.decision else None,
     }
 
 

@@ -1,6 +1,5 @@
 """Routes that merge and split clusters, and list and undo those decisions."""
 
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import Path, Query, Response
@@ -9,11 +8,11 @@ from typing_extensions import TypedDict
 
 from app.api.dependencies import CatalogName, PageDep, ServicesDep
 from app.api.routing import json_response, make_router
-from app.api.schemas.clusters import ClusterBody, cluster_body
+from app.api.schemas.clusters import ClusterBody, DecisionBody, cluster_body, decision_body
 from app.api.schemas.products import ProductId
 from app.catalog import deciding
 from app.options import Name, RequestModel, Text
-from app.storage.decisions import ClusterDecision, DecisionKind, Signature
+from app.storage.decisions import Signature
 
 router = make_router("/v1/catalogs/{catalog}", tag="Decisions")
 
@@ -44,21 +43,6 @@ class SplitRequest(DecisionRequest):
     """The products to take out. Together they make one new cluster."""
 
 
-class DecisionBody(TypedDict):
-    """Products of different `groups` are one item after a merge, and different after a split.
-
-    `clusters` has each group's cluster id: the one before a merge, or after a split.
-    """
-
-    id: int
-    kind: DecisionKind
-    groups: list[list[str]]
-    clusters: list[int]
-    by: str | None
-    note: str | None
-    created_at: datetime
-
-
 class DecisionList(TypedDict):
     decisions: list[DecisionBody]
     next: str | None
@@ -81,21 +65,9 @@ class SplitAnswer(_DecisionAnswer):
     clusters: list[ClusterBody]
 
 
-def _decision_body(decision: ClusterDecision) -> DecisionBody:
-    return {
-        "id": decision.id,
-        "kind": decision.kind,
-        "groups": [list(group.products) for group in decision.groups],
-        "clusters": [group.cluster for group in decision.groups],
-        "by": decision.author,
-        "note": decision.note,
-        "created_at": decision.created_at,
-    }
-
-
 def _answer(decided: deciding.Decided) -> _DecisionAnswer:
     overruled = [ruling.id for ruling in decided.overruled]
-    return {"decision": _decision_body(decided.decision), "overruled": overruled}
+    return {"decision": decision_body(decided.decision), "overruled": overruled}
 
 
 @router.post("/clusters/merge", response_model=MergeAnswer)
@@ -134,7 +106,7 @@ def list_decisions(
     found, after = deciding.list_decisions(services, catalog, product, cluster), page.after(int)
     older = [each for each in found if after is None or each.id < after]
     shown, cursor = page.paginate(older, lambda each: each.id)
-    return {"decisions": list(map(_decision_body, shown)), "next": cursor}
+    return {"decisions": list(map(decision_body, shown)), "next": cursor}
 
 
 @router.delete("/decisions/{id}", status_code=204)

@@ -1,5 +1,6 @@
 """Clusters in requests and answers."""
 
+from datetime import datetime
 from typing import NotRequired
 
 from typing_extensions import TypedDict
@@ -7,6 +8,7 @@ from typing_extensions import TypedDict
 from app.api.schemas.products import ProductBody, product_body
 from app.catalog.browsing import ClusterDetails, Variant
 from app.storage.clusters import StoredCluster
+from app.storage.decisions import ClusterDecision, DecisionKind
 from models.names.kinds import ConflictKind
 from models.resolution.prices import PriceGroup
 from models.resolution.records import FieldValue, GoldenRecord
@@ -27,6 +29,33 @@ def cluster_body(cluster: StoredCluster) -> ClusterBody:
         "name": cluster.name,
         "products": list(map(product_body, cluster.listings)),
         "merged_into": cluster.merged_into,
+    }
+
+
+class DecisionBody(TypedDict):
+    """Products of different `groups` are one item after a merge, and different after a split.
+
+    `clusters` has each group's cluster id: the one before a merge, or after a split.
+    """
+
+    id: int
+    kind: DecisionKind
+    groups: list[list[str]]
+    clusters: list[int]
+    by: str | None
+    note: str | None
+    created_at: datetime
+
+
+def decision_body(decision: ClusterDecision) -> DecisionBody:
+    return {
+        "id": decision.id,
+        "kind": decision.kind,
+        "groups": [list(group.products) for group in decision.groups],
+        "clusters": [group.cluster for group in decision.groups],
+        "by": decision.author,
+        "note": decision.note,
+        "created_at": decision.created_at,
     }
 
 

@@ -48,6 +48,23 @@ def test_a_label_outranks_a_barcode_which_outranks_a_score(kettles):
     }
 
 
+def test_a_merge_is_the_reason_only_for_what_it_brought_in(kettles):
+    before = explained(kettles)
+    merge = kettles.call("POST", "/clusters/merge", json={"clusters": [1, 2], "by": "ana"})
+    after = explained(kettles)
+    assert after.pop("twin") == ("decision", "a")
+    assert after.pop("e") == ("decision", "twin")  # Nothing else holds it.
+    assert after.items() <= before.items()
+    *_, twin = kettles.call("GET", "/clusters/2/reasons")["reasons"]
+    assert twin["decision"] == merge["decision"]
+
+
+def test_what_was_taken_out_is_not_offered_as_close(kettles):
+    kettles.call("POST", "/clusters/1/split", json={"products": ["c"]})
+    near = kettles.call("GET", "/clusters/1/reasons")["near"]
+    assert [each["product"]["id"] for each in near] == ["twin"]
+
+
 def test_a_close_cluster_is_named_once(kettles):
     [near] = kettles.call("GET", "/clusters/1/reasons")["near"]
     assert (near["cluster"], near["product"]["id"], near["verdict"]) == (2, "twin", "match")

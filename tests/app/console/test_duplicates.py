@@ -61,6 +61,13 @@ def test_items_are_searched_filtered_and_sorted_and_the_address_keeps_that(page)
     expect(page.get_by_label("Sort by")).to_have_value("name")
 
 
+def test_a_search_finds_an_item_that_has_no_duplicate(page):
+    open_duplicates(page)
+    search(page, "LM-0009")
+    expect(page.locator(".item h3")).to_have_text(["Bouilloire noire"])
+    expect(page.get_by_text("Only items with one listing were found")).to_be_visible()
+
+
 def test_a_pair_in_the_review_band_is_not_a_duplicate(page, service):
     def with_a_wide_band(route):
         thresholds = {"reject": 0.01, "match": 0.5, "accept": 1}

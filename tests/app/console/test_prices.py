@@ -29,7 +29,8 @@ def test_the_figures_the_chart_and_the_table_agree(page):
     assert_fits_a_phone(page)
     page.get_by_label("My shop").select_option("south")
     expect(page.locator(".figures dd")).to_have_text(["2", "1", "1"])
-    page.reload()
+    page.goto("about:blank")
+    page.goto("/#/catalogues?name=market&section=prices")
     expect(page.get_by_label("My shop")).to_have_value("south")
 
 

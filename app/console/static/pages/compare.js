@@ -57,7 +57,11 @@ export function comparePage(query, signal) {
   judge();
   const inputs = columns(field("Left listing", boxes[0]), field("Right listing", boxes[1]));
   return page(
-    pageHeader("Compare", "Are these two listings the same item? The verdict follows as you type."),
+    pageHeader(
+      "Compare",
+      "Are these two listings the same item? The verdict follows as you type.",
+      html.a({ class: "button", href: "#/catalogues" }, "Match whole files"),
+    ),
     card(null, inputs, examples(tryExample)),
     result,
     announcer,

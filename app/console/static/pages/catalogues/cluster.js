@@ -8,7 +8,7 @@ import { barChart } from "../../parts/bar-chart.js";
 import { badge, card, columns, hint, page, table } from "../../parts/layout.js";
 import { clusterLink, productLine } from "../../parts/product.js";
 import { empty, failure, Region } from "../../parts/states.js";
-import { clusterEditor, signature } from "./decisions.js";
+import { clusterEditor, nameField, signature } from "./decisions.js";
 
 const { bdi, div, h2, li, p, q, span, ul } = html;
 
@@ -41,9 +41,10 @@ export function clusterPage(catalogue, id, signal) {
     const cluster = await get(address);
     if (!signal.aborted) {
       remember("catalogues", { ...Object.fromEntries(currentRoute().query), cluster: cluster.id });
+      document.title = `${cluster.name} · ${catalogue} · Samesku`;
     }
     return page(
-      heading(cluster),
+      div({ class: "heading" }, heading(cluster), nameField()),
       listings(cluster, explained, editor),
       columns(
         page(record(cluster), variants(catalogue, cluster)),

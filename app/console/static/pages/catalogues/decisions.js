@@ -1,18 +1,22 @@
 // Mending a cluster by hand: taking a listing out, merging with another, and undoing either.
 
 import { get, path, post, remove } from "../../lib/api.js";
-import { html } from "../../lib/dom.js";
+import { fill, html } from "../../lib/dom.js";
 import { counted, money, when } from "../../lib/format.js";
-import { actionButton, inlineForm, textBox } from "../../parts/forms.js";
+import { forgetReviewerName, reviewerName, setReviewerName } from "../../lib/reviewer.js";
+import { actionButton, field, inlineForm, textBox } from "../../parts/forms.js";
 import { card, hint } from "../../parts/layout.js";
 import { paged } from "../../parts/paged.js";
 import { clusterLink, productLine } from "../../parts/product.js";
 import { empty, loaded, notice, Region } from "../../parts/states.js";
 import { verdictBadge } from "../../parts/verdict.js";
 
-const { bdi, button, div, li, ul } = html;
+const { bdi, button, div, li, span, ul } = html;
 
 const FOUND_AT_ONCE = 5;
+const OUTDATED = ["already_merged", "not_in_cluster", "nothing_to_split", "unknown_product"];
+const CHANGED = "This item has changed since it was shown, so nothing was done. Here it is now.";
+const UNANSWERED = "No answer came, so that may have been done. Here is the item as it is now.";
 
 /** `show` shows a cluster afresh, by default the one on view. Outcomes go to the `view`. */
 export function clusterEditor(catalogue, show) {
@@ -27,9 +31,12 @@ export function clusterEditor(catalogue, show) {
   /** One that contradicts an earlier decision is made only if the visitor insists. */
   async function decide(address, request, onMade) {
     try {
-      onMade(await post(`${base}/clusters/${address}`, request));
+      onMade(await post(`${base}/clusters/${address}`, { ...request, by: reviewerName() }));
     } catch (error) {
-      if (error.isUnanswered) show(); // It may have been made.
+      if (error.isUnanswered || OUTDATED.includes(error.code)) {
+        tell("review", error.isUnanswered ? UNANSWERED : CHANGED);
+        return show();
+      }
       if (error.code !== "contradicts_decision") throw error;
       const insist = () => decide(address, { ...request, override: true }, onMade);
       const advice = error.message.replace(/[^.]*`override`[^.]*\.$/, "");
@@ -108,21 +115,32 @@ export function clusterEditor(catalogue, show) {
     return card("Merge with another item", inlineForm(find, box, button("Search")), region);
   }
 
-  function historyCard(cluster) {
-    const item = (decision) =>
-      li(
-        div(describe(decision), hint(signature(decision))),
-        undoButton(decision, cluster.products[0], { "aria-label": `Undo decision ${decision.id}` }),
-      );
-    const ifNone = hint("None yet. A merge or a listing taken out holds through every later run.");
-    const options = { query: { cluster: cluster.id }, list: ul({ class: "list" }), item, ifNone };
+  function historyCard({ id, products: [product] }) {
+    const undo = (decision) =>
+      undoButton(decision, product, { "aria-label": `Undo decision ${decision.id}` });
     return card(
       "Decisions",
-      loaded(() => paged(`${base}/decisions`, "decisions", options)),
+      loaded(() => decisionList(catalogue, { cluster: id }, undo)),
     );
   }
 
   return { view, takeOutButton, mergeCard, historyCard };
+}
+
+/** The name that decisions are recorded under, which the Review page shares. */
+export function nameField() {
+  const onchange = () => (box.value.trim() ? setReviewerName(box.value) : forgetReviewerName());
+  const box = textBox({ value: reviewerName(), maxlength: 100, onchange });
+  return field("Record my changes as", box);
+}
+
+/** Newest first. `action` gives what stands beside each. */
+export function decisionList(catalogue, query, action = () => null) {
+  const item = (decision) =>
+    li(div(div(describe(catalogue, decision)), hint(signature(decision))), action(decision));
+  const ifNone = hint("None yet. A merge or a listing taken out holds through every later run.");
+  const options = { query, limit: FOUND_AT_ONCE, list: ul({ class: "list" }), item, ifNone };
+  return paged(path`catalogs/${catalogue}/decisions`, "decisions", options);
 }
 
 export function signature({ by, created_at, note }) {
@@ -136,12 +154,20 @@ function offers(products) {
   return `${counted(products.length, "listing")}: ${each.map((text) => text.trim()).join(", ")}`;
 }
 
-function describe({ kind, groups }) {
-  const [first, ...rest] = groups.toSorted((a, b) => a.length - b.length).map(some);
+function describe(catalogue, { kind, groups }) {
+  const smallestFirst = groups.toSorted((a, b) => a.length - b.length);
+  const [first, ...rest] = smallestFirst.map((ids) => some(catalogue, ids));
   const [verb, word] = kind === "merge" ? ["Merged ", " with "] : ["Parted ", " from "];
   return [verb, first, rest.map((group) => [word, group])];
 }
 
-function some([id, ...others]) {
-  return [bdi(id), others.length > 0 && ` and ${counted(others.length, "other")}`];
+/** A decision holds only ids. The id stays on view if its product has been deleted since. */
+function some(catalogue, [id, ...others]) {
+  const label = span(bdi(id));
+  get(path`catalogs/${catalogue}/products/${id}`).then(
+    ({ cluster, name, source }) =>
+      fill(label, clusterLink(catalogue, cluster, bdi(name)), " (", bdi(source ?? id), ")"),
+    () => {},
+  );
+  return [label, others.length > 0 && ` and ${counted(others.length, "other")}`];
 }

@@ -11,8 +11,9 @@ import { jobWatcher } from "../../parts/job.js";
 import { badge, card, figures, hint, page } from "../../parts/layout.js";
 import { filteredList, paged } from "../../parts/paged.js";
 import { clusterLink, shopMenu, shopNames } from "../../parts/product.js";
-import { empty, notice, Region } from "../../parts/states.js";
+import { empty, loaded, notice, Region } from "../../parts/states.js";
 import { clusterPage } from "./cluster.js";
+import { decisionList } from "./decisions.js";
 
 const { a, bdi, div, h3, input, li, span, ul } = html;
 
@@ -50,7 +51,7 @@ export async function duplicatesSection(context) {
     }
     const last = current.dedupe && jobs.find((job) => job.result);
     totals.set(summary(current, counts, last));
-    items.show(() => itemsCard(name));
+    items.show(() => itemCards(name));
   }
 
   function watch(job) {
@@ -136,7 +137,7 @@ function trust(name, { result: { estimated_precision: precision, review }, finis
   );
 }
 
-async function itemsCard(name) {
+async function itemCards(name) {
   const shops = await shopNames(name);
   const { query } = currentRoute();
   const search = {
@@ -148,20 +149,24 @@ async function itemsCard(name) {
       "Sort by": dropdown(ORDERS, query.get("sort"), { name: "sort" }),
     },
   };
-  return card(
-    "Items",
-    filteredList(search, (filters) => itemList(name, filters)),
-  );
+  const items = filteredList(search, (filters) => itemList(name, filters));
+  const decisions = loaded(() => decisionList(name));
+  return page(card("Items", items), card("Decisions", decisions));
 }
 
-function itemList(name, { q, source, show, sort = q ? undefined : "size" }) {
-  const advice = !show && "To see those with one listing too, show all items.";
-  return paged(path`catalogs/${name}/clusters`, "clusters", {
-    query: { q, source, sort, min_size: show ? 1 : 2 },
-    list: ul({ class: "items" }),
-    item: (cluster) => item(name, cluster),
-    ifNone: empty(show ? "No such item" : "No duplicates", advice),
-  });
+/** A search must find its product, even one that has no duplicate. */
+async function itemList(name, { q, source, show, sort = q ? undefined : "size" }) {
+  const atLeast = (size) =>
+    paged(path`catalogs/${name}/clusters`, "clusters", {
+      query: { q, source, sort, min_size: size },
+      list: ul({ class: "items" }),
+      item: (cluster) => item(name, cluster),
+    });
+  const found = await atLeast(show ? 1 : 2);
+  if (found || show) return found ?? empty("No such item");
+  if (!q) return empty("No duplicates", "To see those with one listing too, show all items.");
+  const single = await atLeast(1);
+  return single ? [hint("Only items with one listing were found."), single] : empty("No such item");
 }
 
 function item(catalogue, { id, name, products }) {

@@ -27,14 +27,13 @@ const ORDERS = [
   ["cheapest", "Cheapest first"],
 ];
 
-const lastShop = new Map(); // By catalogue.
-
 export async function pricesSection({ catalogue: { name, source_ranking: trusted }, query }) {
   const shops = await shopNames(name);
   if (shops.length < 2) {
     return nothing(name, "Prices are compared between shops.", "import", "Import another shop");
   }
-  const wanted = [query.get("shop"), lastShop.get(name), ...trusted, shops[0]];
+  const key = `samesku-shop ${location.pathname} ${name}`;
+  const wanted = [query.get("shop"), localStorage.getItem(key), ...trusted, shops[0]];
   const menu = dropdown(
     shops,
     wanted.find((shop) => shops.includes(shop)),
@@ -44,7 +43,7 @@ export async function pricesSection({ catalogue: { name, source_ranking: trusted
 
   function show() {
     const shop = menu.value;
-    lastShop.set(name, shop);
+    localStorage.setItem(key, shop);
     remember("catalogues", { ...Object.fromEntries(currentRoute().query), shop });
     region.show(() => comparison(name, shop));
   }
@@ -119,7 +118,7 @@ function priceList(name, source) {
     placeholder: "Words, SKU, id or barcode",
     menus: {
       Show: dropdown(VIEWS, query.get("show"), { name: "show" }),
-      "Sort by": dropdown(ORDERS, query.get("sort"), { name: "sort" }),
+      "Sort by gap": dropdown(ORDERS, query.get("sort"), { name: "sort" }),
     },
   };
 
@@ -154,7 +153,7 @@ function priceCells(catalogue) {
     ],
     "My price": (row) => [amount(row.unit_price ?? row.price, row), row.unit && under(money(row))],
     "Others’ median": (row) => [computedMoney(row.median, row), under(counted(row.others, "shop"))],
-    Lowest: (row) => [amount(row.lowest, row), under(bdi(row.lowest_source ?? ""))],
+    "Others’ lowest": (row) => [amount(row.lowest, row), under(bdi(row.lowest_source ?? ""))],
     Gap: ({ gap, outlier }) => [
       badge(signedPercent(gap), toneOf(gap)),
       outlier && under("Suspect"),
