@@ -1,9 +1,10 @@
-"""The time of each route that reads a master catalogue, on the public shops' true clusters.
+"""The time of each route and page that reads a master catalogue, on the public shops' true clusters.
 
-    python -m benchmarks.browsing SHOPS_FOLDER [--products 300000]
+    python -m benchmarks.browsing SHOPS_FOLDER [--products 300000] [--chromium PROGRAM]
 
 It uses the database that the settings name, and builds the catalogue `browsing` there unless that
 exists. The shops are repeated, with a word added to each name, until there are enough products.
+Given a Chromium, it also loads the console's pages from a real server, until nothing is loading.
 """
 
 import time
@@ -14,9 +15,11 @@ from pathlib import Path
 from random import Random
 from statistics import median
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 import typer
 from fastapi.testclient import TestClient
+from playwright.sync_api import Page, sync_playwright
 
 from app.api.factory import create_app
 from app.catalog.editing import write_and_publish
@@ -26,15 +29,22 @@ from app.storage.catalogs import list_catalogs, lock_or_create
 from app.storage.clusters import StoredCluster, save_clusters
 from app.storage.products import listing_row
 from benchmarks.shops.sets import ELECTRONICS, UNSEEN, read_set
+from benchmarks.support.server import serving
 from models.batches import batched
 from models.product import Listing
 
 CATALOG = "browsing"
 CLUSTERS_AT_ONCE = 1000
 REPEATS = 15
+PAGE_LOADS = 6
+IS_SETTLED = "() => document.querySelector('h1') && !document.querySelector('[aria-busy]')"
 
 
-def main(shops_folder: Path, products: Annotated[int, typer.Option(min=1000)] = 300_000) -> None:
+def main(
+    shops_folder: Path,
+    products: Annotated[int, typer.Option(min=1000)] = 300_000,
+    chromium: Path | None = None,
+) -> None:
     listings = list(islice(_listings(shops_folder), products))
     with open_services() as services:
         _store(services, listings)
@@ -45,8 +55,15 @@ def main(shops_folder: Path, products: Annotated[int, typer.Option(min=1000)] = 
     address = f"http://localhost/v1/catalogs/{CATALOG}"
     with TestClient(create_app(load_settings()), base_url=address) as http:
         for label, requests in _requests(http, sample, str(source)).items():
-            first, *later = (_milliseconds(http, *request) for request in requests)
-            print(f"{label:32} {median(later):7.0f} ms, and {first:,.0f} ms at first", flush=True)
+            _report(label, [_milliseconds(http, *request) for request in requests])
+        cluster = http.get(f"/products/{sample[0].id}").json()["cluster"]
+    if chromium:
+        _time_pages(chromium, _pages(sample[0], cluster, str(source)))
+
+
+def _report(label: str, milliseconds: list[float]) -> None:
+    first, *later = milliseconds
+    print(f"{label:32} {median(later):7.0f} ms, and {first:,.0f} ms at first", flush=True)
 
 
 def _listings(folder: Path) -> Iterator[Listing]:
@@ -121,6 +138,50 @@ def _milliseconds(http: TestClient, path: str, parameters: dict[str, Any]) -> fl
     started = time.perf_counter()
     http.get(path, params=parameters).raise_for_status()
     return (time.perf_counter() - started) * 1e3
+
+
+def _pages(listing: Listing, cluster: int, source: str) -> dict[str, str]:
+    sections: dict[str, dict[str, object]] = {
+        "products": {},
+        "a barcode's product": {"q": listing.product.gtins[0]},
+        "duplicates": {"section": "duplicates"},
+        "duplicates of a shop": {"section": "duplicates", "source": source},
+        "one item": {"section": "duplicates", "cluster": cluster},
+        "prices": {"section": "prices", "shop": source},
+        **{name: {"section": name} for name in ("import", "link", "glossary", "delete")},
+    }
+    return {
+        **{
+            label: f"catalogues?{urlencode({'name': CATALOG, **query})}"
+            for label, query in sections.items()
+        },
+        "review": f"review?name={CATALOG}",
+    }
+
+
+def _time_pages(chromium: Path, pages: dict[str, str]) -> None:
+    settings = load_settings()
+    url = settings.database_url.get_secret_value() if settings.database_url else ""
+    with serving(settings.home, database_url=url) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(base_url=str(server.http.base_url), reduced_motion="reduce")
+        page.goto("/#/review")
+        page.get_by_label("Your name").fill("benchmark")
+        page.keyboard.press("Enter")
+        server.wait_until_idle()
+        for label, route in {"compare, for scale": "compare", **pages}.items():
+            _report(f"page: {label}", [_load(page, route) for _ in range(PAGE_LOADS)])
+
+
+def _load(page: Page, route: str) -> float:
+    page.goto("about:blank")
+    started = time.perf_counter()
+    page.goto(f"/#/{route}")
+    page.wait_for_function(IS_SETTLED, timeout=300_000)
+    milliseconds = (time.perf_counter() - started) * 1e3
+    if errors := page.get_by_role("alert").all_inner_texts():
+        raise SystemExit(f"{route} shows {errors}")
+    return milliseconds
 
 
 if __name__ == "__main__":

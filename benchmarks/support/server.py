@@ -49,11 +49,12 @@ class Server:
 
 
 @contextmanager
-def serving(home: Path) -> Iterator[Server]:
+def serving(home: Path, **settings: object) -> Iterator[Server]:
     port, log = free_port(), home / "serve.log"
     with local_client(port, timeout=300) as http:
         start = time.perf_counter()
-        with running(["serve", "--port", str(port)], environment(home=home), log) as process:
+        env = environment(home=home, **settings)
+        with running(["serve", "--port", str(port)], env, log) as process:
             _wait_until_ready(http, process, log)
             yield Server(psutil.Process(process.pid), http, time.perf_counter() - start)
 
