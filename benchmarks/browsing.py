@@ -1,4 +1,4 @@
-"""The time of each route and page that reads a master catalogue, on the public shops' true clusters.
+"""The time of the routes and pages that read a master catalogue, on public shops' true clusters.
 
     python -m benchmarks.browsing SHOPS_FOLDER [--products 300000] [--chromium PROGRAM]
 
@@ -148,7 +148,7 @@ def _pages(listing: Listing, cluster: int, source: str) -> dict[str, str]:
         "duplicates of a shop": {"section": "duplicates", "source": source},
         "one item": {"section": "duplicates", "cluster": cluster},
         "prices": {"section": "prices", "shop": source},
-        **{name: {"section": name} for name in ("import", "link", "glossary", "delete")},
+        **{name: {"section": name} for name in ("import", "link", "glossary", "manage")},
     }
     return {
         **{

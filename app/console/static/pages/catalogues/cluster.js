@@ -48,9 +48,8 @@ export function clusterPage(catalogue, id, signal) {
       listings(cluster, explained, editor),
       columns(
         page(record(cluster), variants(catalogue, cluster)),
-        page(prices(cluster), editor.mergeCard(cluster, explained)),
+        page(prices(cluster), editor.mergeCard(cluster, explained), editor.historyCard(cluster)),
       ),
-      editor.historyCard(cluster),
     );
   }
 

@@ -126,9 +126,10 @@ function summary({ name, products }, counts, job) {
 }
 
 function trust(name, { result: { estimated_precision: precision, review }, finished_at }) {
+  const share = precision > 0.99 ? "over 99%" : percent(precision);
   return hint(
     `The last full search, on ${when(finished_at)}, joined only confident pairs. `,
-    typeof precision === "number" && `It expects ${percent(precision)} of them to be right. `,
+    typeof precision === "number" && `It expects ${share} of them to be right. `,
     review > 0 && [
       `It left ${counted(review, "doubtful pair")} apart: `,
       a({ href: href("review", { name }) }, "settle doubts in Review"),

@@ -76,7 +76,7 @@ function overview({ compared, cheaper, level, dearer, cheapest, outliers, median
     html.p(
       `Of ${counted(compared, "product")} that another shop sells too, the typical one is `,
       strong(typical),
-      ` here. Nobody is cheaper on ${number(cheapest)}.`,
+      ` here. No shop is cheaper for ${number(cheapest)} of them.`,
     ),
     outliers > 0 &&
       hint(
