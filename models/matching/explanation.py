@@ -13,6 +13,7 @@ from models.matching.glossary import GlossaryConflict
 from models.matching.verdict import Conflict, Evidence, Verdict
 from models.names.kinds import ConflictKind
 from models.names.parsed import ParsedProduct
+from models.names.parser import tokenise
 from models.names.text import as_latin, normalise_name
 from models.names.tokens import Token
 from models.version import Floats
@@ -279,18 +280,20 @@ def mark_differences(name: str, side: TokenDiff) -> list[NamePiece]:
     """Cut a name into pieces, so that its unshared tokens can be marked where they stand.
 
     Tokens keep no positions, so each is sought in the name's letters and digits, from where the
-    last ended. One that is not there, as it came from another field, is passed over.
+    last ended. The name is tokenised again for that, as the side's tokens have its fields' too.
     """
     letters = [(at, each) for at, sign in enumerate(name) for each in letters_of(sign)]
-    spelling, unshared = "".join(each for _, each in letters), {t.meaning for t in side.unshared}
+    spelling = "".join(each for _, each in letters)
+    meanings, texts = {t.meaning for t in side.unshared}, {t.text for t in side.unshared}
     differs, end = [False] * len(name), 0
-    for token in side.parsed.tokens:
+    for token in tokenise(name):
         if (wanted := letters_of(token.text)) and (start := spelling.find(wanted, end)) >= 0:
             end = start + len(wanted)
             first, last = letters[start][0], letters[end - 1][0]
             while last + 1 < len(name) and unicodedata.category(name[last + 1]).startswith("M"):
                 last += 1  # An accent or a vowel sign stays with its letter.
-            differs[first : last + 1] = [token.meaning in unshared] * (last + 1 - first)
+            if token.meaning in meanings or token.text in texts:
+                differs[first : last + 1] = [True] * (last + 1 - first)
     runs = groupby(zip(name, differs, strict=True), key=itemgetter(1))
     return [NamePiece("".join(sign for sign, _ in run), marked) for marked, run in runs]
 

@@ -73,9 +73,10 @@ def explain_in_context(
             ).evidence
             continue
         found = [] if pair_verdict.conflicts else list(pair_verdict.evidence or ())
-        found += _context_evidence(
-            case, {group: float(each[row]) for group, each in weights.items()}
-        )
+        own = {group: float(each[row]) for group, each in weights.items()}
+        if any(each.name.endswith("_brand") for each in found):
+            del own["brand"]  # The words have spoken of it already.
+        found += _context_evidence(case, own)
         hit.verdict.evidence = account_for(hit.verdict, found)
 
 

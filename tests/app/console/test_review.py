@@ -172,6 +172,8 @@ def test_a_reload_stays_on_the_catalogue_and_keeps_the_name(page, service):
     page.reload()
     expect(page.get_by_role("combobox", name="Catalogue")).to_have_value("a second")
     expect(page.locator(".pair")).to_be_visible()
+    page.get_by_role("link", name="Products").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("a second")
 
 
 def test_one_lost_reply_goes_unnoticed(page, catalogue):

@@ -9,8 +9,12 @@ from models.matching.matcher import Conventions
 from models.product import Product
 
 
-def pieces(name, other):
-    return mark_differences(name, Conventions().align(Product(name), Product(other)).left)
+def pieces(name, other, brand=None):
+    return mark_differences(name, Conventions().align(Product(name, brand), Product(other)).left)
+
+
+def bracketed(found):
+    return "".join(f"[{each.text}]" if each.differs else each.text for each in found)
 
 
 @pytest.mark.parametrize(
@@ -24,8 +28,19 @@ def pieces(name, other):
     ],
 )
 def test_only_what_differs_in_meaning_is_marked(name, other, expected):
-    marked = (f"[{each.text}]" if each.differs else each.text for each in pieces(name, other))
-    assert "".join(marked) == expected
+    assert bracketed(pieces(name, other)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "brand", "expected"),
+    [
+        ("MARA MARAKUJA 1.5L", "MARA", "[MARA] MARAKUJA 1.5L"),
+        ("GAZ MARAKUJA MARA 1.5L", "Mara d.o.o.", "[GAZ] MARAKUJA [MARA] 1.5L"),
+        ("MARAKUJA 1.5L", "Mara", "MARAKUJA 1.5L"),
+    ],
+)
+def test_a_brand_field_marks_no_part_of_another_word(name, brand, expected):
+    assert bracketed(pieces(name, "marakuja 1,5 l", brand)) == expected
 
 
 def test_the_pieces_of_any_name_spell_it_and_none_differs_from_itself():

@@ -7,7 +7,7 @@ from tests.support.market import MARKUP, NOISE_WORD, make_market
 from tests.support.resolving import outcomes, run_link
 
 CHOCOLATES = [
-    Listing(id, Product(name, price=price), "ours")
+    Listing(id, Product(name, "Milka", price=price), "ours")
     for id, name, price in [
         ("small", "Milka Oreo chocolate 100 g", 1.0),
         ("large", "Milka Oreo chocolate 200 g", 2.0),
@@ -32,8 +32,8 @@ def reasons(market, explained):
     """`reasons(name, id)` gives the weight of each sentence about that product."""
     shelf, resolver = build_retriever(market[1]), explained[1].resolver
 
-    def search(name, id, price=None):
-        offer = Listing("", Product(name, price=price), "rival")
+    def search(name, id, price=None, brand=None):
+        offer = Listing("", Product(name, brand, price=price), "rival")
         [answer] = resolver.answers(retrieve_candidates([offer], shelf, resolver.classifier))
         [verdict] = [hit.verdict for hit in answer.hits if hit.listing.id == id]
         return {each.detail: each.weight for each in verdict.evidence}
@@ -67,6 +67,11 @@ def test_the_offers_own_name_is_not_quoted_as_another_products(reasons):
         CHOCOLATES[0].product.name, "large"
     )
     assert found["Another listing of the catalogue has the offer's very name."] < 0
+
+
+def test_another_brand_is_named_once(reasons):
+    found = reasons("Fenwold Oreo chocolate 100 g", "small", brand="Fenwold")
+    assert sum("brand" in detail and weight < 0 for detail, weight in found.items()) == 1
 
 
 def test_what_the_catalogue_taught_is_named(explained):

@@ -63,7 +63,8 @@ function views(name, isPast) {
   const link = (text, view, isCurrent) =>
     a({ href: href("review", { name, view }), "aria-current": isCurrent && "page" }, text);
   const links = [link("Queue", undefined, !isPast), link("Past labels", "labels", isPast)];
-  return nav({ class: "sections", "aria-label": "Views" }, links);
+  const back = a({ href: href("catalogues", { name }) }, "Products");
+  return nav({ class: "sections", "aria-label": "Views" }, links, back);
 }
 
 function signature(me, onForgotten) {
