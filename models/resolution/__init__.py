@@ -11,6 +11,7 @@ Every offer takes the same five steps, none of which needs a database or a serve
 
 Start at `resolver.Resolver`, which answers single searches. `runs` resolves many offers, and first
 adapts the model to their catalogue. On top of a run, `linking` picks a product for each offer and
-`clusters` groups duplicates. The rest serve people: `explanation`, `unit_prices`, `report` with its
+`clusters` groups duplicates, which `intake` then keeps up to date. `records`, `variants` and
+`prices` describe a cluster. The rest serve people: `explanation`, `unit_prices`, `report` with its
 `rendering`, and `review`, which chooses pairs to label.
 """
