@@ -45,9 +45,9 @@ def main(
     products: Annotated[int, typer.Option(min=1000)] = 300_000,
     chromium: Path | None = None,
 ) -> None:
-    listings = list(islice(_listings(shops_folder), products))
+    listings = list(islice(endless_listings(shops_folder), products))
     with open_services() as services:
-        _store(services, listings)
+        store_clusters(services, listings)
     priced = Counter(each.source for each in listings if each.product.price)
     [(source, size)] = priced.most_common(1)
     print(f"{len(listings):,} products, of which {size:,} are of {source}")
@@ -66,7 +66,7 @@ def _report(label: str, milliseconds: list[float]) -> None:
     print(f"{label:32} {median(later):7.0f} ms, and {first:,.0f} ms at first", flush=True)
 
 
-def _listings(folder: Path) -> Iterator[Listing]:
+def endless_listings(folder: Path) -> Iterator[Listing]:
     """Yield listings without end, a true cluster at a time."""
     shops = {name: read_set(folder, name, barcodes=True) for name in (*UNSEEN, *ELECTRONICS)}
     for copy in count():
@@ -77,7 +77,7 @@ def _listings(folder: Path) -> Iterator[Listing]:
                 yield Listing(f"{name}-{copy}/{row.id}", product, row.source, cluster=cluster)
 
 
-def _store(services: Services, listings: list[Listing]) -> None:
+def store_clusters(services: Services, listings: list[Listing]) -> None:
     with services.database.read() as connection:
         if any(each.name == CATALOG for each in list_catalogs(connection, 1000)):
             return

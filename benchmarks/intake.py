@@ -58,10 +58,11 @@ class Catalogue:
         answer = self.call("POST", "/resolve", {"products": list(map(_body, offers))})
         return [each["outcome"] for each in answer["results"]]
 
-    def search(self, offer: Listing) -> None:
-        fields = _body(offer)
-        product = {key: fields[key] for key in fields.keys() - {"id", "source"}}
-        self.call("POST", "/search", {"product": product})
+    def search_and_put(self, offers: Sequence[Listing]) -> None:
+        for fields in map(_body, offers):
+            product = {key: fields[key] for key in fields.keys() - {"id", "source"}}
+            self.call("POST", "/search", {"product": product})
+        self.put(offers)
 
     def run(self, job: str) -> None:
         started = self._server.http.post(f"/v1/catalogs/{self.name}/{job}", json={})
@@ -74,7 +75,7 @@ class Catalogue:
                 time.sleep(0.5)
 
     def clusters(self) -> dict[str, int]:
-        found, cursor = {}, {}
+        found, cursor = dict[str, int](), dict[str, str]()
         while True:
             page = self.call("GET", "/products", limit=1000, **cursor)
             found |= {each["id"]: each["cluster"] for each in page["products"]}
@@ -174,17 +175,19 @@ def _scores(shop: ShopSet, clusters: Mapping[str, int], without: Collection[str]
 @cli.command()
 def speed(shops_folder: Path, products: Annotated[int, typer.Option(min=5000)] = 300_000) -> None:
     """Time one `resolve` beside a search and a write that keeps no clusters, and then batches."""
-    listings = list(islice(browsing._listings(shops_folder), products))
+    listings = list(islice(browsing.endless_listings(shops_folder), products))
     Random(0).shuffle(order := list(range(products)))
     new = {at: listings[at] for at in order[: 2 * SINGLES + BATCH * BATCHES]}
     offers = iter(new.values())
     with TemporaryDirectory() as home:
         settings = Settings(home=Path(home), database_url=None)
         with open_services(settings) as services:
-            browsing._store(services, [each for at, each in enumerate(listings) if at not in new])
+            browsing.store_clusters(
+                services, [each for at, each in enumerate(listings) if at not in new]
+            )
         with _served(Path(home), browsing.CATALOG) as catalogue:
             catalogue.run("learn")
-            plain = _median_seconds(lambda own: (catalogue.search(*own), catalogue.put(own)), offers)
+            plain = _median_seconds(catalogue.search_and_put, offers)
             _keep_clusters(settings)
             one = _median_seconds(catalogue.resolve, offers)
             batch = _median_seconds(catalogue.resolve, offers, BATCH, BATCHES)

@@ -18,7 +18,7 @@ from benchmarks.crashes.activations import Activations
 from benchmarks.crashes.index import audit_index
 from benchmarks.crashes.jobs import Imports, Trainings
 from benchmarks.crashes.promises import PATIENCE_SECONDS, Caller, require
-from benchmarks.crashes.writes import LabelWrites, ProductWrites
+from benchmarks.crashes.writes import Decisions, LabelWrites, ProductWrites
 
 # Callers that never paused would shut the worker out of SQLite, which keeps no queue of writers.
 PAUSE_SECONDS = 0.05
@@ -36,11 +36,12 @@ class Traffic:
         self._stopping = Event()
         self.products = ProductWrites(http, Random(seed))
         self.labels = LabelWrites(http, Random(seed))
+        self.decisions = Decisions(http, Random(seed))
         self.activations = Activations(http, Random(seed))
         self.imports = Imports(http, self._stopping)
         self.trainings = Trainings(http, self._stopping)
         self.callers: list[Caller] = [self.products, self.labels, self.activations]
-        self.callers += [self.imports, self.trainings]
+        self.callers += [self.decisions, self.imports, self.trainings]
         self.refusals = Counter[str]()
 
     @contextmanager
@@ -79,8 +80,8 @@ class Traffic:
             return time.monotonic() - started
 
     def open_requests(self) -> list[str]:
-        ledgers = (self.products.ledger, self.labels.ledger, self.activations.ledger)
-        return [f"write of {ledger.subject}" for ledger in ledgers if ledger.is_changing]
+        writers = (self.products, self.labels, self.decisions, self.activations)
+        return [f"write of {each.ledger.subject}" for each in writers if each.ledger.is_changing]
 
     def running_jobs(self) -> list[str]:
         with closing(connect(self._settings)) as database, database.read() as connection:
@@ -91,6 +92,7 @@ class Traffic:
         return {
             "product writes": self.products.ledger.changes,
             "labels": self.labels.ledger.changes,
+            "resolves and decisions": self.decisions.ledger.changes,
             "uploads and activations": self.activations.ledger.changes,
             "imports": self.imports.finished,
             "trainings": self.trainings.finished,

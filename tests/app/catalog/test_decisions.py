@@ -1,3 +1,6 @@
+from itertools import combinations, product
+from random import Random
+
 import pytest
 
 from app.catalog import deduping
@@ -179,6 +182,32 @@ def test_decisions_teach_the_catalogue(deduped):
     before = deduped.finish(deduped.call("POST", "/learn"))["result"]["known_pairs"]
     deduped.split("blk")
     assert deduped.finish(deduped.call("POST", "/learn"))["result"]["known_pairs"] > before
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_happens_the_latest_decision_on_each_pair_holds(deduped, seed):
+    random, made = Random(seed), []
+    names = ["Apple iPhone 5 Blk", "Apple iPhone 5 Wht", "Apple iPhone 5", "Sony Bravia TV 46in"]
+    for step in range(14):
+        groups = deduped.groups()
+        large = [group for group in groups if group[1:]]
+        action = random.choice(["merge", "merge", "split", "split", "undo", "resolve", "dedupe"])
+        if action == "merge" and groups[1:]:
+            made.append(deduped.merge(*(own[0] for own in random.sample(groups, 2)), override=True))
+        elif action == "split" and large:
+            made.append(deduped.split(random.choice(random.choice(large)), override=True))
+        elif action == "undo" and made:
+            deduped.undo(made.pop())
+        elif action == "resolve":
+            deduped.resolve(**{f"new{step}": random.choice(names)})
+        else:
+            deduped.dedupe()
+        clusters, said = deduped.products("cluster"), {}
+        for decision in deduped.call("GET", "/decisions")["decisions"]:
+            for pair in (p for two in combinations(decision["groups"], 2) for p in product(*two)):
+                said.setdefault(frozenset(pair), decision["kind"] == "merge")
+        assert all(clusters.values())
+        assert {pair: len({*map(clusters.get, pair)}) == 1 for pair in said} == said, action
 
 
 def test_bad_decisions_get_clear_errors(deduped):

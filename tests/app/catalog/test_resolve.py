@@ -4,6 +4,7 @@ import pytest
 
 from app.catalog import clustering, intake
 from app.catalog.intake import Intake
+from tests.app.catalog.shop import Shop
 
 
 def outcomes(results):
@@ -121,14 +122,14 @@ def test_barcodes_tell_namesakes_apart(shop):
 
 
 @pytest.mark.both_databases
-def test_callers_who_bring_one_product_at_once_make_one_cluster(phones):
-    phones.dedupe()
+def test_callers_who_bring_one_product_to_several_processes_make_one_cluster(start_server):
     with ThreadPoolExecutor(8) as pool:
-        results = [
-            each for [each] in pool.map(lambda n: phones.resolve(**{n: "Bic pen"}), "12345678")
-        ]
-    assert len({each["cluster"] for each in results}) == 1
-    assert sorted(outcomes(results).values()) == ["attached"] * 7 + ["created"]
+        shops = list(pool.map(lambda _: Shop(start_server("--no-worker").http), range(2)))
+        for name in ("Bic Cristal pen", "Sony Bravia TV 46 inch", "Fenwold KT-110 kettle"):
+            calls = [pool.submit(shops[n % 2].resolve, **{f"{name} {n}": name}) for n in range(8)]
+            results = [each for call in calls for each in call.result()]
+            assert len({each["cluster"] for each in results}) == 1
+            assert sorted(outcomes(results).values()) == ["attached"] * 7 + ["created"]
 
 
 @pytest.mark.both_databases
