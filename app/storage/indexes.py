@@ -23,7 +23,7 @@ from app.storage.index_folder import (
     sync_index,
     watermark_revision,
 )
-from app.storage.products import fetch_products
+from app.storage.products import count_products, fetch_products
 from models.errors import SameskuError, UnavailableError
 from models.retrieval.index import ProductIndex, Retriever
 from models.retrieval.overlay import OverlaySnapshot
@@ -67,13 +67,18 @@ class IndexManager:
         A `patient` caller waits for the files without a timeout, and uses no overlay. Only an
         answer that shows whole products needs their `metadata`, which may be large.
         """
-        view = None if patient else self._view(catalog.name)
-        if view and view.mark != index_watermark(catalog):
-            view = self._extend_overlay(view, catalog)
+        view = None if patient else self._current_view(catalog)
         view = view or self._commit(catalog, -1 if patient else self._timeout)
         return Retriever(
             view.overlay, partial(fetch_products, self._database, catalog, metadata=metadata)
         )
+
+    def count(self, catalog: Catalog) -> int:
+        """Count the products: in the index if that needs no commit, as the database must scan."""
+        if view := self._current_view(catalog):
+            return view.overlay.size
+        with self._database.read() as connection:
+            return count_products(connection, catalog)
 
     def lag(self, connection: Connection, catalog: Catalog) -> int:
         """Count the catalogue's writes that this host's index files lack."""
@@ -93,6 +98,13 @@ class IndexManager:
 
     def close(self) -> None:
         self._commits.close()
+
+    def _current_view(self, catalog: Catalog) -> _IndexView | None:
+        """Return a view that has all of the catalogue's writes, unless that needs a commit."""
+        view = self._view(catalog.name)
+        if view and view.mark != index_watermark(catalog):
+            return self._extend_overlay(view, catalog)
+        return view
 
     def _view(self, name: str) -> _IndexView | None:
         """Return a view of the current files, or the last view while they are being changed."""

@@ -23,12 +23,10 @@ from app.services import Services
 from app.storage import catalogs
 from app.storage.catalogs import (
     Catalog,
-    find_catalog,
     job_subject,
     lock_catalog_by_name,
     read_catalog,
 )
-from app.storage.products import count_products
 from models.names.kinds import ConflictKind
 from models.resolution.policy import DEFAULT_PRECISION
 
@@ -120,9 +118,8 @@ def list_catalogs(services: ServicesDep, page: PageDep) -> CatalogList:
 @router.get("/{catalog}")
 def get_catalog(services: ServicesDep, catalog: CatalogName) -> CatalogBody:
     """Give a catalogue's settings, and how many products it holds."""
-    with services.database.read() as connection:
-        found = find_catalog(connection, catalog)
-        return {**_catalog_body(found), "products": count_products(connection, found)}
+    found = read_catalog(services.database, catalog)
+    return {**_catalog_body(found), "products": services.indexes.count(found)}
 
 
 @router.get("/{catalog}/sources")

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from app.api.routes import prices
-from app.storage import cluster_lists
+from app.storage import cluster_lists, indexes
 from app.storage.catalogs import lock_catalog_by_name
 from app.storage.clusters import StoredCluster, save_clusters
 from app.storage.products import find_products
@@ -255,3 +255,17 @@ def test_no_lookup_reads_a_whole_catalogue(market):
     whole = re.compile(r"SCAN catalog_|autoindex.*\(catalog_id=\?( AND id>\?)?\)")
     assert any("ix_products_source" in step for step in steps)
     assert not list(filter(whole.search, steps))
+
+
+@pytest.mark.both_databases
+def test_products_are_counted_rightly_with_and_without_a_scan(shop, monkeypatch):
+    shop.put(**{f"p{at}": f"Mug {at}" for at in range(100)})
+    assert shop.call("GET")["products"] == 100
+    shop.search("mug")
+    shop.put(p0="Jug", new="Cup")
+    shop.call("POST", "/products/delete", {"ids": ["p1", "p2", "unknown"]})
+    with monkeypatch.context() as patched:
+        patched.delattr(indexes, "count_products")  # The index is open, and can answer.
+        assert shop.call("GET")["products"] == 99
+    shop.put(**{f"q{at}": f"Jug {at}" for at in range(100)})
+    assert shop.call("GET")["products"] == 199
