@@ -78,7 +78,7 @@ def test_import_link_dedupe_compare_mend_review_and_download(page):
     assert {row["id"] for row in downloaded_rows(page)[:2]} == {"northgate/100", "rival/007"}
 
     page.get_by_role("link", name="Review pairs").click()
-    review_as(page, "Ana")
+    review_as(page, "one")
     page.keyboard.press("d")
     expect(page.get_by_text("Marked different")).to_be_visible()
 

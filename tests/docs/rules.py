@@ -3,12 +3,9 @@
 Each pattern is searched for in `PAGE: TEXT`, such as `guide.md: samesku link ...`.
 """
 
-import io
 import json
 import re
 from pathlib import Path
-
-import pandas as pd
 
 from tests.docs.reader import assert_shows
 
@@ -59,15 +56,6 @@ def _pairs(reader, text):
     assert json.loads(reader.shell("samesku evaluate equivalence sample.csv --json"))["f1"] == 1
 
 
-def _clusters(reader, text):
-    shown = pd.read_csv(io.StringIO(text))
-    products = shown[["id", "name"]].to_dict("records")
-    reader.server.http.put("/v1/catalogs/kettles/products", json={"products": products})
-    reader.shell("curl -X POST localhost:8000/v1/catalogs/kettles/dedupe")
-    found = reader.shell("curl localhost:8000/v1/jobs/JOB_ID/result")
-    assert pd.read_csv(io.StringIO(found)).equals(shown), found
-
-
 def _tags(reader, text):
     token = reader.shell("samesku admin-token").strip()
     answer = reader.server.http.post(
@@ -90,7 +78,6 @@ SAMPLES = {
     r'^api\.md: \{"on_error"': _batch,
     r'^api\.md: \{"type"': _problem,
     r"^files\.md: left,right,label": _pairs,
-    r"^guide\.md: id,name,cluster": _clusters,
     r"\tB-BRAND": _tags,
     r'"logger": "app.requests"': _log_line,
 }

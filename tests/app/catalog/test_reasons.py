@@ -50,7 +50,7 @@ def test_a_label_outranks_a_barcode_which_outranks_a_score(kettles):
 
 def test_a_merge_is_the_reason_only_for_what_it_brought_in(kettles):
     before = explained(kettles)
-    merge = kettles.call("POST", "/clusters/merge", {"clusters": [1, 2], "by": "ana"})
+    merge = kettles.call("POST", "/clusters/merge", {"clusters": [1, 2], "by": "one"})
     after = explained(kettles)
     assert after.pop("twin") == ("decision", "a")
     assert after.pop("e") == ("decision", "twin")  # Nothing else holds it.

@@ -58,12 +58,12 @@ def test_an_item_shows_its_listings_reasons_record_prices_and_variants(page, mar
 
 def test_a_listing_is_taken_out_and_put_back_by_keyboard(page, service, market):
     tab_to(page, page.get_by_label("Record my changes as"))
-    page.keyboard.type("Ana")
+    page.keyboard.type("one")
     tab_to(page, button(page, "Take out west/1"))
     page.keyboard.press("Enter")
     expect_shops(page, "north", "south")
     expect(card(page, "Decisions")).to_contain_text(f"Parted {KETTLE} (west) from")
-    assert decisions(service, market) == [("split", "Ana")]
+    assert decisions(service, market) == [("split", "one")]
     assert_accessible(page)
     tab_to(page, button(page, "Undo"))
     page.keyboard.press("Enter")
@@ -93,14 +93,14 @@ def test_an_earlier_decision_is_named_and_overruled_only_on_request(
     page, service, market, complaints
 ):
     kettle, french = (cluster_of(service, market, id) for id in ("north/007", "west/2"))
-    merge = {"clusters": [kettle, french], "by": "Ben"}
+    merge = {"clusters": [kettle, french], "by": "two"}
     service.http.post(f"v1/catalogs/{market}/clusters/merge", json=merge).raise_for_status()
     page.reload()
     button(page, "Take out west/2").click()
-    expect(page.locator(".outcome")).to_contain_text("a merge by 'Ben'")
+    expect(page.locator(".outcome")).to_contain_text("a merge by 'two'")
     expect(page.locator(".outcome")).not_to_contain_text("override")
     complaints.remove(409)
-    assert decisions(service, market) == [("merge", "Ben")]
+    assert decisions(service, market) == [("merge", "two")]
     button(page, "Overrule it").click()
     expect_shops(page, "north", "south", "west")
 

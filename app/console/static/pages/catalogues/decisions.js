@@ -130,7 +130,8 @@ export function clusterEditor(catalogue, show) {
 /** The name that decisions are recorded under, which the Review page shares. */
 export function nameField() {
   const onchange = () => (box.value.trim() ? setReviewerName(box.value) : forgetReviewerName());
-  const box = textBox({ value: reviewerName(), maxlength: 100, onchange });
+  const box = textBox({ placeholder: "Your name", maxlength: 100, onchange });
+  box.value = reviewerName() ?? "";
   return field("Record my changes as", box);
 }
 
