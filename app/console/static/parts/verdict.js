@@ -88,7 +88,7 @@ function side(title, tone, reasons) {
 }
 
 /** Rounding must not turn a doubt into a certainty. */
-function chance(score) {
+export function chance(score) {
   if (score > 0.99 && score < 1) return ">99%";
   return score > 0 && score < 0.01 ? "<1%" : percent(score);
 }

@@ -45,9 +45,17 @@ export function changesView({ id, result, error }, importNow) {
 function changedProducts({ replaced, samples, fields }) {
   const cut = (value) => shortened(value, SHOWN_VALUE) || "–";
   const rows = samples.replaced.flatMap(({ id, name, changes }) =>
-    changes.map(({ field, before, after }) => [name, id, fieldName(field), cut(before), cut(after)]),
+    changes.map(({ field, before, after }) => [
+      name,
+      id,
+      fieldName(field),
+      cut(before),
+      cut(after),
+    ]),
   );
-  const tally = Object.entries(fields).map(([name, count]) => `${fieldName(name)} ${number(count)}`);
+  const tally = Object.entries(fields).map(
+    ([name, count]) => `${fieldName(name)} ${number(count)}`,
+  );
   return sample("Changed", samples.replaced, replaced, true, [
     hint(`By field: ${tally.join(", ")}.`),
     grid("Changed products", ["Name", "Id", "Field", "Now", "After the import"], rows),

@@ -4,7 +4,7 @@ import { get, path, startJob } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
 import { counted, number, when } from "../../lib/format.js";
 import { isUnfinished } from "../../lib/jobs.js";
-import { go } from "../../lib/route.js";
+import { go, sectionHref } from "../../lib/route.js";
 import { confirmed } from "../../parts/confirm.js";
 import { actionButton } from "../../parts/forms.js";
 import { jobWatcher, watched } from "../../parts/job.js";
@@ -15,7 +15,7 @@ import { OUTCOMES } from "./import-changes.js";
 import { importer } from "./importer.js";
 import { rowReport, withRemedy } from "./preview.js";
 
-const { bdi, li, p, ul } = html;
+const { a, bdi, li, p, ul } = html;
 
 const RECENT_JOBS = 30;
 // The jobs that are told of here, by kind: while one runs, and once it has ended.
@@ -24,6 +24,10 @@ const WRITES = {
   undo: { running: "Undoing", noun: "undo" },
   delete_source: { running: "Deleting", noun: "deletion" },
 };
+const NEXT_STEPS = [
+  ["duplicates", "Find duplicates"],
+  ["link", "Link a supplier’s file"],
+];
 
 export async function importSection({ catalogue, signal, recount }) {
   const { name } = catalogue;
@@ -32,7 +36,7 @@ export async function importSection({ catalogue, signal, recount }) {
   function settled(job, { missing }) {
     const isOfNamesake = missing && job?.result; // Its catalogue has been deleted since.
     return page(
-      job && !isOfNamesake && outcome(job),
+      job && !isOfNamesake && outcome(job, name),
       card("Import a file", missing && empty("No products yet", missing), importer(name, signal)),
       !missing && card("History", history(name, signal)),
     );
@@ -47,7 +51,7 @@ export async function importSection({ catalogue, signal, recount }) {
   return region;
 }
 
-function outcome({ kind, result, error }) {
+function outcome({ kind, result, error }, catalogue) {
   const { noun } = WRITES[kind];
   if (error) {
     return notice("no_match", `The last ${noun} changed nothing. ${withRemedy(error.detail)}`);
@@ -55,7 +59,9 @@ function outcome({ kind, result, error }) {
   if (!result) return notice("review", `The last ${noun} was cancelled, and changed nothing.`);
   const remark = kind === "undo" ? keptRemark(result) : result.warning;
   const tone = remark || result.skipped ? "review" : "match";
-  return [notice(tone, `Last ${noun}: ${tally(result)}. ${remark || ""}`), rowReport(result)];
+  const text = `Last ${noun}: ${tally(result)}. ${remark || ""}`;
+  const link = ([section, title]) => a({ href: sectionHref(catalogue, section) }, title);
+  return [notice(tone, text, kind === "import" && NEXT_STEPS.map(link)), rowReport(result)];
 }
 
 function tally(counts) {
@@ -84,7 +90,10 @@ function history(catalogue, signal) {
       frame,
       list: frame.tBodies[0],
       item: (record) => tableRow(record, cells),
-      ifNone: empty("Nothing to undo", "Imports are listed here for as long as they can be undone."),
+      ifNone: empty(
+        "Nothing to undo",
+        "Imports are listed here for as long as they can be undone.",
+      ),
     });
   return [outlet, loaded(list)];
 }

@@ -2,13 +2,14 @@
 
 import { put, remove } from "../../lib/api.js";
 import { html } from "../../lib/dom.js";
-import { money, percent } from "../../lib/format.js";
+import { money } from "../../lib/format.js";
 import { reviewerName } from "../../lib/reviewer.js";
 import { actionButton, dropdown, field } from "../../parts/forms.js";
 import { badge, hint } from "../../parts/layout.js";
 import { paged } from "../../parts/paged.js";
 import { productLine } from "../../parts/product.js";
 import { empty, notice, Region } from "../../parts/states.js";
+import { chance } from "../../parts/verdict.js";
 
 const { div, kbd, li, strong, ul } = html;
 
@@ -95,8 +96,7 @@ function focusNext(view) {
 function question({ offer, candidates }, answerButton) {
   const candidate = ({ product, name, score }, at) =>
     li(
-      priced(product, name),
-      badge(`${percent(Math.min(score, 0.99))} likely`),
+      priced(product, name, badge(`${chance(score)} match`)),
       answerButton("Same item", at + 1, product.id),
     );
   return [
@@ -105,9 +105,9 @@ function question({ offer, candidates }, answerButton) {
   ];
 }
 
-function priced(product, pieces) {
+function priced(product, pieces, remark) {
   const amount = money(product);
-  return [productLine(product, { pieces, omit: amount ? ["Price"] : [] }), strong(amount)];
+  return [productLine(product, { pieces, omit: amount ? ["Price"] : [] }), remark, strong(amount)];
 }
 
 function answered({ offer, candidates, settlement: { match_id: id, by } }, undoButton) {

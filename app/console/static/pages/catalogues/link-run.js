@@ -16,7 +16,6 @@ import { rowReport, withRemedy } from "./preview.js";
 
 const { a, bdi, details, div, p, summary } = html;
 
-const SHOWN_WORDS = 12;
 const EXPIRED = "The rows that you settled are remembered, so link the file again.";
 
 export async function linkRun(catalogue, id, signal) {
@@ -60,7 +59,11 @@ async function result(catalogue, { id, result, finished_at: time }, back) {
       downloadButtons(path`jobs/${id}/result`, stem),
       moreOfReport(id, stem, report),
     ),
-    result.review > 0 && card("Doubtful rows", loaded(() => doubtfulRows(address, recount))),
+    result.review > 0 &&
+      card(
+        "Doubtful rows",
+        loaded(() => doubtfulRows(address, recount)),
+      ),
   );
 }
 
@@ -89,26 +92,21 @@ function share(value) {
   return percent(Math.floor(value * 1000 + 1e-6) / 1000, 1).replace(".0", "");
 }
 
-function moreOfReport(id, stem, { learnt, closest_calls: calls }) {
+function moreOfReport(id, stem, { closest_calls: calls }) {
   const outlet = new Region();
   const save = () => download(path`jobs/${id}/report.html`, `${stem}-report.html`);
-  const words = (title, items) =>
-    items.length > 0 && hint(`${title}: `, bdi(items.slice(0, SHOWN_WORDS).join(", ")));
   const cells = {
     "Closest call": ({ name }) => bdi(name),
     Product: ({ match_name: name }) => bdi(name),
     Verdict: verdictBadge,
   };
-  const pairs = learnt.abbreviations.map((pair) => pair.join(" = "));
   return details(
     summary("More of the report"),
     div(
       { class: "stack" },
-      words("Words found to mean the same", pairs),
-      words("Words found not to matter", learnt.noise_words),
-      calls.length > 0 && table(calls, cells),
       row(actionButton("Download the full report", outlet, save)),
       outlet,
+      calls.length > 0 && table(calls, cells),
     ),
   );
 }

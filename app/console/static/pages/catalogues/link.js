@@ -37,7 +37,10 @@ export async function linkSection({ catalogue, query, signal }) {
   return page(
     jobs.filter(isUnfinished).map(running),
     card("Link a file", hint(PURPOSE), chooser),
-    card("Linked files", loaded(() => earlierRuns(name))),
+    card(
+      "Linked files",
+      loaded(() => earlierRuns(name)),
+    ),
   );
 }
 

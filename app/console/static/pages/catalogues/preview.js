@@ -195,10 +195,7 @@ function columnChoices({ header, columns, options }, chosen, choose) {
 function outcome(plan) {
   const { header, rows, products, unsettled } = plan;
   if (unsettled) {
-    return [
-      notice("review", withRemedy(unsettled)),
-      grid("First rows", header, rows),
-    ];
+    return [notice("review", withRemedy(unsettled)), grid("First rows", header, rows)];
   }
   const cells = products.map((product) => {
     const { id, name, brand, mpn, gtins, attributes, category, description } = product;
