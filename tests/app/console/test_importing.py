@@ -20,6 +20,7 @@ from tests.app.console.steps import (
     lose_replies,
     operate,
     settle,
+    stock,
     tab_to,
 )
 
@@ -152,6 +153,24 @@ def test_another_shops_file_of_the_same_name_replaces_nothing(page, choose, stor
     import_chosen_file(page, "1 added")
     expect(page.get_by_text("2 products", exact=True)).to_be_visible()
     assert stored() == {"export/1": ("Kettle", None), "south/1": ("Toaster", None)}
+
+
+def test_a_renamed_file_updates_its_shop_once_that_is_agreed(page, choose, stored):
+    choose("id,name,price\n1,Kettle,20\n", "acme.csv")
+    import_chosen_file(page, "1 added")
+    drop(page, "prices.csv", "id,name,price\n1,Kettle,22\n")
+    page.get_by_label(SAME_SHOP).check()
+    import_chosen_file(page, "1 changed")
+    assert stored() == {"acme/1": ("Kettle", 22)}
+
+
+def test_products_that_were_stored_with_no_shop_are_updated(
+    page, choose, stored, service, catalogue
+):
+    stock(service, catalogue, ["Kettle"])
+    choose("id,name,price\n0,Kettle,22\n")
+    import_chosen_file(page, "1 changed")
+    assert stored() == {"0": ("Kettle", 22)}
 
 
 def test_two_shops_in_one_file_may_share_an_id(page, choose, stored):

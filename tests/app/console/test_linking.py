@@ -7,6 +7,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from app.jobs.worker import purge_expired
+from app.services import open_services
+from app.settings import Settings
 from tests.app.console.shops import MARKUP
 from tests.app.console.steps import (
     assert_accessible,
@@ -18,6 +21,7 @@ from tests.app.console.steps import (
     figures,
     lose_replies,
     operate,
+    settle,
     tab_to,
 )
 from tests.support.spreadsheets import cells_of, needs_calc, saved_by_calc
@@ -134,8 +138,24 @@ def test_a_colleagues_answer_is_shown_and_kept(page, linked, service, complaints
     complaints.remove(409)
 
 
-def test_a_run_that_is_no_longer_kept_says_what_to_do(page, catalogue, complaints):
-    page.goto(f"{page.url}&run=expired")
+def test_a_file_can_be_linked_to_one_shop(page, catalogue, service):
+    address = f"/v1/catalogs/{catalogue}/products"
+    row = {"id": "own/007", "name": "Apple iPhone 5", "source": "own"}
+    other = {"id": "x", "name": "Apple iPhone 5", "source": 'the "other", [1]'}
+    service.http.put(address, json={"products": [row, other]}).raise_for_status()
+    page.reload()
+    drop(page, "supplier.csv", "id,name\n007,Apple iPhone 5\n")
+    expect(page.get_by_text("These rows were imported as “own”")).to_be_visible()
+    page.get_by_label("Look in").select_option(other["source"])
+    button(page, "Link").click()
+    assert downloaded_rows(page)["007"]["match_id"] == "x"
+
+
+def test_an_expired_run_says_what_to_do(page, linked, service_home, complaints):
+    settle(page)
+    with open_services(Settings(home=service_home)) as services:
+        purge_expired(services.database, -1)
+    page.reload()
     expect(page.get_by_text("This result is no longer kept")).to_be_visible()
     page.get_by_role("link", name="Link another file").click()
     expect(card(page, "Link a file")).to_be_visible()

@@ -44,8 +44,9 @@ export async function importSection({ catalogue, signal, recount }) {
 
   const { jobs } = await get("jobs", { subject: `catalog:${name}`, limit: RECENT_JOBS });
   const job = jobs.find(({ kind, dry_run: isDry }) => kind in WRITES && !isDry);
-  if (!job) return settled(job, catalogue);
-  if (!isUnfinished(job)) return settled(job, await recount()); // It may only just have ended.
+  // A job that has only just ended may have made the catalogue since it was found missing.
+  if (job?.result && catalogue.missing) return settled(job, await recount());
+  if (!job || !isUnfinished(job)) return settled(job, catalogue);
   const onEnd = (ended) => region.show(async () => settled(ended, await recount()));
   region.set(card(WRITES[job.kind].running, jobWatcher(job, signal, { onEnd })));
   return region;
