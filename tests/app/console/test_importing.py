@@ -164,11 +164,10 @@ def test_a_renamed_file_updates_its_shop_once_that_is_agreed(page, choose, store
     assert stored() == {"acme/1": ("Kettle", 22)}
 
 
-def test_products_that_were_stored_with_no_shop_are_updated(
-    page, choose, stored, service, catalogue
-):
+def test_products_with_no_shop_are_updated(page, choose, stored, service, catalogue):
     stock(service, catalogue, ["Kettle"])
     choose("id,name,price\n0,Kettle,22\n")
+    expect(page.get_by_label("Put the shop before each id")).to_have_count(0)
     import_chosen_file(page, "1 changed")
     assert stored() == {"0": ("Kettle", 22)}
 

@@ -73,7 +73,9 @@ function shopChoice() {
     if (box.disabled || !typed) box.value = source ?? "";
     if (!replace.dataset.chosen) replace.checked = mode === "replace";
     advice.set(shopAdvice(plan, typed ? null : agreed));
-    prefixing.set(!usualPrefix && checkbox("Put the shop before each id", prefix));
+    const mayPrefix = !usualPrefix && Boolean(source || plan.columns.source);
+    prefix.checked &&= mayPrefix;
+    prefixing.set(mayPrefix && checkbox("Put the shop before each id", prefix));
     const shops = plan.sources.map((value) => option({ value }));
     fill(known, shops);
   }
