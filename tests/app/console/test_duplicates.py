@@ -1,11 +1,9 @@
 """Finding products and duplicates, and taking them home."""
 
 import codecs
-import io
 from contextlib import closing
 from itertools import groupby
 
-import openpyxl
 import pytest
 from playwright.sync_api import expect
 
@@ -24,6 +22,7 @@ from tests.app.console.steps import (
     settle,
     stock,
 )
+from tests.support.spreadsheets import cells_of, needs_calc, saved_by_calc
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -100,7 +99,7 @@ def test_the_download_outlasts_a_cancelled_run_and_an_expired_job(page, service,
     expect(page.locator(".figures dd")).to_have_text(["10", "5", "5"])
 
 
-def test_the_downloads_suit_a_spreadsheet(page):
+def test_the_csv_suits_a_spreadsheet(page):
     open_duplicates(page)
     saved = downloaded(page, "Download CSV")
     assert saved.startswith(codecs.BOM_UTF8)  # Without it, Excel reads "Café" as "CafÃ©".
@@ -112,11 +111,17 @@ def test_the_downloads_suit_a_spreadsheet(page):
     assert by_id["north/3"] == ("north", COFFEE, 5)
     assert by_id["south/3"][1] == "'=Lumora café crème 500g"
 
-    sheet = openpyxl.load_workbook(io.BytesIO(downloaded(page, "Download Excel"))).active
-    header, *values = sheet.values
-    lamp = next(dict(zip(header, row, strict=True)) for row in values if "south/4" in row)
-    assert (lamp["gtin"], lamp["price"]) == ("0036000291452", 9)
-    assert all(cell.data_type != "f" for row in sheet.iter_rows() for cell in row)
+
+@needs_calc
+def test_the_workbook_survives_a_spreadsheet_program(page, tmp_path):
+    open_duplicates(page)
+    (workbook := tmp_path / "items.xlsx").write_bytes(downloaded(page, "Download Excel"))
+    [saved] = saved_by_calc([workbook], "xlsx", tmp_path / "saved")
+    (header, *values), formulas = cells_of(saved)
+    assert not formulas
+    rows = [dict(zip(header, row, strict=True)) for row in values]
+    kept = {(row["id"], row["name"], row["price"], row["gtin"]) for row in rows}
+    assert kept == set(MARKET)
 
 
 def test_dedupe_keeps_its_options_and_the_download_follows_later_products(page, service):
