@@ -1,9 +1,11 @@
 """What the commands that rebuild the starters have in common."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from models.store.bundle import write_bundle
@@ -29,3 +31,16 @@ def write_starter(model: TrainedModel, output: Path) -> None:
     """Write the model to `output` as a bundle named after its kind, and print its metrics."""
     write_bundle(model, output / f"{model.kind}.samesku")
     print_to_stderr(f"{model.kind}: {model.metrics}")
+
+
+def with_rounded_table(model: TrainedModel, steps: int) -> TrainedModel:
+    """Round the table to about `steps` values a standard deviation, so that it compresses well.
+
+    The step is a power of two, which float16 holds exactly.
+    """
+    vectors = model.table.vectors.astype(np.float32)
+    if not vectors.size:
+        return model
+    step = 2 ** np.round(np.log2(vectors.std() / steps))
+    rounded = np.round(vectors / step).astype(int) * step
+    return replace(model, table=replace(model.table, vectors=rounded.astype(np.float16)))
