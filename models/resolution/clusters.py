@@ -137,28 +137,27 @@ class ClusterMerger:
         edges: Iterable[Edge],
         report: ProgressCallback = ignore_progress,
         keeps: Callable[[Edge], bool] = lambda _: False,
+        needs: Callable[[PartialCluster, PartialCluster], float] = lambda *_: MIN_AFFINITY,
     ) -> list[PartialCluster]:
         """Merge what people have joined, and then along the accepted edges, strongest first.
 
-        Before that come the edges that it `keeps`, which need no affinity. An edge to a listing
-        that is in no group is ignored.
+        `needs` gives the affinity that two groups must have. First of all come the edges that it
+        `keeps`, which need none. An edge to a listing that is in no group is ignored.
         """
         known = [each for each in edges if each.one in self._edges and each.other in self._edges]
         for edge in known:
             self._edges[edge.one][edge.other] = self._edges[edge.other][edge.one] = edge
         for edge in _strongest_first(filter(keeps, known)):
-            self._try_merge(edge, min_affinity=0)
+            self._try_merge(edge)
         for id, partners in sorted(self._partners.items()):
             for partner in sorted(partners & self._group_of.keys()):
                 self._try_merge(Edge(id, partner, 1.0, "match", "feedback"), by_id=True)
         accepted = _strongest_first(edge for edge in known if edge.decision == "match")
         for edge in track_progress(accepted, "merging", report):
-            self._try_merge(edge)
+            self._try_merge(edge, needs(self._group_of[edge.one], self._group_of[edge.other]))
         return list(dict.fromkeys(self._group_of.values()))
 
-    def _try_merge(
-        self, edge: Edge, min_affinity: float = MIN_AFFINITY, *, by_id: bool = False
-    ) -> None:
+    def _try_merge(self, edge: Edge, min_affinity: float = 0, *, by_id: bool = False) -> None:
         """Join an edge's two groups if all agrees. People who joined them `by_id` overrule most."""
         ends = sorted(edge[:2], key=lambda id: len(self._group_of[id].listings))
         small, large = (self._group_of[id] for id in ends)

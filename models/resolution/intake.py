@@ -7,7 +7,7 @@ so that a pair is scored from both sides and against its competition, as it woul
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from models.batches import ProgressCallback, batched, ignore_progress
@@ -16,7 +16,14 @@ from models.context.comparison import RetrievalResult
 from models.context.learning import FEWEST_PAIRS_FOR_VECTORS
 from models.context.profile import CatalogueProfile
 from models.product import Listing
-from models.resolution.clusters import Clustering, ClusterMerger, Edge, PartialCluster, find_edges
+from models.resolution.clusters import (
+    MIN_AFFINITY,
+    Clustering,
+    ClusterMerger,
+    Edge,
+    PartialCluster,
+    find_edges,
+)
 from models.resolution.pairs import LabelLookup
 from models.resolution.policy import Hit, contested_matches
 from models.resolution.resolver import Resolver
@@ -27,6 +34,8 @@ from models.retrieval.index import Retriever
 # A newcomer's candidate is searched for in turn, if its screening's log-odds are above this.
 NEIGHBOUR_LOG_ODDS = -2.0
 MAX_CANDIDATES = 5
+# The affinity that it takes to join groups which are presumed to be different items.
+CLEAR_AFFINITY = 0.9
 # A rerun revises its own result until that holds. It seldom takes over two rounds.
 MAX_REVISIONS = 10
 
@@ -194,8 +203,16 @@ def place_newcomers(
     start = [PartialCluster(listings, settled=True) for listings in clusters]
     start += [PartialCluster([listing]) for listing in newcomers]
     merger = ClusterMerger(start, scored.resolver, one_per_source, scored.searched)
-    groups = [group.listings for group in merger.merge(scored.edges)]
+    groups = [group.listings for group in merger.merge(scored.edges, needs=_needed_in_intake)]
     return groups, _Placer(newcomers, groups, scored.edges).placements()
+
+
+def _needed_in_intake(one: PartialCluster, other: PartialCluster) -> float:
+    """Ask for clear evidence before a cluster gets a second listing of one source.
+
+    A shop seldom lists an item twice. In a full run, its first listing is there to compete.
+    """
+    return MIN_AFFINITY if one.sources().isdisjoint(other.sources()) else CLEAR_AFFINITY
 
 
 class _Placer:
@@ -253,8 +270,8 @@ def revise_clusters(
 ) -> Clustering:
     """Keep of a full run only what speaks clearly against the `stored` cluster of each listing.
 
-    A cluster holds while plausible pairs connect it and no rule parts them, though it takes
-    accepted pairs to make one. So a score near the threshold moves no product to and fro. The
+    A cluster holds while plausible pairs connect it and no rule parts them, and two stay apart
+    unless their affinity is clear. So a score near the threshold moves no product to and fro. The
     result is revised in turn until it holds, so another run on the same data changes nothing.
     """
     resolver = clustering.run.resolver
@@ -268,12 +285,18 @@ def revise_clusters(
     for _ in range(MAX_REVISIONS):
         start = map(PartialCluster, clustering.exact_duplicates)
         merger = ClusterMerger(start, resolver, clustering.one_per_source)
-        groups = merger.merge(edges, report, keeps)
+        groups = merger.merge(edges, report, keeps, partial(_needed_in_rerun, stored))
         revised = cluster_numbers(group.listings for group in groups)
         if revised == stored:
             break
         stored = revised
     return clustering._replace(groups=groups, edges=edges)
+
+
+def _needed_in_rerun(stored: Mapping[str, int], *groups: PartialCluster) -> float:
+    """Ask for clear evidence to join groups that are stored as different clusters."""
+    ours, theirs = ({stored[e.id] for e in own.listings if e.id in stored} for own in groups)
+    return CLEAR_AFFINITY if ours and theirs and ours.isdisjoint(theirs) else MIN_AFFINITY
 
 
 def cluster_numbers(clusters: Iterable[Sequence[Listing]]) -> dict[str, int]:

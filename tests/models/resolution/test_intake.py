@@ -1,11 +1,18 @@
 from functools import cache
 from itertools import combinations
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.product import Listing, Product
 from models.resolution.clusters import Edge, cluster_listings
-from models.resolution.intake import cluster_numbers, revise_clusters
+from models.resolution.intake import (
+    Neighbourhood,
+    cluster_numbers,
+    place_newcomers,
+    revise_clusters,
+)
 from tests.support.resolving import listings, make_resolver
 
 A, B, C, D = NAMES = ["anvil", "broom", "candle", "drum"]
@@ -35,6 +42,21 @@ def groups(clusters):
 def test_a_doubtful_pair_keeps_a_cluster_but_makes_none():
     stored = {A: 1, B: 1, C: 2, D: 3}
     assert groups(revise({(A, B): 0.4, (C, D): 0.4}, stored)) == [[A, B], [C], [D]]
+
+
+def test_a_barely_accepted_pair_makes_a_cluster_but_merges_no_stored_ones():
+    assert groups(revise({(A, B): 0.85, (C, D): 0.85}, {A: 1, B: 2, C: 3})) == [[A], [B], [C, D]]
+
+
+@pytest.mark.parametrize(
+    ("source", "score", "outcome"),
+    [("other", 0.85, "attached"), ("own", 0.85, "held"), ("own", 0.95, "attached")],
+)
+def test_a_second_listing_of_one_source_needs_clear_evidence(source, score, outcome):
+    first, second = Listing(A, Product(A), "own"), Listing(B, Product(B), source)
+    scored = Neighbourhood([Edge(A, B, score, "match", "score")], {A, B}, make_resolver())
+    _, placements = place_newcomers([second], [[first]], scored, one_per_source=False)
+    assert placements == {B: (outcome, [(A, score)])}
 
 
 def test_clear_evidence_splits_and_joins():
