@@ -110,6 +110,15 @@ def test_every_model_of_words_can_be_explored(page, service):
     expect(page.get_by_role("option", name="context")).to_have_count(0)
 
 
+def test_a_poor_translation_is_marked(page):
+    page.goto("/#/explore?name=translation")
+    form = card(page, "Translate words")
+    form.get_by_label("Words").fill("wardrobe trivet")
+    button(form, "Ask").click()
+    expect(form).to_contain_text("armario")
+    expect(form.get_by_text("probably wrong")).to_have_count(1)
+
+
 def test_a_neighbour_leads_to_its_own(page):
     page.goto("/#/explore")
     neighbour = card(page, "Words").get_by_role("listitem").get_by_role("button").first
