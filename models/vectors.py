@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from models.errors import NotFoundError
 from models.version import EmbeddingTable, Floats, Integers
 
 # The lengths of a word's sub-word units. The short ones serve a word that shares no longer one.
-_UNIT_LENGTHS, _SHORT_UNIT_LENGTHS = (3, 4, 5), (1, 2)
-# An unknown word is composed of this many words, among the commonest. A high power of the likeness
-# lets one close spelling outweigh several distant ones.
-_LOOK_ALIKES, _INDEXED_WORDS, _SHARPNESS = 8, 100_000, 6
+_UNIT_LENGTHS, _SHORT_UNIT_LENGTHS = (3,), (1, 2)
+# An unknown word is composed of this many words, among the commonest.
+_LOOK_ALIKES, _INDEXED_WORDS = 50, 100_000
+# A high power of their edit similarity lets one close spelling outweigh many distant ones.
+_SHARPNESS = 12
+_CACHED_WORDS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,21 +132,25 @@ class SubwordVectors(WordVectors):
     for the units, so any table can have them.
     """
 
+    def __init__(self, table: EmbeddingTable, tokenise: Callable[[str], list[str]]) -> None:
+        compose = lru_cache(_CACHED_WORDS)(self._from_units)
+        super().__init__(table, tokenise, lambda words: np.array([compose(w) for w in words]))
+
     def _direction(self, word: str) -> Floats:
         if self.find(word) is None and (vector := self.embed([word])[0].vector).any():
             return unit_vectors(vector)
         return super()._direction(word)
 
-    def _composed(self, words: list[str]) -> Floats:
-        composed = super()._composed(words)
-        for vector, word in zip(composed, words, strict=True):
-            rows, likeness = self._long_units.closest(word)
-            if not len(rows):
-                rows, likeness = self._short_units.closest(word)
-            if len(rows):
-                weights = (likeness / likeness.max()) ** _SHARPNESS
-                vector[:] = np.average(self.table.vectors[rows], axis=0, weights=weights)
-        return composed
+    def _from_units(self, word: str) -> Floats:
+        """Compose a word's vector, which is all zeros if no word has any of its letters."""
+        rows, likeness = self._long_units.closest(word)
+        if not len(rows):
+            rows, likeness = self._short_units.closest(word)
+        edits = np.array([Indel.normalized_similarity(word, self.table.words[n]) for n in rows])
+        # An early row is a common word, and so the likelier one to have been meant.
+        weights = likeness * edits**_SHARPNESS / np.sqrt(rows + 100)
+        vector: Floats = weights / (weights.sum() or 1) @ self.table.vectors[rows]
+        return vector
 
     @cached_property
     def _long_units(self) -> "_UnitIndex":

@@ -82,7 +82,7 @@ class TextModel:
         if not table.vectors.shape[1]:
             raise InvalidInputError(
                 f"A model of kind {self.trained.kind} counts words and has no vectors. "
-                "Ask another, such as skipgram.",
+                "Ask another, such as products.",
                 code="wrong_kind",
             )
         words = EmbeddingTable(table.words[first:], table.vectors[first:])
@@ -113,8 +113,9 @@ class LanguageModel(TextModel, ABC):
     A version from before that setting leaves such words out, so that its answers stay the same.
     """
 
-    # What one nat of spelling takes from a score.
-    spelling_weight = 1.0
+    # What one nat of spelling takes from a score. At full cost, a real title with a few new words
+    # loses to a jumble of known ones. At much less, a typing error goes unpunished.
+    spelling_weight = 0.75
 
     def __init__(self, trained: TrainedModel) -> None:
         super().__init__(trained)

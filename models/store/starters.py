@@ -15,10 +15,10 @@ from models.version import TrainedModel
 STARTER_FOLDER = Path(__file__).parents[1] / "starter"
 
 
-def read_starter(kind: str) -> TrainedModel | None:
-    """Read this release's starter of a kind, whatever has become of its copy in the database."""
+def read_starter(name: str) -> TrainedModel | None:
+    """Read one of this release's starters, whatever has become of its copy in the database."""
     paths = {path.stem: path for path in STARTER_FOLDER.glob("*.samesku")}
-    return read_bundle(paths[kind]) if kind in paths else None
+    return read_bundle(paths[name]) if name in paths else None
 
 
 def install_starters(database: Database, folder: Path = STARTER_FOLDER) -> None:

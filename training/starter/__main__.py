@@ -3,20 +3,19 @@
 python -m training.starter DATA_FOLDER --shops SHOPS_FOLDER
 """
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from models.store.starters import STARTER_FOLDER
 from training.matcher.train import fit_matcher
-from training.starter.command import Folder, Kinds, Output, print_to_stderr, write_starter
+from training.starter.command import Folder, Kinds, Output, Shops, print_to_stderr, write_starter
 from training.starter.matchers import SETTINGS, StarterData, starter_settings
 
 
 def rebuild(
     folder: Folder,
-    shops: Annotated[Path | None, typer.Option(help="Also learn from these whole shops.")] = None,
+    shops: Shops = None,
     kind: Kinds = None,
     without: Annotated[list[str] | None, typer.Option(help="Leave this set out.")] = None,
     output: Output = STARTER_FOLDER,

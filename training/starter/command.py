@@ -20,6 +20,9 @@ def _create_folder(folder: Path) -> Path:
 
 Folder = Annotated[Path, typer.Argument(exists=True, file_okay=False)]
 Output = Annotated[Path, typer.Option(callback=_create_folder, help="The folder for the bundles.")]
+Shops = Annotated[
+    Path | None, typer.Option(exists=True, file_okay=False, help="Also learn from these shops.")
+]
 Kinds = Annotated[list[str] | None, typer.Option(help="Only this kind.")]
 
 
@@ -27,10 +30,11 @@ def print_to_stderr(report: object) -> None:
     print(report, file=sys.stderr)
 
 
-def write_starter(model: TrainedModel, output: Path) -> None:
-    """Write the model to `output` as a bundle named after its kind, and print its metrics."""
-    write_bundle(model, output / f"{model.kind}.samesku")
-    print_to_stderr(f"{model.kind}: {model.metrics}")
+def write_starter(model: TrainedModel, output: Path, name: str | None = None) -> None:
+    """Write the model to `output` as a bundle, by default named after its kind."""
+    name = name or model.kind
+    write_bundle(model, output / f"{name}.samesku")
+    print_to_stderr(f"{name}: {model.metrics}")
 
 
 def with_rounded_table(model: TrainedModel, steps: int) -> TrainedModel:

@@ -29,6 +29,9 @@ SHOP_PAIRS = {
     "wine": 2_000,
 }
 
+# The whole shops that the models of text learn from. `books` is kept to test them in English.
+TEXT_SHOPS = tuple(name for name in SHOP_PAIRS if name != "books")
+
 # The barcode database's titles would outnumber the shops' names, so one in this many is taken.
 TITLE_EVERY = 6
 
@@ -72,16 +75,28 @@ def read_titles(folder: Path) -> list[Product]:
 
 
 def product_names(folder: Path) -> list[str]:
-    """List the training names for the language models.
+    """List a sample of training names, most of them in English."""
+    return _distinct_names([*_labelled(folder, "train"), *read_titles(folder)[::TITLE_EVERY]])
 
-    Each comes once, however often it is paired or however it is punctuated.
-    """
-    pairs = [pair for name in PAIR_SETS for pair in read_split(folder, name, "train")]
-    products = [
-        *(product for pair in pairs for product in pair[:2]),
-        *(offer.product for offer in read_offers(folder, "train")),
-        *read_titles(folder)[::TITLE_EVERY],
-    ]
+
+def all_product_names(folder: Path, shops: Path | None) -> list[str]:
+    """List the names of every training split, of the barcode database, and of any whole shops."""
+    listings = [each for name in TEXT_SHOPS for each in read_shop(shops, name)] if shops else []
+    labelled = _labelled(folder, "train", "train-extra")
+    return _distinct_names([*labelled, *read_titles(folder), *(each.product for each in listings)])
+
+
+def _labelled(folder: Path, *splits: str) -> list[Product]:
+    """List the products in these splits of the pair sets, and PriceRunner's training offers."""
+    files = [(name, split) for split in splits for name in PAIR_SETS]
+    present = (file for file in files if file[1] == "train" or split_path(folder, *file).exists())
+    pairs = (pair for file in present for pair in read_split(folder, *file))
+    offers = (offer.product for offer in read_offers(folder, "train"))
+    return [*(product for pair in pairs for product in pair[:2]), *offers]
+
+
+def _distinct_names(products: list[Product]) -> list[str]:
+    """Give each name once, however often it is paired or however it is punctuated."""
     return list(dict.fromkeys(" ".join(plain_words(product.name)) for product in products))
 
 

@@ -1,6 +1,10 @@
 """The language routes, answered by the shipped models."""
 
 import math
+import re
+from random import Random
+from statistics import fmean
+from string import ascii_lowercase
 
 import pytest
 
@@ -19,6 +23,10 @@ def ask(shared_client):
     return post
 
 
+def mean_score(answer):
+    return fmean(answer["token_scores"])
+
+
 @pytest.mark.parametrize("model", ALL)
 def test_a_name_scores_above_its_garbled_form(ask, model):
     figure = "score" if model == "cw" else "log_probability"
@@ -29,8 +37,26 @@ def test_a_name_scores_above_its_garbled_form(ask, model):
     assert (true["unknown"], true["model"]) == ([], {"name": model, "version": 1})
 
 
-def test_an_unknown_word_is_reported_and_not_scored(ask):
-    answer = ask("rnn", "score", "Samsung zzqqx Black")
+@pytest.mark.parametrize("model", ALL)
+@pytest.mark.parametrize(
+    "name",
+    [NAME, "Fenwold stainless steel kettle 1.7 l", "Čokolada mliječna 100 g", "Шампунь для волос"],
+)
+def test_a_name_scores_above_random_letters(ask, model, name):
+    random = Random(0)
+    garbled = re.sub(r"\w", lambda _: random.choice(ascii_lowercase), name)
+    assert mean_score(ask(model, "score", name)) > mean_score(ask(model, "score", garbled))
+
+
+@pytest.mark.parametrize("model", ALL)
+def test_a_new_part_number_costs_less_than_a_garbled_word(ask, model):
+    numbered, garbled = (ask(model, "score", f"{NAME} {word}") for word in ("KQX7741Z", "KQXVWJHZ"))
+    assert numbered["unknown"] == ["kqx7741z"]
+    assert mean_score(numbered) > mean_score(garbled)
+
+
+def test_an_unknown_word_can_be_left_out(ask):
+    answer = ask("rnn", "score", "Samsung zzqqx Black", charge_unknown=False)
     samsung, unknown, black, end = answer["token_scores"]
     assert (answer["unknown"], unknown) == (["zzqqx"], None)
     assert answer["log_probability"] == pytest.approx(samsung + black + end)
@@ -40,9 +66,9 @@ def test_an_unknown_word_is_reported_and_not_scored(ask):
 @pytest.mark.parametrize("mix", [None, "ngram"])
 @pytest.mark.parametrize("model", WITH_PROBABILITIES)
 def test_the_next_word_has_the_probability_that_score_gives_it(ask, model, mix):
-    words = ask(model, "next", "Western", k=3, mix=mix)["words"]
-    scored = ask(model, "score", "Western Digital", mix=mix)
-    assert (len(words), words[0]["word"]) == (3, "digital")
+    words = ask(model, "next", "Hewlett", k=3, mix=mix)["words"]
+    scored = ask(model, "score", "Hewlett Packard", mix=mix)
+    assert (len(words), words[0]["word"]) == (3, "packard")
     assert words[0]["probability"] == pytest.approx(math.exp(scored["token_scores"][1]), rel=1e-3)
 
 
@@ -102,6 +128,15 @@ def test_every_table_answers_the_vector_routes(shared_client, model):
     assert "white" in [each["word"] for each in near["neighbours"]]
     embedded = shared_client.post(f"{address}/embed", json={"texts": ["black zzqqx"]}).json()
     assert embedded["unknown"] == ["zzqqx"] and any(embedded["vectors"][0])
+
+
+@pytest.mark.parametrize(
+    ("word", "kindred"),
+    [("sofa", "armchair"), ("Kettle", "teapot"), ("sofabed", "couch"), ("чайник", "кофеварка")],
+)
+def test_a_shop_word_has_kindred_neighbours(shared_client, word, kindred):
+    near = shared_client.get("/v1/vectors/products/neighbours", params={"word": word}).json()
+    assert kindred in [each["word"] for each in near["neighbours"]]
 
 
 def test_the_ngram_has_no_vectors(shared_client):

@@ -121,6 +121,7 @@ def test_a_poor_translation_is_marked(page):
 
 def test_a_neighbour_leads_to_its_own(page):
     page.goto("/#/explore")
+    expect(page.get_by_role("heading", name="Nearest to “sofa”")).to_be_visible()
     neighbour = card(page, "Words").get_by_role("listitem").get_by_role("button").first
     word = neighbour.inner_text()
     neighbour.press("Enter")

@@ -4,7 +4,7 @@ import pytest
 
 from models.store.bundle import write_bundle
 from models.store.changes import activate_version, delete_version
-from models.store.starters import install_starters
+from models.store.starters import STARTER_FOLDER, install_starters
 from models.store.versions import list_versions
 from tests.support.models import save, toy_model
 
@@ -64,3 +64,9 @@ def test_a_deleted_starter_stays_deleted(database, start):
 def test_a_name_that_a_user_took_first_is_left_alone(database, start):
     save(database, "toy", toy_model(kind="other"))
     assert start(1) == [(1, "trained", False)]
+
+
+def test_the_starters_stay_small_and_each_has_a_card():
+    bundles = list(STARTER_FOLDER.glob("*.samesku"))
+    assert 0 < sum(path.stat().st_size for path in bundles) < 45_000_000
+    assert [path.name for path in bundles if not path.with_suffix(".md").exists()] == []

@@ -10,7 +10,7 @@ export function explorePage() {
   return modelChoosingPage({
     title: "Explore",
     purpose: "See what each model has learnt about words.",
-    usual: "skipgram",
+    usual: "products",
     list: async () => (await get("models")).models.filter((model) => model.words),
     render: (model) => page(wordsPanel(model), formsFor(model)),
   });

@@ -13,7 +13,7 @@ const { button, div, h3 } = html;
 
 const LISTED = 10;
 const MAPPED = { alone: 20, each: 6 };
-const OPENING = { skipgram: "black, laptop, camera" };
+const OPENING = { products: "sofa, kettle, shampoo", skipgram: "black, laptop, camera" };
 
 export function wordsPanel({ name, origin, words, dimensions }) {
   if (!words || !dimensions) return hint("This model has no word vectors to map.");
