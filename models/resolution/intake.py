@@ -147,14 +147,16 @@ def _compared(search: RetrievalResult) -> object:
 
 
 def _likely_neighbours(shortlists: Sequence[Shortlist]) -> list[Listing]:
-    searched = {each.offer.id for each in shortlists}
-    likely = {
-        each.listing.id: each.listing
-        for shortlist in shortlists
-        for each in shortlist.candidates
-        if each.screened > NEIGHBOUR_LOG_ODDS or (each.rule_verdict and each.rule_verdict.match)
-    }
-    return [likely[id] for id in sorted(likely.keys() - searched)]
+    """Choose each newcomer's best candidate of each likely cluster. More would add only time."""
+    likely: dict[str, Listing] = {}
+    for shortlist in shortlists:
+        best: dict[object, Listing] = {}
+        for each in sorted(shortlist.candidates, key=lambda each: -each.screened):
+            is_ruled_in = each.rule_verdict and each.rule_verdict.match
+            if is_ruled_in or each.screened > NEIGHBOUR_LOG_ODDS:
+                best.setdefault(each.listing.cluster or (each.listing.id,), each.listing)
+        likely |= {listing.id: listing for listing in best.values()}
+    return [likely[id] for id in sorted(likely.keys() - {each.offer.id for each in shortlists})]
 
 
 def _contested_pairs(ranked: Ranked, resolver: Resolver) -> set[tuple[str, str]]:
