@@ -30,14 +30,17 @@ class Reader:
         self.server, self.home, self.run = server, home, run
         self.address = server.url.removeprefix("http://")
         self.job_id = ""
+        self.starters = self._active_versions()
         self.turn_page()
         # Whatever address an example names, curl connects to this server alone.
         options = ["silent", "show-error", "fail-with-body", "noproxy = *"]
         (home / ".curlrc").write_text("\n".join([*options, f'connect-to = "::{self.address}"']))
 
     def turn_page(self):
-        """Forget the shell functions and the variables that the last page defined."""
+        """Forget the last page's shell functions and variables, and serve the starters again."""
         self.definitions, self.variables = [], {}
+        for name, version in self.starters - self._active_versions():
+            self.shell(f"samesku models activate {name} {version}")
 
     def follow(self, example, descriptions):
         """Run an example, which must succeed and give what the page shows or describes."""
@@ -78,6 +81,10 @@ class Reader:
             rows = connection.execute(query).fetchall()
         assert rows, "The query finds nothing."
         return str(rows)
+
+    def _active_versions(self):
+        models = self.server.http.get("/v1/models").raise_for_status().json()["models"]
+        return {(model["name"], model["version"]) for model in models}
 
     def _bash(self, command):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
