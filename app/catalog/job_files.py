@@ -4,7 +4,6 @@ import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
 from app.jobs.files import local_copy
@@ -15,16 +14,14 @@ from models.files.options import ReadOptions
 from models.files.problems import OnProblem, RowProblem
 from models.files.products import ListingUpdate, read_listings, read_updates
 from models.files.scratch import scratch_folder
-from models.files.writing import CsvWriter, unescape_formula
+from models.files.writing import CsvWriter, unescape_formula, with_numbers
 from models.product import Listing
-from models.resolution.linking import PRICE_COLUMNS
+from models.resolution.linking import NUMBER_COLUMNS
 from models.resolution.report import RunReport
 from models.store.database import Database
 
 MAX_LISTED_PROBLEMS = 1000
 MAX_LISTED_WARNINGS = 100
-
-_NUMBER_COLUMNS = {"score", "row", *PRICE_COLUMNS} - {"unit"}
 
 Row = TypeVar("Row")
 
@@ -103,12 +100,7 @@ class ResultTable(NamedTuple):
 
     def typed_rows(self) -> Iterator[list[object]]:
         """Yield the rows with scores and prices as numbers, which print as they were written."""
-        are_numbers = [heading in _NUMBER_COLUMNS for heading in self.header]
-        for row in self.rows:
-            cells = zip(row, are_numbers, strict=True)
-            yield [
-                Decimal(cell) if cell and is_number else cell or None for cell, is_number in cells
-            ]
+        return with_numbers(self.header, self.rows, {"row", *NUMBER_COLUMNS})
 
 
 def read_result(database: Database, file_id: str) -> ResultTable:

@@ -17,7 +17,7 @@ from app.cli.options import (
     Version,
     printed_warnings,
 )
-from app.cli.output import Output, atomic_text_output, check_destinations
+from app.cli.output import Output, check_destinations, table_output
 from models.matching.verdict import scored_header
 from models.product import Product
 
@@ -47,19 +47,18 @@ def extract(
     delimiter: Delimiter = None,
     skip_bad_rows: SkipBadRows = False,
 ) -> None:
-    """Add brand, type, model, colour, size, quantity and pack to each row, as CSV.
+    """Add brand, type, model, colour, size, quantity and pack to each row.
 
     Each is a piece of the row's name. The file's own brand column teaches its brands.
     """
     from app.catalog.extraction import make_extractor
     from app.services import open_services
     from models.files.table import open_table
-    from models.files.writing import CsvWriter
     from models.tagger.extraction import Fields, learn_brands
 
     check_destinations([file], [output], prints=not output)
     file_options = FileOptions(columns, sheet, encoding, delimiter, skip_bad_rows)
-    with open_services() as services, atomic_text_output(output) as stream:
+    with open_services() as services, table_output(output) as write:
         loaded = services.models.get(model, version)
         options = file_options.read_options(services.settings.file_limits)
         options = replace(options, columns={**_UNUSED_COLUMNS, **options.columns})
@@ -67,7 +66,7 @@ def extract(
             brands = learn_brands(each for _, each in _rows(table, file_options.on_problem, warn))
             # The first pass has reported every bad row and every warning.
             rows = _with_fields(_rows(table, lambda _: None, None), make_extractor(loaded, brands))
-            CsvWriter(stream, scored_header(table.header, Fields._fields)).write_all(rows)
+            write(scored_header(table.header, Fields._fields), rows)
 
 
 def _rows(

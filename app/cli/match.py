@@ -23,7 +23,7 @@ from app.cli.options import (
     Version,
     printed_warnings,
 )
-from app.cli.output import Output, atomic_text_output, check_destinations
+from app.cli.output import Output, check_destinations, table_output
 from models.matching.verdict import (
     given_thresholds,
     ignored_kinds,
@@ -75,17 +75,16 @@ def score(
     delimiter: Delimiter = None,
     skip_bad_rows: SkipBadRows = False,
 ) -> None:
-    """Add score, decision and match to each row of a file of pairs, as CSV."""
+    """Add score, decision and match to each row of a file of pairs."""
     from app.inference import choose_matcher
     from app.local.runs import read_glossary
     from app.services import open_services
     from models.files.pairs import open_pair_rows
-    from models.files.writing import CsvWriter
 
     check_destinations([pairs, glossary], [output], prints=not output)
     file_options = FileOptions(columns, sheet, encoding, delimiter, skip_bad_rows)
     kinds, thresholds = ignored_kinds(ignore), given_thresholds(threshold)
-    with open_services() as services, atomic_text_output(output) as stream:
+    with open_services() as services, table_output(output, ["score"]) as write:
         configured = choose_matcher(
             services,
             model,
@@ -103,7 +102,7 @@ def score(
             ) as table,
         ):
             header = scored_header(table.header, verdict_columns(explain))
-            CsvWriter(stream, header).write_all(_scored_rows(table.rows, configured))
+            write(header, _scored_rows(table.rows, configured))
 
 
 def _scored_rows(

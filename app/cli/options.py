@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli.console import print_stderr
+from app.cli.output import OUTPUT_HELP
 from models.errors import InvalidInputError
 from models.files.options import FileLimits, ReadOptions
 from models.names.kinds import CONFLICT_KINDS
@@ -83,7 +84,7 @@ Destination = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="Write here, not to standard output. On Spark, a URL or NAME.parquet gets Parquet.",
+        help=f"{OUTPUT_HELP} On Spark, a URL or NAME.parquet gets Parquet.",
     ),
 ]
 

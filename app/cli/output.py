@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -19,12 +19,33 @@ import typer
 from models.errors import InvalidInputError
 
 STANDARD_OUTPUT = "Standard output"
+OUTPUT_HELP = "Write here, not to standard output. NAME.xlsx gets a workbook."
+# CSV under one of these names would be a file that nothing opens.
+_OTHER_FORMATS = {".xls", ".xlsm", ".ods", ".parquet", ".json", ".jsonl", ".xml", ".gz", ".zip"}
 
 Location = Path | str | None
-Output = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", dir_okay=False, help="Write here, not to standard output."),
-]
+WriteTable = Callable[[Sequence[str], Iterable[Iterable[object]]], None]
+Output = Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help=OUTPUT_HELP)]
+
+
+@contextmanager
+def table_output(path: Path | None, numbers: Collection[str] = ()) -> Iterator[WriteTable]:
+    """Yield a function that takes a header and rows, which are kept only if the block succeeds.
+
+    NAME.xlsx gets a workbook, with numbers under the headings `numbers`. Any other gets CSV.
+    """
+    from models.files.writing import CsvWriter, with_numbers, write_workbook
+
+    if path and path.suffix.lower() in _OTHER_FORMATS:
+        raise InvalidInputError(
+            f"Cannot write a table as {path.suffix}. Name it {path.stem}.csv or {path.stem}.xlsx."
+        )
+    if path and path.suffix.lower() == ".xlsx":
+        with atomic_output_path(path) as draft, draft.open("wb") as book:
+            yield lambda head, rows: write_workbook(book, head, with_numbers(head, rows, numbers))
+    else:
+        with atomic_text_output(path) as stream:
+            yield lambda head, rows: CsvWriter(stream, head).write_all(rows)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -28,13 +28,12 @@ from app.cli.options import (
     local_output,
     uses_spark,
 )
-from app.cli.output import atomic_text_output, check_destinations
+from app.cli.output import atomic_text_output, check_destinations, table_output
 from models.files.options import FileLimits
 from models.matching.verdict import ignored_kinds
 from models.product import Listing
 
 if TYPE_CHECKING:
-    from app.local.runs import ResultTable
     from models.resolution.report import RunReport
     from models.resolution.resolver import Resolver
 
@@ -88,7 +87,9 @@ OnePerSource = Annotated[
 Names = Annotated[bool, typer.Option("--names", help="Add each cluster's representative name.")]
 Review = Annotated[
     Path | None,
-    typer.Option("--review", dir_okay=False, help="Write the pairs that are in doubt, as CSV."),
+    typer.Option(
+        "--review", dir_okay=False, help="Write the pairs that are in doubt, as CSV or xlsx."
+    ),
 ]
 
 
@@ -119,7 +120,7 @@ def link(
     engine: Engine = "local",
     master: Master = None,
 ) -> None:
-    """Find the best catalogue product for each offer, or none, as CSV.
+    """Find the best catalogue product for each offer, or none.
 
     --column, --sheet, --encoding and --delimiter are for OFFERS. CATALOGUE has its own.
     """
@@ -165,16 +166,17 @@ def _link_locally(
     one_to_one: bool,
     has_truth: bool,
 ) -> "RunReport":
-    """Link in this process, write the CSV, and return the run's report."""
+    """Link in this process, write the table, and return the run's report."""
     from app.cli.progress import stage_progress
     from app.local.runs import link_listings
+    from models.resolution.linking import NUMBER_COLUMNS
 
-    with atomic_text_output(local_output(output)) as stream, stage_progress() as progress:
+    with table_output(local_output(output), NUMBER_COLUMNS) as write, stage_progress() as progress:
         offers, products = (list(each.listings(local_file(name), limits)) for name, each in tables)
         result = link_listings(
             offers, products, resolver, progress, one_to_one=one_to_one, has_truth=has_truth
         )
-        _write_csv(stream, result.table)
+        write(*result.table)
         return result.report
 
 
@@ -200,7 +202,7 @@ def dedupe(
     engine: Engine = "local",
     master: Master = None,
 ) -> None:
-    """Give each offer a cluster, which it shares with the offers of the same item, as CSV."""
+    """Give each offer a cluster, which it shares with the offers of the same item."""
     from app.inference import choose_matcher, choose_resolver
     from app.local.runs import policy_options, read_glossary
     from app.services import open_services
@@ -242,26 +244,20 @@ def _dedupe_locally(
     resolver: "Resolver",
     **flags: bool,
 ) -> "RunReport":
-    """Cluster in this process, write the CSV and any `review` file, and return the run's report."""
+    """Cluster in this process, write the table and any `review` file, and return the report."""
     from app.cli.progress import stage_progress
     from app.local.runs import dedupe_listings
 
     with (
-        atomic_text_output(local_output(output)) as stream,
-        atomic_text_output(review) if review else nullcontext() as review_stream,
+        table_output(local_output(output)) as write,
+        table_output(review, ["score"]) if review else nullcontext() as write_review,
         stage_progress() as progress,
     ):
         result = dedupe_listings(list(offers), resolver, progress, **flags)
-        _write_csv(stream, result.table)
-        if review_stream and result.review:
-            _write_csv(review_stream, result.review)
+        write(*result.table)
+        if write_review and result.review:
+            write_review(*result.review)
         return result.report
-
-
-def _write_csv(stream: IO[str], table: "ResultTable") -> None:
-    from models.files.writing import CsvWriter
-
-    CsvWriter(stream, table.columns).write_all(table.rows)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from pyspark.sql import SparkSession
 
 from app.cli.options import FileOptions, is_url, local_output, printed_warnings
-from app.cli.output import Location, atomic_text_output, check_destinations
+from app.cli.output import Location, check_destinations, table_output
 from app.inference import ConfiguredResolver
 from app.services import Services
 from app.spark.reading import DistributedListings, read_frame, send_listings
@@ -18,8 +18,8 @@ from app.spark.session import open_session
 from app.spark.work import PortableResolver, SparkResult, SparkRunContext, partitions_for
 from models.errors import InvalidInputError
 from models.files.options import FileLimits
-from models.files.writing import CsvWriter
 from models.resolution.clusters import UNCERTAIN_PAIR_COLUMNS
+from models.resolution.linking import NUMBER_COLUMNS
 from models.resolution.report import RunReport
 
 LoadTable = Callable[[SparkSession], DistributedListings]
@@ -46,17 +46,15 @@ def run_on_spark(
     portable = PortableResolver.of(resolution, services.database)
     with (
         _result_saver(output) as save,
-        atomic_text_output(review) if review else nullcontext() as review_stream,
+        table_output(review, NUMBER_COLUMNS) if review else nullcontext() as write_review,
         open_session(master or "local[*]") as spark,
     ):
         context, loaded = spark.sparkContext, [load(spark) for load in loaders]
         partitions = partitions_for(context, sum(table.rows for table in loaded))
         result = task(*loaded, SparkRunContext(context.broadcast(portable), partitions))
         report = result.report()
-        if review_stream and result.uncertain_pairs:
-            CsvWriter(review_stream, UNCERTAIN_PAIR_COLUMNS).write_all(
-                result.uncertain_pairs().toLocalIterator()
-            )
+        if write_review and result.uncertain_pairs:
+            write_review(UNCERTAIN_PAIR_COLUMNS, result.uncertain_pairs().toLocalIterator())
         save(result, spark)  # Last, since a Parquet folder would outlast a later failure.
         return report
 
@@ -95,17 +93,15 @@ def _is_large_parquet(path: Path, limits: FileLimits) -> bool:
 
 @contextmanager
 def _result_saver(output: str | None) -> Iterator[SaveResult]:
-    """Yield a function that saves the result: as Parquet for a URL or NAME.parquet, else as CSV."""
+    """Yield a function that saves the result: as Parquet for a URL or NAME.parquet."""
     if output and (is_url(output) or Path(output).suffix.lower() == ".parquet"):
         if Path(output.removeprefix("file://")).exists():
             raise InvalidInputError(f"{output} exists, and Parquet is not overwritten. Remove it.")
         address = output if is_url(output) else _file_url(Path(output))
         yield lambda result, spark: result.frame(spark).write.parquet(address)
     else:
-        with atomic_text_output(local_output(output)) as stream:
-            yield lambda result, _: CsvWriter(stream, result.header).write_all(
-                result.rows.toLocalIterator()
-            )
+        with table_output(local_output(output), NUMBER_COLUMNS) as write:
+            yield lambda result, _: write(result.header, result.rows.toLocalIterator())
 
 
 def _file_url(path: Path) -> str:

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -83,6 +84,19 @@ def unescape_formula(cell: str) -> str:
         return cell[1:] if _FORMULA.match(cell, 1) else cell
     digits = _DIGITS_AS_FORMULA.fullmatch(cell)
     return digits[1] if digits else cell
+
+
+def with_numbers(
+    header: Sequence[str], rows: Iterable[Iterable[object]], numbers: Collection[str]
+) -> Iterator[list[object]]:
+    """Turn the text under the headings `numbers` into numbers, which print as they were written."""
+
+    def typed(heading: str, cell: object) -> object:
+        if cell == "":
+            return None
+        return Decimal(cell) if heading in numbers and isinstance(cell, str) else cell
+
+    return ([typed(*each) for each in zip(header, row, strict=True)] for row in rows)
 
 
 def write_workbook(

@@ -19,6 +19,7 @@ PRICE_COLUMNS = (
     "match_unit_price",
     "unit",
 )
+NUMBER_COLUMNS = frozenset({"score", *PRICE_COLUMNS} - {"unit"})
 
 Ranked = tuple[Listing, Sequence[Hit]]
 

@@ -1,8 +1,9 @@
-"""No command destroys an input, by any spelling of its path."""
+"""A command writes the format that its output is named for, and destroys no input."""
 
 import os
 
 import pytest
+from openpyxl import load_workbook
 
 from tests.app.catalog.shop import read_csv
 from tests.support.processes import run_apart
@@ -87,3 +88,36 @@ def test_each_file_of_a_link_has_its_own_encoding_and_delimiter(run, mine):
         outcome = run("link", *files, f"{flag}encoding", "windows-1250", f"{flag}delimiter", "!")
         [row] = read_csv(outcome.out)
         assert (row["name"], row["match_name"], row["decision"]) == (name, name, "match")
+
+
+PRICED = "id,name,price\n007,=Fenwold KT170 kettle,19.50\n"
+PAIRS = "id,left,right,price\n007,=Fenwold KT170 kettle,=Fenwold KT170 kettle,on request\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "table", "expected"),
+    [
+        ("link mine.csv mine.csv", PRICED, {"match_id": "007", "price": 19.5, "score": 1}),
+        ("dedupe mine.csv", PRICED, {"name": "=Fenwold KT170 kettle"}),
+        ("extract mine.csv", PRICED, {"price": "19.50", "model": "KT170"}),
+        ("score mine.csv", PAIRS, {"price": "on request", "score": 1, "match": True}),
+    ],
+)
+def test_an_output_named_xlsx_is_a_workbook(run, mine, command, table, expected):
+    mine.write_text(table)
+    assert run(*command.split(), "-o", "out.XLSX").code == 0
+    row = dict(zip(*load_workbook("out.XLSX").active.values, strict=True))
+    assert row["id"] == "007"
+    assert {heading: row[heading] for heading in expected} == pytest.approx(expected, abs=0.05)
+
+
+def test_the_doubtful_pairs_may_be_a_workbook(run, mine):
+    assert run("dedupe", mine, "--review", "doubts.xlsx").code == 0
+    assert next(load_workbook("doubts.xlsx").active.values)[0] == "left_id"
+
+
+@pytest.mark.parametrize("name", ["out.xls", "out.ods", "out.parquet", "out.json", "out.csv.gz"])
+def test_csv_is_not_written_under_the_name_of_another_format(run, mine, name):
+    outcome = run("dedupe", mine, "-o", name)
+    assert (outcome.code, mine.with_name(name).exists()) == (1, False)
+    assert ".xlsx" in outcome.err
