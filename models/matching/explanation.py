@@ -95,7 +95,7 @@ def explain(
     """
     if rules := tuple(_overrides(pair, verdict)):
         return rules
-    groups = list(_token_groups(pair))
+    groups = list(_token_groups(as_read(pair)))
     log_odds, *without = score([pair, *(_without(pair, group.tokens) for group in groups)]).tolist()
     weighed = (
         Evidence(group.name, round(log_odds - rest, 2), group.detail)
@@ -103,6 +103,20 @@ def explain(
         if (log_odds - rest if group.is_shared else rest - log_odds) >= SMALLEST_WEIGHT
     )
     return account_for(verdict, weighed)
+
+
+def as_read(pair: Alignment) -> Alignment:
+    """Count a word as shared if the other side has it in a phrase: `coca` beside `coca cola`.
+
+    The matcher compares whole tokens, but a reader sees the word in both names.
+    """
+
+    def side(own: TokenDiff, other: TokenDiff) -> TokenDiff:
+        said = {word for token in other.shared for word in token.text.split()}
+        unshared = [t for t in own.unshared if t.role != "word" or t.text not in said]
+        return TokenDiff(own.parsed, unshared)
+
+    return Alignment(side(pair.left, pair.right), side(pair.right, pair.left))
 
 
 def account_for(verdict: Verdict, evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
@@ -132,13 +146,18 @@ def _overrides(pair: Alignment, verdict: Verdict) -> Iterator[Evidence]:
     if verdict.reason == "gtin":
         yield _barcodes(pair, verdict, round(shift, 2))
     elif verdict.reason == "conflict":
-        for conflict in verdict.conflicts:
-            name, fault = _fault(conflict)
-            effect = "leaves a doubt" if verdict.decision == "review" else "rules out a match"
-            detail = f"{fault}, which {effect}: “{conflict.left}” and “{conflict.right}”."
-            yield Evidence(name, round(shift / len(verdict.conflicts), 2), detail)
+        yield from explain_conflicts(verdict)
     elif pair.identical and verdict.score == 1:
         yield Evidence("same_name", round(shift, 2), "The two names say exactly the same.")
+
+
+def explain_conflicts(verdict: Verdict) -> Iterator[Evidence]:
+    """Describe the conflicts that decided a verdict, which share its log-odds."""
+    effect = "leaves a doubt" if verdict.decision == "review" else "rules out a match"
+    for conflict in verdict.conflicts:
+        name, fault = _fault(conflict)
+        detail = f"{fault}, which {effect}: “{conflict.left}” and “{conflict.right}”."
+        yield Evidence(name, round(final_log_odds(verdict) / len(verdict.conflicts), 2), detail)
 
 
 def _fault(conflict: Conflict) -> tuple[str, str]:

@@ -14,7 +14,13 @@ import numpy as np
 from models.context.candidates import MAX_LOG_ODDS, RerankInputs, ScreenedCandidate, Shortlist
 from models.context.habits import CatalogueParameters
 from models.matching.alignment import Alignment
-from models.matching.explanation import SMALLEST_WEIGHT, account_for, letters_of
+from models.matching.explanation import (
+    SMALLEST_WEIGHT,
+    account_for,
+    as_read,
+    explain_conflicts,
+    letters_of,
+)
 from models.matching.verdict import Evidence
 from models.names.tokens import Token
 from models.product import Listing
@@ -52,8 +58,8 @@ def explain_in_context(
     """Give each verdict its evidence: the rule that decided, or the words and then the context."""
 
     def align(left: Listing, right: Listing) -> Alignment:
-        classifier = resolver.classifier
-        return classifier.matcher.align(left.product, right.product, classifier.options.ignore)
+        matcher, ignore = resolver.classifier.matcher, resolver.classifier.options.ignore
+        return as_read(matcher.align(left.product, right.product, ignore))
 
     habits, full = resolver.profile.habits, resolver.log_odds(inputs)
     weights = {
@@ -67,10 +73,11 @@ def explain_in_context(
     hits = (hit for own in ranked for hit in own)
     for row, (case, hit) in enumerate(zip(candidates, hits, strict=True)):
         pair_verdict, rule = case.candidate.pair_verdict, case.candidate.rule_verdict
+        if hit.verdict.reason == "conflict":  # A catalogue may deny what the pair only doubts.
+            hit.verdict.evidence = tuple(explain_conflicts(hit.verdict))
+            continue
         if hit.verdict.reason != "score":
-            hit.verdict.evidence = (
-                rule if rule and hit.verdict.reason != "conflict" else pair_verdict
-            ).evidence
+            hit.verdict.evidence = (rule or pair_verdict).evidence
             continue
         found = [] if pair_verdict.conflicts else list(pair_verdict.evidence or ())
         own = {group: float(each[row]) for group, each in weights.items()}
@@ -191,7 +198,7 @@ def habits(case: ExplainedCandidate, weight: float) -> str | None:
             return f"In this catalogue, “{short}” stands for “{long}”."
     if noise := [word for word in case.habits.noise_words if word in ours | theirs]:
         return f"In this catalogue, matching listings often leave out “{noise[0]}”."
-    return "The two differ only as this catalogue's matches often do." if ours or theirs else None
+    return None
 
 
 def claims(case: ExplainedCandidate, weight: float) -> str:

@@ -25,7 +25,7 @@ from app.inference import ConfiguredMatcher, ConfiguredResolver, ModelReference,
 from app.options import Author, Name, RequestModel, Text
 from app.storage import labels
 from app.storage.labels import Answer, FeedbackLabel, LabelFilter, ProductReference
-from models.matching.explanation import NamePiece, mark_differences
+from models.matching.explanation import NamePiece, as_read, mark_differences
 from models.product import Listing, Product
 from models.resolution.intake import Outcome
 from models.resolution.policy import Hit
@@ -344,7 +344,7 @@ def _pair_body(question: Question, matcher: ConfiguredMatcher) -> ReviewPair:
 
 def _candidate_body(offer: Listing, hit: Hit, matcher: ConfiguredMatcher) -> ReviewCandidateBody:
     left, right = offer.product, hit.listing.product
-    pair = matcher.matcher.align(left, right, matcher.options.ignore)
+    pair = as_read(matcher.matcher.align(left, right, matcher.options.ignore))
     names: MarkedNames = {
         "left": mark_differences(left.name, pair.left),
         "right": mark_differences(right.name, pair.right),

@@ -16,7 +16,7 @@ from app.inference import ConfiguredMatcher, catalog_resolver
 from app.options import Author, CatalogOptions, Name, RequestModel
 from app.services import Services
 from app.storage.catalogs import find_catalog, read_catalog
-from models.matching.explanation import NamePiece, mark_differences
+from models.matching.explanation import NamePiece, as_read, mark_differences
 from models.product import Product
 
 router = make_router("/v1/catalogs/{catalog}/links", tag="Catalogues")
@@ -179,6 +179,6 @@ def _candidate_body(
     offer: Product, candidate: Candidate, matcher: ConfiguredMatcher
 ) -> LinkCandidateBody:
     listing, score = candidate
-    pair = matcher.matcher.align(offer, listing.product, matcher.options.ignore)
+    pair = as_read(matcher.matcher.align(offer, listing.product, matcher.options.ignore))
     name = mark_differences(listing.product.name, pair.right)
     return {"product": product_body(listing), "name": name, "score": score}

@@ -4,13 +4,14 @@ from random import Random
 
 import pytest
 
-from models.matching.explanation import mark_differences
+from models.matching.explanation import as_read, mark_differences
 from models.matching.matcher import Conventions
 from models.product import Product
 
 
 def pieces(name, other, brand=None):
-    return mark_differences(name, Conventions().align(Product(name, brand), Product(other)).left)
+    pair = as_read(Conventions().align(Product(name, brand), Product(other)))
+    return mark_differences(name, pair.left)
 
 
 def bracketed(found):
@@ -41,6 +42,10 @@ def test_only_what_differs_in_meaning_is_marked(name, other, expected):
 )
 def test_a_brand_field_marks_no_part_of_another_word(name, brand, expected):
     assert bracketed(pieces(name, "marakuja 1,5 l", brand)) == expected
+
+
+def test_a_word_of_a_shared_phrase_is_not_marked():
+    assert bracketed(pieces("COCA CO. 1 L", "Coca Cola 1L", "Coca-Cola")) == "COCA [CO]. 1 L"
 
 
 def test_the_pieces_of_any_name_spell_it_and_none_differs_from_itself():

@@ -74,6 +74,20 @@ def test_another_brand_is_named_once(reasons):
     assert sum("brand" in detail and weight < 0 for detail, weight in found.items()) == 1
 
 
+def test_a_conflict_that_denies_the_match_is_not_called_a_doubt(reasons):
+    [detail] = reasons("Milka Oreo chocolate 2 x 100 g", "small")
+    assert detail.startswith("The pack count differs, which rules out a match")
+
+
+def test_a_word_that_both_names_have_is_never_quoted_as_a_difference():
+    ours = Listing("ours", Product("Coca Cola soda 1 l", "Coca-Cola"))
+    theirs = Listing("theirs", Product("Coca co.z. bez kof. 1 l", "Coca-Cola"))
+    [link], _ = run_link([theirs], [ours], explain=True)
+    against = [each.detail for each in link.hits[0].verdict.evidence if each.weight < 0]
+    assert against
+    assert not any("coca" in detail for detail in against)
+
+
 def test_what_the_catalogue_taught_is_named(explained):
     details = {e.detail for link in explained[0] if link.best for e in link.best.verdict.evidence}
     assert "In this catalogue, “keks” stands for “biscuits”." in details
