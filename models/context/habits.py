@@ -128,14 +128,14 @@ def suggest_entries(learnt: Sequence[CatalogueParameters]) -> GlossaryEntries:
     """Offer the abbreviations and noise words of some habits as entries for a glossary.
 
     A habit is only evidence, but an entry is a rule. So noise is not offered if it is a letter or
-    two, or a word that the lexicon knows to tell items apart.
+    two, a word that the lexicon knows to tell items apart, or one that stands for another.
     """
     same = tuple(pair for habits in learnt for pair in habits.abbreviations if _may_be_same(*pair))
     noise = tuple(
         word
         for habits in learnt
         for word in habits.noise_words
-        if not (_is_tiny(word) or _tells_items_apart(word))
+        if not (_is_tiny(word) or _tells_items_apart(word) or any(word in pair for pair in same))
     )
     return GlossaryEntries() | GlossaryEntries(same=same, noise=noise)
 

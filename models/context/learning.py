@@ -137,8 +137,13 @@ def _omission_rate(uses: Floats, omitted: Floats) -> Floats:
 def _noise_words(
     context: BatchContext, keys: NDArray[np.uint64], uses: Floats, omitted: Floats
 ) -> tuple[str, ...]:
-    """List, for display, the commonest words that matching listings usually do not share."""
+    """List, for display, the commonest words that matching listings usually do not share.
+
+    A brand is none of them, though a shop that has a column for it often leaves it out of names.
+    """
     texts = _texts(context, ~context.table.has(WordFlag.NUMBER | WordFlag.BRAND_FIELD))
+    brands = set(_texts(context, context.table.has(WordFlag.BRAND_FIELD)).values())
+    texts = {key: text for key, text in texts.items() if text not in brands}
     noisy = (_omission_rate(uses, omitted) > 0.6) & (omitted >= 5)
     commonest = keys[noisy][np.argsort(-omitted[noisy], kind="stable")].tolist()
     return tuple(texts[key] for key in commonest if key in texts)[:_EXAMPLES_KEPT]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from models.context.comparison import RetrievalResult
-from models.context.habits import USUAL_PRICE_SPREAD
+from models.context.habits import USUAL_PRICE_SPREAD, CatalogueParameters, suggest_entries
 from models.context.profile import CatalogueProfile, decode_profile, encode_profile
 from models.resolution.clusters import cluster_listings
 from models.resolution.linking import link_ranked
@@ -118,3 +118,21 @@ def test_a_stored_profile_scores_as_it_did():
         for profile in (learnt, stored)
     )
     assert after == pytest.approx(before, abs=0.005)
+
+
+def test_a_brand_is_not_called_noise(market):
+    def branded(listing, at):
+        product = listing.product
+        changes = {"name": f"{product.name} jamnica"} if at % 2 else {"brand": "Jamnica"}
+        return listing._replace(product=product._replace(**changes))
+
+    offers = [branded(each, at) for at, each in enumerate(market.offers)]
+    assert run_link(offers, market.catalogue)[1].resolver.profile.habits.noise_words == (
+        NOISE_WORD,
+    )
+
+
+def test_no_word_is_suggested_both_as_noise_and_as_an_abbreviation():
+    one = CatalogueParameters(abbreviations=(("gaz", "gazirano"),))
+    other = CatalogueParameters(noise_words=("gaz", "akcija"))
+    assert suggest_entries([one, other]).noise == ("akcija",)
