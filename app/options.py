@@ -20,6 +20,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from models.files.prices import read_price
 from models.names.kinds import ConflictKind
 from models.product import MAX_NAME_LENGTH
 from models.resolution.policy import LOWEST_PRECISION
@@ -66,6 +67,12 @@ def _check_author(name: str) -> str:
     return " ".join(name.split())
 
 
+def _check_currency(text: str) -> str:
+    if code := read_price("", text).currency:
+        return code
+    raise PydanticCustomError("unknown_currency", "It is no currency. Give a code, such as EUR")
+
+
 def _check_json(value: Any, depth: int = 0) -> Any:
     """Refuse JSON that is nested too deeply, or holds unstorable text or a non-finite number."""
     if depth > MAX_METADATA_DEPTH:
@@ -84,6 +91,7 @@ def _check_json(value: Any, depth: int = 0) -> Any:
 Text = Annotated[str, AfterValidator(check_text), WithJsonSchema(_TEXT_SCHEMA)]
 Name = Annotated[str, AfterValidator(check_name), WithJsonSchema({**_TEXT_SCHEMA, "minLength": 1})]
 Author = Annotated[Name, AfterValidator(_check_author)]
+Currency = Annotated[str, AfterValidator(_check_currency)]
 Metadata = Annotated[Any, AfterValidator(_check_json)]
 VersionNumber = Annotated[StrictInt, Field(ge=1, lt=2**31)]
 Probability = Annotated[StrictFloat, Field(ge=0, le=1)]
@@ -164,6 +172,8 @@ class ImportOptions(RequestModel):
     """The source of every product in the file, whatever its rows say."""
     id_prefix: Text = ""
     """Put before each id, to keep shops apart. `{source}` in it stands for the row's source."""
+    currency: Currency | None = None
+    """The currency of the file's prices that name none, such as `EUR`."""
     mode: Literal["merge", "replace"] = "merge"
     """`replace` also removes those products of the file's source that the file lacks."""
     dry_run: bool = False

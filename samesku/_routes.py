@@ -76,6 +76,7 @@ class UploadOptions(JobOptions, total=False):
 class ImportOptions(UploadOptions, total=False):
     source: str
     id_prefix: str
+    currency: str
     mode: Literal["merge", "replace"]
     dry_run: bool
     allow_shrink: bool

@@ -66,7 +66,8 @@ def run_import_job(job: RunningJob) -> Json:
         if refusal := staged.refusal():
             raise refusal
         about = {"file": upload.name, "source": options.source, "mode": options.mode}
-        file = KnownFile(upload.name, job.parameters["reading"], options.id_prefix, options.mode)
+        reading = job.parameters["reading"]
+        file = KnownFile(upload.name, reading, options.id_prefix, options.mode, options.currency)
 
         def finish(connection: Connection, published: Catalog) -> Json:
             remember_file(connection, published, job.id, options.source, file)
@@ -274,7 +275,11 @@ def _apply_options(update: ListingUpdate, options: ImportOptions) -> ListingUpda
             f"With the prefix, the id {quoted(listing.id)} has more than {MAX_ID_LENGTH} "
             "characters. Use a shorter id_prefix."
         )
-    return ListingUpdate(listing._replace(source=options.source or listing.source), update.stated)
+    product = listing.product
+    if product.price is not None and not product.currency:
+        product = product._replace(currency=options.currency)
+    source = options.source or listing.source
+    return ListingUpdate(listing._replace(product=product, source=source), update.stated)
 
 
 def _record(

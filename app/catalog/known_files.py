@@ -76,6 +76,7 @@ class KnownFile:
     reading: Json = field(default_factory=dict)
     id_prefix: str | None = None
     mode: Literal["merge", "replace"] = "merge"
+    currency: str | None = None
 
 
 def remember_file(

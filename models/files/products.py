@@ -103,6 +103,7 @@ def with_unique_id(
     listing: Listing, number: int, ids: DiskMap, heading: str | None, prefix: str = ""
 ) -> Listing:
     """Prefix or generate the listing's id, and refuse it if an earlier row in `ids` has it."""
+    written = listing.id
     if prefix or not listing.id:
         prefix = prefix.replace(ROW_SOURCE, listing.source or "")
         own = prefix + listing.id if listing.id else _derived_id(prefix + _digest(listing), ids)
@@ -110,8 +111,9 @@ def with_unique_id(
     if not ids.add(listing.id, str(number)):
         shops = f" An import keeps shops apart with `id_prefix={ROW_SOURCE}/`."
         raise BadRowError(
-            f"Row {ids.get(listing.id)} has the id {quoted(listing.id)} too. Give each row its own "
-            f"id, or have ids made with the column option `id=`.{shops if listing.source else ''}",
+            f"Row {ids.get(listing.id)} has the id {quoted(written or listing.id)} too. Give each "
+            "row its own id, or have ids made with the column option `id=`."
+            f"{shops if listing.source and not prefix else ''}",
             heading,
         )
     return listing

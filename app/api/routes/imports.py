@@ -65,6 +65,7 @@ class PlannedOptions(TypedDict):
 
     source: str | None
     id_prefix: str
+    currency: str | None
     mode: Literal["merge", "replace"]
     column: list[str]
     sheet: str | None
@@ -102,6 +103,7 @@ def _plan_body(plan: ImportPlan) -> PlanBody:
     options: PlannedOptions = {
         "source": plan.source,
         "id_prefix": plan.id_prefix,
+        "currency": plan.known.currency,
         "mode": plan.known.mode,
         "column": [f"{field}={heading}" for field, heading in plan.reading["columns"].items()],
         "sheet": plan.reading.get("sheet"),

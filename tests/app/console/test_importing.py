@@ -179,11 +179,31 @@ def test_two_shops_in_one_file_may_share_an_id(page, choose, stored):
     assert stored() == {"north/1": ("Kettle", None), "south/1": ("Toaster", None)}
 
 
+def test_prices_that_name_no_currency_are_given_one_which_is_remembered(
+    page, service, catalogue, choose, complaints
+):
+    box = page.get_by_label("These prices are in")
+    choose("id,name,price\n1,Kettle,20\n2,Mug,4 USD\n3,Jug,\n", "acme-0105.csv")
+    box.fill("xyz")
+    button(page, "Preview changes").click()
+    expect(page.get_by_role("alert")).to_contain_text("Give a code, such as EUR")
+    complaints.remove(422)
+    box.fill("eur")
+    assert_accessible(page)
+    import_chosen_file(page, "3 added")
+    choose("id,name,price\n1,Kettle,20\n4,Pan,9\n", "acme-0112.csv")
+    expect(box).to_have_value("EUR")
+    import_chosen_file(page, "1 added, 1 unchanged")
+    stored = service.http.get(f"/v1/catalogs/{catalogue}/products").json()["products"]
+    assert [each["currency"] for each in stored] == ["EUR", "USD", None, "EUR"]
+
+
 def test_every_bad_row_is_listed_with_what_to_do_on_the_page(page, choose, stored):
     choose("id,name\n1,Kettle\n1,Jug\n" + "".join(f"{id},\n" for id in range(2, 31)))
     changes = preview(page)
     rows = changes.get_by_role("list", name="Rows that cannot be read").get_by_role("listitem")
     expect(rows).to_have_count(30)
+    expect(rows.first).to_contain_text("Row 2 has the id '1' too")
     expect(rows.first).to_contain_text("set the Id column to “Do not use”")
     expect(changes).to_contain_text("Correct the file and choose it again")
     assert not any(each in changes.inner_text() for each in ("--", "`", "option"))

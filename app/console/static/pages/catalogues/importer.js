@@ -16,6 +16,8 @@ const { datalist, div, input, option } = html;
 const NAME_PATTERN = String.raw`(?=.*[^\s.])[^\/\\]+`;
 const USUAL_CATALOGUE = "products";
 const SHOP_PREFIX = "{source}/";
+const CURRENCY = "These prices are in";
+const WHY_ASKED = "Prices with no currency are compared only with others that have none.";
 
 /** With no `catalogue`, it asks for the name of one. */
 export function importer(catalogue, signal) {
@@ -32,27 +34,43 @@ function importForm(file, catalogue, signal) {
   });
   const target = () => catalogue ?? (name.validity.valid ? name.value.trim() : USUAL_CATALOGUE);
   const [shop, outlet, check] = [shopChoice(), new Region(), dryRun(file, signal)];
+  const currency = currencyChoice();
   const start = actionButton("Preview changes", outlet, previewChanges, { class: "primary" });
   const preview = filePreview(file, () => ({ catalogue: target(), source: shop.typed() }), onPlan);
   const onchange = preview.refresh;
 
   function onPlan(plan) {
     start.disabled = !plan || Boolean(plan.unsettled);
-    if (plan) shop.show(plan);
+    if (plan) for (const choice of [shop, currency]) choice.show(plan);
   }
 
   async function previewChanges() {
     const reading = await preview.reading();
     if (!reading || !(catalogue || name.reportValidity()) || !shop.isMeant()) return;
-    await check.start(target(), { ...reading, ...shop.fields() });
+    await check.start(target(), { ...reading, ...shop.fields(), currency: currency.code() });
   }
 
   const names = [!catalogue && field("Catalogue", name), shop.field];
   const choices = [div({ class: "fields wide", onchange }, names), shop.advice, preview.view];
+  choices.push(currency.view);
   return [
     div({ class: "stack", oninput: check.forget }, choices, shop.options, outlet, row(start)),
     check.view,
   ];
+}
+
+/** It is asked for only if prices name none, and opens as the shop's last import had it. */
+function currencyChoice() {
+  const box = textBox({ placeholder: "Such as EUR", maxlength: 3 });
+  const view = div({ hidden: true }, div({ class: "fields" }, field(CURRENCY, box)), hint(WHY_ASKED));
+  box.oninput = () => (box.dataset.chosen = true);
+
+  function show({ products, options }) {
+    view.hidden = !products.some(({ price, currency }) => price !== null && !currency);
+    if (!box.dataset.chosen) box.value = options.currency ?? "";
+  }
+
+  return { view, show, code: () => (!view.hidden && box.value.trim()) || undefined };
 }
 
 /** Which shop the file is from, and the options that the shop's last import had. */

@@ -62,7 +62,8 @@ async function comparison(name, shop) {
   if (!summary.compared) {
     const advice =
       "A product is compared once it is grouped with another shop’s listing of the same item, " +
-      "and both have a price in the same currency.";
+      "and both have a price in the same currency. If a shop’s file names none, give it when " +
+      "you import the file.";
     return nothing(name, advice, "duplicates", "Find duplicates");
   }
   return page(columns(overview(summary), chart(summary)), priceList(name, shop));
