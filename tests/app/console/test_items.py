@@ -56,6 +56,36 @@ def test_an_item_shows_its_listings_reasons_record_prices_and_variants(page, mar
     expect_shops(page, "north", "south")
 
 
+def test_the_record_tells_a_value_found_in_a_name_from_a_stated_one(page, market):
+    record = card(page, "Best record")
+    expect(record.get_by_role("row", name="Colour")).to_contain_text("in its name")
+    expect(record.get_by_role("row", name="Barcode")).not_to_contain_text("in its name")
+
+
+def test_backticks_in_a_name_stay_text_in_a_message(page, service, market):
+    renamed = {"id": "west/2", "name": "Bouilloire `noire`", "source": "west"}
+    service.http.put(f"v1/catalogs/{market}/products", json={"products": [renamed]})
+    search(page, "bouilloire")
+    button(page, "Merge with Bouilloire `noire`").click()
+    expect(page.locator(".outcome")).to_contain_text("Merged with “Bouilloire `noire`”.")
+
+
+def test_an_item_that_has_gone_leads_back_to_the_others(page, market, complaints):
+    page.goto(f"/#/catalogues?name={market}&section=duplicates&cluster=999")
+    page.get_by_role("link", name="All items").click()
+    expect(card(page, "Items")).to_contain_text(KETTLE)
+    assert set(complaints) == {404}
+    complaints.clear()
+
+
+def test_a_label_in_the_way_is_called_an_answer(page, service, market, complaints):
+    label = {"left": {"id": "north/007"}, "right": {"id": "west/1"}, "match": True}
+    service.http.post("v1/feedback", json=label | {"catalog": market}).raise_for_status()
+    button(page, "Take out west/1").click()
+    expect(page.locator(".outcome")).to_contain_text("An answer given in Review says that")
+    complaints.remove(409)
+
+
 def test_a_listing_is_taken_out_and_put_back_by_keyboard(page, service, market):
     tab_to(page, page.get_by_label("Record my changes as"))
     page.keyboard.type("one")

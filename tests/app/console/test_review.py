@@ -94,6 +94,33 @@ def test_each_answer_has_one_key(page, catalogue):
     assert [label["by"] for label in catalogue.labels()] == ["one"]
 
 
+@pytest.mark.parametrize(
+    ("names", "agreeing", "differing", "stay", "items"),
+    [
+        (["Fenwold tall mug", "Fenwold plain jug"], "d", "s", "apart", 1),
+        (["Fenwold tall mug", "Fenwold tall mug new"], "s", "d", "one item", 2),
+    ],
+    ids=["apart", "together"],
+)
+def test_an_answer_that_the_items_do_not_follow_yet_says_so(
+    page, catalogue, names, agreeing, differing, stay, items
+):
+    stock(catalogue.service, catalogue.name, names)
+    job = catalogue.call("POST", "/dedupe")
+    wait_for(lambda: catalogue.http.get(f"/v1/jobs/{job['id']}").json()["finished_at"])
+    catalogue.open(page)
+    asked = card(page, "Are these the same item?")
+    press(page, agreeing)
+    expect(asked).not_to_contain_text("They stay")
+    press(page, "u")
+    press(page, differing)
+    expect(asked).to_contain_text(f"They stay {stay} until you find duplicates.")
+    asked.get_by_role("link", name="find duplicates").click()
+    button(page, "Find duplicates").click()
+    expect(page.get_by_text("The search for duplicates has finished")).to_be_visible()
+    assert len(catalogue.groups()) == items
+
+
 def test_a_held_offer_is_shown_with_its_rivals_and_settled_by_one_key(page, catalogue):
     catalogue.hold_a_phone()
     catalogue.open(page)

@@ -96,7 +96,9 @@ async function attempt(work, recover) {
   }
 }
 
-/** The API's messages mark names with backticks. */
+/** The API's messages mark names with backticks. What is quoted is the user's, and stays as it is. */
 function withCode(text) {
-  return text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? code(piece) : piece));
+  const pieces = text.split(/(“.*?”|\B'.*?'\B|`[^`]+`)/);
+  const isCode = (piece, index) => index % 2 && piece.startsWith("`");
+  return pieces.map((piece, index) => (isCode(piece, index) ? code(piece.slice(1, -1)) : piece));
 }

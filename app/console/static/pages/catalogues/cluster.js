@@ -3,14 +3,14 @@
 import { get, path } from "../../lib/api.js";
 import { fill, html } from "../../lib/dom.js";
 import { computedMoney, counted, money, percent, sentence } from "../../lib/format.js";
-import { currentRoute, remember } from "../../lib/route.js";
+import { currentRoute, remember, sectionHref } from "../../lib/route.js";
 import { barChart } from "../../parts/bar-chart.js";
 import { badge, card, columns, hint, page, table } from "../../parts/layout.js";
 import { clusterLink, productLine } from "../../parts/product.js";
 import { empty, failure, Region } from "../../parts/states.js";
 import { clusterEditor, nameField, signature } from "./decisions.js";
 
-const { bdi, div, h2, li, p, q, span, ul } = html;
+const { a, bdi, div, h2, li, p, q, span, ul } = html;
 
 const REASONS = {
   decision: "Merged by hand",
@@ -38,7 +38,10 @@ export function clusterPage(catalogue, id, signal) {
     const address = path`catalogs/${catalogue}/clusters/${wanted}`;
     const explained = get(`${address}/reasons`);
     explained.catch(() => {}); // Each part that awaits it shows its error.
-    const cluster = await get(address);
+    const cluster = await get(address).catch((error) => {
+      if (error.status !== 404 && error.status !== 422) throw error;
+    });
+    if (!cluster) return missing(catalogue);
     if (!signal.aborted) {
       remember("catalogues", { ...Object.fromEntries(currentRoute().query), cluster: cluster.id });
       document.title = `${cluster.name} · ${catalogue} · Samesku`;
@@ -55,6 +58,11 @@ export function clusterPage(catalogue, id, signal) {
 
   show();
   return page(editor.view, region);
+}
+
+function missing(catalogue) {
+  const back = a({ class: "button", href: sectionHref(catalogue, "duplicates") }, "All items");
+  return card(null, empty("There is no such item", "Its listings may have been deleted.", back));
 }
 
 function heading({ id, name, record, products }) {

@@ -39,7 +39,9 @@ export function clusterEditor(catalogue, show) {
       }
       if (error.code !== "contradicts_decision") throw error;
       const insist = () => decide(address, { ...request, override: true }, onMade);
-      const advice = error.message.replace(/[^.]*`override`[^.]*\.$/, "");
+      const advice = error.message
+        .replace(/[^.]*`override`[^.]*\.$/, "")
+        .replace(/^Label \d+/, "An answer given in Review");
       tell("review", advice, actionButton("Overrule it", view, insist));
     }
   }

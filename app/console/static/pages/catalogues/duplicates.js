@@ -133,7 +133,7 @@ function trust(name, { result: { estimated_precision: precision, review }, finis
     review > 0 && [
       `It left ${counted(review, "doubtful pair")} apart: `,
       a({ href: href("review", { name }) }, "settle doubts in Review"),
-      ".",
+      ", then find duplicates again.",
     ],
   );
 }

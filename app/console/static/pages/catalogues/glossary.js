@@ -17,7 +17,7 @@ const KINDS = {
   noise: { title: "Say nothing of the item", verb: "is ignored" },
 };
 const APPLIES =
-  "An entry applies from the next search or review, with no training. Existing clusters change " +
+  "An entry applies from the next search or review, with no training. Existing items change " +
   "when you next find duplicates.";
 const NO_SUGGESTIONS =
   "Samesku learns abbreviations and sales talk as it finds duplicates or links a file.";

@@ -2,20 +2,21 @@
 
 import { html } from "../../lib/dom.js";
 import { counted } from "../../lib/format.js";
+import { sectionHref } from "../../lib/route.js";
 import { card, columns, hint, page, row } from "../../parts/layout.js";
 import { act, empty, notice, Region } from "../../parts/states.js";
 import { conflictList, evidenceList, verdictBadge } from "../../parts/verdict.js";
 import { questionView } from "./question.js";
 
-const { bdi, button, div, kbd } = html;
+const { a, bdi, button, div, kbd } = html;
 
 const UNCONFIRMED =
   "No reply came, so your last step may or may not be saved. Send it again to be sure.";
 const HELD_THOUGH_ALIKE =
   "That is for this pair alone. An offer is also held if it fits a rival as well, or does not " +
-  "fit the rest of the candidate’s cluster.";
+  "fit the rest of the candidate’s item.";
 const NOT_JOINED =
-  "The two clusters stay apart, as someone has marked others of their listings as different.";
+  "The two items stay apart, as someone has marked others of their listings as different.";
 const NONE_LEFT = "Others may have the rest for now. Retrain, or import more products.";
 
 /** `aside` stands beside the model's view, and `onChange` follows each step. */
@@ -82,7 +83,8 @@ export function desk(session, aside, onChange, signal) {
       );
     } else {
       const overrule = keyButton("o", "Use mine", () => session.overrule());
-      outcome.set(hint(describe(last)), disagreement(last, session.by, overrule));
+      const told = hint(describe(last), stillToGroup(last, session.catalogue));
+      outcome.set(told, disagreement(last, session.by, overrule));
     }
   }
 
@@ -134,9 +136,21 @@ function describe(last) {
 
 /** What an answer did to a held offer. */
 function fate({ outcome, same, labels }) {
-  if (outcome === "attached") return "The offer has joined its item’s cluster.";
+  if (outcome === "attached") return "The offer has joined that item.";
   if (outcome !== "created") return "";
   return same.length && labels[0].match ? NOT_JOINED : "The offer is a new product.";
+}
+
+/** Only a held offer moves at once. Other listings keep their items until the next full run. */
+function stillToGroup(last, catalogue) {
+  if (!last?.labels || last.question.held) return null;
+  const { question, labels } = last;
+  const listings = [question.left, question.right, ...question.rivals.map(({ right }) => right)];
+  const itemOf = (side) => listings.find(({ id }) => id === side.id)?.cluster;
+  const areTogether = ({ left, right }) => Boolean(itemOf(left)) && itemOf(left) === itemOf(right);
+  const waiting = labels.find((label) => label.match !== areTogether(label));
+  const link = a({ href: sectionHref(catalogue, "duplicates") }, "find duplicates");
+  return waiting && [`They stay ${waiting.match ? "apart" : "one item"} until you `, link, "."];
 }
 
 /** Someone else had answered the pair otherwise. Theirs stands until `overrule` is pressed. */

@@ -22,8 +22,9 @@ import { Session } from "./session.js";
 const { a, bdi, button, div, nav } = html;
 
 const ADVICE =
-  "Answers apply to this catalogue at once. Retraining makes a model for this catalogue " +
-  "alone. It goes live if it tests better, and otherwise says how many more labels that takes.";
+  "Answers apply to searches and held offers at once, and to other items when you next find " +
+  "duplicates. Retraining makes a model for this catalogue alone. It goes live if it tests " +
+  "better, and otherwise says how many more labels that takes.";
 const WHY_A_NAME =
   "Your answers are recorded under it, and colleagues who review meanwhile get other pairs.";
 
