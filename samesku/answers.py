@@ -127,6 +127,8 @@ class Link:
     unit_price: float | None = None
     match_unit_price: float | None = None
     unit: str | None = None
+    currency: str | None = None
+    match_currency: str | None = None
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from models.errors import InvalidInputError
 from models.kinds import load_matcher, load_model
 from models.matching.verdict import MatchOptions
 from models.names.glossary import NO_GLOSSARY, Glossary
-from models.resolution.linking import PRICE_COLUMNS
+from models.resolution.linking import NUMBER_COLUMNS
 from models.resolution.pairs import LabelLookup, NoLabels, PairClassifier
 from models.resolution.policy import PolicyOptions
 from models.resolution.report import RunReport
@@ -33,7 +33,6 @@ ROWS_PER_PARTITION = 50_000
 # The most products that one task assigns or merges together. A larger component is cut.
 PART_SIZE = 100_000
 
-_NUMERIC_COLUMNS = {"score", *PRICE_COLUMNS} - {"unit"}
 
 # Takes a key, its values on the held side, and its values on the streamed side.
 CogroupFunction = Callable[[Any, list[Any], Iterator[Any]], Iterable[Any]]
@@ -181,7 +180,7 @@ class SparkResult(NamedTuple):
         schema = StructType([StructField(name, StringType()) for name in self.header])
         frame = spark.createDataFrame(self.rows, schema, verifySchema=False)
         numbers = {
-            name: frame[name].cast("double") for name in self.header if name in _NUMERIC_COLUMNS
+            name: frame[name].cast("double") for name in self.header if name in NUMBER_COLUMNS
         }
         return frame.withColumns(numbers)
 

@@ -18,8 +18,10 @@ PRICE_COLUMNS = (
     "unit_price",
     "match_unit_price",
     "unit",
+    "currency",
+    "match_currency",
 )
-NUMBER_COLUMNS = frozenset({"score", *PRICE_COLUMNS} - {"unit"})
+NUMBER_COLUMNS = frozenset({"score", *PRICE_COLUMNS} - {"unit", "currency", "match_currency"})
 
 Ranked = tuple[Listing, Sequence[Hit]]
 

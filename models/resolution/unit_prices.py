@@ -46,7 +46,8 @@ def compare_prices(offer: Product, match: Product | None, is_same: bool) -> dict
     cells = {name: _as_money(number) for name, number in numbers.items() if number is not None}
     if (quantity := ours or theirs) and cells.keys() & {"unit_price", "match_unit_price"}:
         cells["unit"] = quantity.unit
-    return cells
+    currencies = {"currency": offer.currency, "match_currency": match.currency if match else None}
+    return cells | {name: code for name, code in currencies.items() if code}
 
 
 def _in_one_currency(offer: Product, match: Product) -> bool:

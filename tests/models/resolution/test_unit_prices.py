@@ -67,7 +67,8 @@ def test_a_far_lower_price_does_not_borrow_a_size():
 def test_other_currencies_and_other_units_are_not_compared():
     offer = Product("Ice cream 500 g", price=4, currency="EUR")
     cells = compare_prices(offer, Product("Ice cream 1 l", price=90, currency="CZK"), True)
-    assert cells == {"price": "4.00", "match_price": "90.00", "unit_price": "8.00", "unit": "kg"}
+    prices = {"price": "4.00", "match_price": "90.00", "unit_price": "8.00", "unit": "kg"}
+    assert cells == prices | {"currency": "EUR", "match_currency": "CZK"}
 
 
 def test_link_writes_prices_side_by_side_if_both_files_give_them(run, tmp_path):
@@ -82,8 +83,10 @@ def test_link_writes_prices_side_by_side_if_both_files_give_them(run, tmp_path):
         ("unit_price", "2.00"),
         ("match_unit_price", "2.50"),
         ("unit", "l"),
+        ("currency", "EUR"),
+        ("match_currency", ""),
     ]
-    assert [cell for _, cell in rows[1]] == ["5.00", "", "", "2.50", "", "kg"]
+    assert [cell for _, cell in rows[1]] == ["5.00", "", "", "2.50", "", "kg", "", ""]
     assert not any(cell for _, cell in rows[2])
     catalogue.write_text("name\nRice 2 kg\n")
     assert "price" not in read_csv(run("link", offers, catalogue).out)[0]
