@@ -21,6 +21,8 @@ from models.context.habits import (
     train_vectors,
 )
 from models.context.words import WordFlag
+from models.names.text import normalise_name
+from models.retrieval.terms import unaccented
 from models.version import Flags, Floats, Integers
 
 FEWEST_PAIRS = 20
@@ -142,7 +144,8 @@ def _noise_words(
     A brand is none of them, though a shop that has a column for it often leaves it out of names.
     """
     texts = _texts(context, ~context.table.has(WordFlag.NUMBER | WordFlag.BRAND_FIELD))
-    brands = set(_texts(context, context.table.has(WordFlag.BRAND_FIELD)).values())
+    stated = {each.product.brand for search in context.batch.searches for each, _ in search.found}
+    brands = {unaccented(normalise_name(brand)) for brand in stated if brand}
     texts = {key: text for key, text in texts.items() if text not in brands}
     noisy = (_omission_rate(uses, omitted) > 0.6) & (omitted >= 5)
     commonest = keys[noisy][np.argsort(-omitted[noisy], kind="stable")].tolist()

@@ -43,7 +43,10 @@ def test_entries_are_added_applied_found_and_removed(page, service, complaints):
     expect(entries).to_contain_text(["davenport", "matt is never gloss", MARKUP])
     assert_fits_a_phone(page)
     add(page, "gloss", "means", "matt")
-    expect(page.get_by_role("alert")).to_contain_text("gloss")
+    expect(page.get_by_role("alert")).to_contain_text('another entry has "matt" = "gloss"')
+    complaints.remove(422)
+    add(page, "!!", "is ignored")
+    expect(page.get_by_role("alert")).to_contain_text('"!!": A phrase is blank')
     complaints.remove(422)
 
     page.get_by_label("Find an entry").fill("ZIT")

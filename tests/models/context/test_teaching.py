@@ -122,14 +122,12 @@ def test_a_stored_profile_scores_as_it_did():
 
 def test_a_brand_is_not_called_noise(market):
     def branded(listing, at):
-        product = listing.product
-        changes = {"name": f"{product.name} jamnica"} if at % 2 else {"brand": "Jamnica"}
-        return listing._replace(product=product._replace(**changes))
+        product = listing.product._replace(name=f"{listing.product.name} Jamnica", brand="Jamnica")
+        return listing._replace(product=product) if at % 2 else listing
 
-    offers = [branded(each, at) for at, each in enumerate(market.offers)]
-    assert run_link(offers, market.catalogue)[1].resolver.profile.habits.noise_words == (
-        NOISE_WORD,
-    )
+    catalogue = [branded(each, at) for at, each in enumerate(market.catalogue)]
+    habits = run_link(market.offers, catalogue)[1].resolver.profile.habits
+    assert habits.noise_words == (NOISE_WORD,)
 
 
 def test_no_word_is_suggested_both_as_noise_and_as_an_abbreviation():

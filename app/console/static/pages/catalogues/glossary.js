@@ -19,6 +19,7 @@ const KINDS = {
 const APPLIES =
   "An entry applies from the next search or review, with no training. Existing items change " +
   "when you next find duplicates.";
+const CHECK_FIRST = "These are guesses. Accept one only if it is true of every product.";
 const NO_SUGGESTIONS =
   "Samesku learns abbreviations and sales talk as it finds duplicates or links a file.";
 
@@ -31,7 +32,7 @@ export async function glossarySection({ catalogue: { name }, query }) {
 
   /** Only the change is sent, so that a colleague's edits are kept. */
   async function change(action, kind, entry) {
-    glossary = await patch(address, { [action]: { [kind]: [entry] } });
+    glossary = await patch(address, { [action]: { [kind]: [entry] } }).catch(reworded);
     show();
   }
 
@@ -69,9 +70,18 @@ export async function glossarySection({ catalogue: { name }, query }) {
   show();
   return page(
     card("Add an entry", entryForm(formOutlet, change), formOutlet, hint(APPLIES)),
-    card("Suggestions", suggestionOutlet, suggested),
+    card("Suggestions", hint(CHECK_FIRST), suggestionOutlet, suggested),
     card("Entries", field("Find an entry", filter), listOutlet, listed),
   );
+}
+
+/** The API points into the lists of a document that the visitor never sees. */
+function reworded(error) {
+  error.message = error.message
+    .replace(/^\w+\[\d+\] \((.*)\): /, "$1: ")
+    .replace(/but `(same|noise)` has/, "but another entry has")
+    .replace("`same` and `noise`", "other entries");
+  throw error;
 }
 
 function entryForm(outlet, change) {
