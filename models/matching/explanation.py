@@ -95,7 +95,7 @@ def explain(
     """
     if rules := tuple(_overrides(pair, verdict)):
         return rules
-    groups = list(_token_groups(as_read(pair)))
+    groups = list(_token_groups(pair))
     log_odds, *without = score([pair, *(_without(pair, group.tokens) for group in groups)]).tolist()
     weighed = (
         Evidence(group.name, round(log_odds - rest, 2), group.detail)
@@ -183,10 +183,12 @@ def _token_groups(pair: Alignment) -> Iterator[_TokenGroup]:
         both = tokens + counterparts.get(subject, [])
         yield _TokenGroup(_name("shared", subject), f"Both {verb} {_quote(tokens)}.", both, True)
     left, right = _by_subject(pair.left.unshared), _by_subject(pair.right.unshared)
-    for subject in left | right:
-        ours, theirs = left.get(subject, []), right.get(subject, [])
+    our_own, their_own = (_by_subject(side.unshared) for side in as_read(pair))
+    for subject in our_own | their_own:
+        ours, theirs = our_own.get(subject, []), their_own.get(subject, [])
         name = _name("different" if ours and theirs else "one_sided", subject)
-        yield _TokenGroup(name, _difference(subject, ours, theirs), ours + theirs)
+        weighed = left.get(subject, []) + right.get(subject, [])
+        yield _TokenGroup(name, _difference(subject, ours, theirs), weighed)
 
 
 def _difference(subject: str, ours: list[Token], theirs: list[Token]) -> str:

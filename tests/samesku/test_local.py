@@ -63,7 +63,7 @@ def market():
 
 
 def read_csv(text):
-    return pd.read_csv(io.StringIO(text))
+    return pd.read_csv(io.StringIO(text), dtype={"currency": "str", "match_currency": "str"})
 
 
 def test_match_gives_the_verdict_of_the_command(command):

@@ -80,7 +80,7 @@ def test_a_conflict_that_denies_the_match_is_not_called_a_doubt(reasons):
 
 
 def test_a_word_that_both_names_have_is_never_quoted_as_a_difference():
-    ours = Listing("ours", Product("Coca Cola soda 1 l", "Coca-Cola"))
+    ours = Listing("ours", Product("Coca Cola soda 1 l", "COCA COLA"))
     theirs = Listing("theirs", Product("Coca co.z. bez kof. 1 l", "Coca-Cola"))
     [link], _ = run_link([theirs], [ours], explain=True)
     against = [each.detail for each in link.hits[0].verdict.evidence if each.weight < 0]
