@@ -12,7 +12,7 @@ from itertools import combinations
 from sqlalchemy import Connection
 
 from app.catalog.intake import Intake, retrying
-from app.catalog.journal import UndoJournal, next_cluster_restore, update_import
+from app.catalog.journal import FormerCluster, UndoJournal, next_cluster_restore, update_import
 from app.jobs.queue import JobRequest, Json, enqueue_job, list_jobs
 from app.jobs.running import RunningJob
 from app.options import DedupeOptions
@@ -28,6 +28,7 @@ from app.storage.catalogs import (
 )
 from app.storage.clusters import StoredCluster, memberships, named_cluster, save_clusters
 from app.storage.corrections import Corrections
+from app.storage.placements import save_placements
 from app.storage.products import (
     IDS_AT_ONCE,
     changes_by,
@@ -173,9 +174,11 @@ def restore_cluster_batch(connection: Connection, locked: Catalog, labels: Corre
     has_same_rules = record.dedupe == locked.dedupe
     limit = CLUSTERS_AT_ONCE if has_same_rules else 0
     journalled = journal.clusters(connection, record.regrouped_to or 0, limit)
-    _save_with_returning(
-        connection, locked, _find_returning(connection, locked, journalled, labels)
-    )
+    returns = _find_returning(connection, locked, journalled, labels)
+    ids = {listing.id for listings in returns.values() for listing in listings}
+    held = (each for own in journalled.values() for each in own.held if each.product_id in ids)
+    save_placements(connection, locked, held)
+    _save_with_returning(connection, locked, returns)
     reached = max(journalled) if len(journalled) == CLUSTERS_AT_ONCE else None
     update_import(connection, record, regrouped_to=reached)
     return True
@@ -192,15 +195,16 @@ def end_emptied_clusters(connection: Connection, locked: Catalog, undo: CatalogW
 def _find_returning(
     connection: Connection,
     catalog: Catalog,
-    journalled: Mapping[int, Mapping[str, str]],
+    journalled: Mapping[int, FormerCluster],
     labels: Corrections,
 ) -> dict[int, list[Listing]]:
     """Find the products that can return to each cluster without being scored."""
-    present = find_products(connection, catalog, [id for own in journalled.values() for id in own])
+    ids = [id for own in journalled.values() for id in own.members]
+    present = find_products(connection, catalog, ids)
     current = {int(listing.cluster) for listing in present.values() if listing.cluster}
     members = find_members(connection, catalog, current | journalled.keys())
     returns: dict[int, list[Listing]] = {}
-    for former, fingerprints in journalled.items():
+    for former, (fingerprints, _) in journalled.items():
         same = [
             present[id]
             for id, fingerprint in fingerprints.items()
@@ -211,7 +215,10 @@ def _find_returning(
         new_members = {listing.id for listing in members[target]} - {listing.id for listing in same}
         has_changed = others or new_members or target in returns
         if returning and not has_changed and not are_labelled_apart(same, labels):
-            returns[target] = returning
+            partners = {id for e in returning for id in labels.partner_ids(e.product, e.id)}
+            # Intake finds those that people have joined it to meanwhile.
+            if not find_products(connection, catalog, partners - {each.id for each in same}):
+                returns[target] = returning
     return returns
 
 

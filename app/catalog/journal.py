@@ -12,7 +12,8 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, Table, select
 from app.jobs.queue import Json
 from app.jobs.tables import database_time
 from app.storage.catalogs import Catalog
-from app.storage.products import IDS_AT_ONCE, encode_listing, to_listing
+from app.storage.placements import StoredPlacement, read_placements
+from app.storage.products import IDS_AT_ONCE, RowValues, encode_listing, to_listing
 from app.storage.tables import (
     former_clusters,
     former_products,
@@ -107,6 +108,13 @@ class PreviousProduct(NamedTuple):
     listing: Listing | None
 
 
+class FormerCluster(NamedTuple):
+    """A cluster before an import: its members' fingerprints, and the offers `held` among them."""
+
+    members: dict[str, str]
+    held: list[StoredPlacement]
+
+
 @dataclass(frozen=True)
 class UndoJournal:
     """What one import replaced: each product that it changed, and each cluster that lost one."""
@@ -138,7 +146,14 @@ class UndoJournal:
         found: dict[int, dict[str, str]] = defaultdict(dict)
         for cluster, product, fingerprint in connection.execute(query):
             found[cluster][product] = fingerprint
-        rows = [{"write_id": self.write.id, "id": id, "members": own} for id, own in found.items()]
+        cluster_of = {product: id for id, own in found.items() for product in own}
+        held: dict[int, list[RowValues]] = defaultdict(list)
+        for each in read_placements(connection, self.write.catalog_id, cluster_of, held=True):
+            held[cluster_of[each.product_id]].append(each.to_row())
+        rows = [
+            {"write_id": self.write.id, "id": id, "members": own, "held": held.get(id)}
+            for id, own in found.items()
+        ]
         if rows:
             connection.execute(former_clusters.insert(), rows)
 
@@ -166,11 +181,14 @@ class UndoJournal:
             yield page
             after = page[-1].id
 
-    def clusters(self, connection: Connection, after: int, limit: int) -> dict[int, dict[str, str]]:
-        """Read a page of recorded clusters in order of id, each with its members' fingerprints."""
-        query = select(*former_clusters.c["id", "members"]).filter_by(write_id=self.write.id)
+    def clusters(self, connection: Connection, after: int, limit: int) -> dict[int, FormerCluster]:
+        """Read a page of recorded clusters in order of id."""
+        query = select(former_clusters).filter_by(write_id=self.write.id)
         query = query.where(former_clusters.c.id > after).order_by(former_clusters.c.id)
-        return {row.id: row.members for row in connection.execute(query.limit(limit))}
+        return {
+            row.id: FormerCluster(row.members, list(map(StoredPlacement.from_row, row.held or ())))
+            for row in connection.execute(query.limit(limit))
+        }
 
 
 def _rows_for(table: Table, write: CatalogWrite, ids: Collection[str | int]) -> ColumnElement[bool]:

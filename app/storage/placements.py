@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select, true, tuple_
+from sqlalchemy import ColumnElement, Connection, select, true, tuple_
 
 from app.storage.catalogs import Catalog
 from app.storage.decisions import DecidedGroup
-from app.storage.products import IDS_AT_ONCE, listing_fingerprint
+from app.storage.products import IDS_AT_ONCE, RowValues, listing_fingerprint
 from app.storage.tables import in_catalog, placements, upsert_in_catalog
 from models.batches import batched
 from models.product import Listing
@@ -48,13 +48,22 @@ class StoredPlacement:
     def held_again(self) -> "StoredPlacement":
         return replace(self, outcome="held", settled_by=None, left_behind=())
 
+    def to_row(self) -> RowValues:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+    @classmethod
+    def from_row(cls, row: Mapping[Any, Any]) -> "StoredPlacement":
+        values = {name: row[name] for name in cls.__slots__}
+        values["candidates"] = list(map(ScoredId._make, row["candidates"]))
+        values["left_behind"] = list(map(DecidedGroup._make, row["left_behind"]))
+        return cls(**values)
+
 
 def save_placements(
     connection: Connection, locked: Catalog, changed: Iterable[StoredPlacement]
 ) -> None:
     rows = [
-        {name: getattr(each, name) for name in StoredPlacement.__slots__}
-        | {"priority": each.candidates[0].score if each.outcome == "held" else None}
+        each.to_row() | {"priority": each.candidates[0].score if each.outcome == "held" else None}
         for each in changed
     ]
     upsert_in_catalog(connection, placements, locked.id, rows)
@@ -71,15 +80,22 @@ def find_placements(
 ) -> dict[str, StoredPlacement]:
     """Find the placements that hold for these listings, or only those that are `held`."""
     by_id = {listing.id: listing for listing in listings}
+    found = read_placements(connection, catalog.id, by_id, held=held)
+    return {each.product_id: each for each in found if each.is_of(by_id[each.product_id])}
+
+
+def read_placements(
+    connection: Connection, catalog_id: int, ids: Iterable[str], *, held: bool
+) -> list[StoredPlacement]:
+    """Read the placements of these products, even if they have changed since."""
     # Testing the outcome, not the priority, keeps the planner from reading the whole queue.
     wanted: ColumnElement[bool] = placements.c.outcome == "held" if held else true()
-    query = select(placements).where(in_catalog(placements, catalog.id), wanted)
-    found = (
-        _to_placement(row)
-        for batch in batched(by_id, IDS_AT_ONCE)
-        for row in connection.execute(query.where(placements.c.product_id.in_(batch)))
-    )
-    return {each.product_id: each for each in found if each.is_of(by_id[each.product_id])}
+    query = select(placements).where(in_catalog(placements, catalog_id), wanted)
+    return [
+        StoredPlacement.from_row(row)
+        for batch in batched(ids, IDS_AT_ONCE)
+        for row in connection.execute(query.where(placements.c.product_id.in_(batch))).mappings()
+    ]
 
 
 def held_page(
@@ -89,8 +105,8 @@ def held_page(
     key = placements.c["priority", "product_id"]
     query = select(placements).where(in_catalog(placements, catalog.id), _IS_HELD).limit(limit)
     query = query.where(tuple_(*key) < after) if after else query
-    rows = connection.execute(query.order_by(*(column.desc() for column in key)))
-    return {(row.priority, row.product_id): _to_placement(row) for row in rows}
+    rows = connection.execute(query.order_by(*(column.desc() for column in key))).mappings()
+    return {(row["priority"], row["product_id"]): StoredPlacement.from_row(row) for row in rows}
 
 
 def settle_joined(
@@ -109,15 +125,3 @@ def settle_joined(
         if any(cluster_of.get(each.id) == cluster_of[id] for each in placement.candidates)
     ]
     save_placements(connection, locked, joined)
-
-
-def _to_placement(row: Row[Any]) -> StoredPlacement:
-    return StoredPlacement(
-        row.product_id,
-        row.fingerprint,
-        row.outcome,
-        list(map(ScoredId._make, row.candidates)),
-        row.rejected,
-        row.settled_by,
-        list(map(DecidedGroup._make, row.left_behind)),
-    )

@@ -239,13 +239,15 @@ former_products = Table(
     Column("content", Text),
 )
 
-# Each cluster that an import took a product from. `members` gives each product's fingerprint.
+# Each cluster that an import took a product from. `members` gives each product's fingerprint, and
+# `held` the placements of those that were held for review.
 former_clusters = Table(
     "catalog_former_clusters",
     metadata,
     Column("write_id", BigInteger, primary_key=True),
     Column("id", BigInteger, primary_key=True),
     Column("members", JSON, nullable=False),
+    Column("held", JSON(none_as_null=True)),
 )
 
 

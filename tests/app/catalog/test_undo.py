@@ -52,6 +52,23 @@ def test_an_undo_does_not_join_what_a_label_has_parted_since(clustered):
     assert None is not found["a"] != found["b"]
 
 
+def test_an_undo_keeps_a_merge_that_was_made_since(clustered):
+    job = clustered.upload("import", "id,name\ne,Bic ballpoint\n")
+    clustered.merge("e", "c")
+    undo(clustered, job)
+    assert clustered.groups() == [["a", "b"], ["c", "d", "e"]]
+
+
+@pytest.mark.parametrize("row", ["other,Bic pen", "vague,Apple iPhone 5 White"])
+def test_an_undo_holds_again_an_offer_that_was_removed_or_edited(phones, row):
+    phones.dedupe()
+    offer = {"id": "vague", "name": "Apple iPhone 5", "source": "acme"}
+    [before] = phones.resolve(offer)
+    undo(phones, phones.upload("import", f"id,name\n{row}\n", source="acme", mode="replace"))
+    assert (before["outcome"], phones.resolve(offer)) == ("held", [before])
+    assert phones.call("GET", "/review")["pairs"][0]["held"]
+
+
 def test_an_undo_keeps_later_writes_unless_told_to_overwrite(shop):
     shop.upload("import", feed(3))
     job = shop.upload("import", "id,name\n0,Mug\n1,Mug\n2,Mug\n")
