@@ -20,6 +20,7 @@ MAX_OFFERS = 1000
 
 class ResolveOptions(PutOptions, total=False):
     dry_run: bool
+    precision: float
 
 
 class DecisionOptions(TypedDict, total=False):

@@ -62,9 +62,17 @@ def retrying(take_in: Callable[Arguments, Result]) -> Callable[Arguments, Result
 class Intake:
     """One batch of products on its way into the clusters: first `prepare`, and then `place`."""
 
-    def __init__(self, services: Services, catalog: Catalog, *, patient: bool = False) -> None:
+    def __init__(
+        self,
+        services: Services,
+        catalog: Catalog,
+        *,
+        patient: bool = False,
+        precision: float | None = None,
+    ) -> None:
         self._services, self._catalog, self._patient = services, catalog, patient
-        self._options = DedupeOptions.model_validate(catalog.dedupe or {})
+        own = {"precision": precision} if precision else {}
+        self._options = DedupeOptions.model_validate((catalog.dedupe or {}) | own)
         self._prepared: _Scoring | None = None
 
     def prepare(self, newcomers: Sequence[Listing], unsaved: Iterable[Listing] = ()) -> None:

@@ -64,13 +64,18 @@ def put_products(services: Services, name: str, write: ProductWrite) -> PutPlan:
 
 @retrying
 def resolve_products(
-    services: Services, name: str, write: ProductWrite, *, dry_run: bool
+    services: Services,
+    name: str,
+    write: ProductWrite,
+    *,
+    dry_run: bool,
+    precision: float | None = None,
 ) -> tuple[list[PlacedOffer], list[SourceTakeover]]:
     """Store products and place them in clusters, in one transaction. A dry run rolls it back."""
     catalog = read_catalog(services.database, name) if dry_run else _clustered(services, name)
     with services.database.read() as connection:
         expected = plan_put(connection, catalog, write)
-    intake = Intake(services, catalog)
+    intake = Intake(services, catalog, precision=precision)
     intake.prepare(expected.unclustered(), expected.changed)
     with services.database.write() as connection:
         before = start_clustering(connection, lock_catalog(connection, catalog))

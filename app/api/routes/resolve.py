@@ -11,6 +11,7 @@ from app.api.schemas.products import FailedProduct, ProductWarning, PutRequest
 from app.api.schemas.validation import check_batch_size
 from app.catalog import operations
 from app.catalog.holding import PlacedOffer
+from app.options import Precision
 from models.product import Listing
 from models.resolution.intake import Outcome
 
@@ -26,6 +27,8 @@ class ResolveRequest(PutRequest):
 
     dry_run: StrictBool = False
     """Store nothing, and say what would happen. A cluster that would be new has no id yet."""
+    precision: Precision | None = None
+    """The share of these offers' matches that should be right, in place of the catalogue's."""
 
 
 class ResolveCandidate(TypedDict):
@@ -69,7 +72,7 @@ def resolve_offers(
     check_batch_size(request.products, "products", limit)
     checked = request.check(services.settings.max_metadata_bytes)
     placed, takeovers = operations.resolve_products(
-        services, catalog, checked.write, dry_run=request.dry_run
+        services, catalog, checked.write, dry_run=request.dry_run, precision=request.precision
     )
     results = list(map(_resolved_body, placed))
     return json_response({"results": results, **checked.failures_and_warnings(takeovers)})

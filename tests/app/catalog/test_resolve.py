@@ -110,6 +110,17 @@ def test_an_offer_that_becomes_another_item_moves(phones):
     assert phones.groups() == [["black"], ["offer", "white"], ["tv"]]
 
 
+def test_a_call_may_ask_for_its_own_precision(shop):
+    def outcome(**options):
+        body = {"products": [{"id": "new", "name": "Bosch kettle"}], "dry_run": True, **options}
+        return shop.call("POST", "/resolve", body)["results"][0]["outcome"]
+
+    shop.resolve(old="Bosch kettle TWK70")
+    assert (outcome(precision=0.5), outcome(precision=0.999)) == ("attached", "held")
+    shop.dedupe(precision=0.5)
+    assert (outcome(), outcome(precision=0.999)) == ("attached", "held")
+
+
 def test_barcodes_tell_namesakes_apart(shop):
     one, other = "4006381333931", "5901234123457"
     first, second = shop.resolve(
