@@ -5,6 +5,7 @@ A decision and the change to the clusters are one transaction, so neither is eve
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations, count
 from itertools import product as cross
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from app.storage.products import find_members, find_products, unknown_product
 from models.errors import ConflictError, InvalidInputError, TooLargeError
 from models.files.problems import quoted
 from models.product import Listing
+from models.retrieval.offers import DisjointSets
 
 # A decision speaks of every pair of its products.
 MAX_PRODUCTS = 2000
@@ -76,8 +78,21 @@ def merge_clusters(
             )
         parts = _current_parts(connection, locked, current)
         decided = _record(services, connection, locked, "merge", parts, signature, override)
+        _settle_merged(connection, locked, parts, decided.decision.id)
         join_clusters(connection, locked, parts, decided.decision.id)
         return decided._replace(clusters=load_clusters(connection, locked, current[:1]))
+
+
+def _settle_merged(
+    connection: Connection, locked: Catalog, parts: Sequence[Part], decision_id: int
+) -> None:
+    """Attach the held offers that a merge brings in. The largest part keeps its own doubts."""
+    held = find_placements(connection, locked, (e for _, own in parts for e in own), held=True)
+    ids = [{each.id for each in own} for _, own in parts]
+    largest = max(ids, key=lambda own: (len(own), own.isdisjoint(held)))
+    brought = (each for id, each in held.items() if id not in largest)
+    settled = [replace(each, outcome="attached", settled_by=decision_id) for each in brought]
+    save_placements(connection, locked, settled)
 
 
 def split_cluster(
@@ -207,39 +222,63 @@ def undo_decision(services: Services, name: str, id: int) -> None:
     with services.database.write() as connection:
         locked = lock_catalog_by_name(connection, name)
         decision = decisions.delete_decision(connection, name, id)
+        labels = services.corrections.current(connection, name)
         if decision.match:
-            take_apart(connection, locked, decision.groups, id)
+            take_apart(connection, locked, decision.groups, id, labels)
         else:
-            _rejoin(connection, locked, decision, services.corrections.current(connection, name))
+            _rejoin(connection, locked, decision, labels)
 
 
 def take_apart(
-    connection: Connection, locked: Catalog, groups: Sequence[DecidedGroup], joined_by: int
+    connection: Connection,
+    locked: Catalog,
+    groups: Sequence[DecidedGroup],
+    joined_by: int,
+    labels: Corrections,
 ) -> None:
     """Part the groups that a decision or label joined, and give them their cluster ids back.
 
-    Later merges lose the products that leave, or the next run would bring them back.
+    Groups that a later one of `labels` joins too stay together. Other later merges lose the
+    products that leave, or the next run would bring them back.
     """
     group_of = {id: at for at, group in enumerate(groups) for id in group.products}
     clusters = _clusters_of(connection, locked, group_of)
-    placed = find_placements(connection, locked, (e for own in clusters.values() for e in own))
+    listings = [each for own in clusters.values() for each in own]
+    group_of = _joined_again(group_of, listings, labels, joined_by)
+    placed = find_placements(connection, locked, listings)
+    reopened = (each.held_again() for each in placed.values() if each.settled_by == joined_by)
+    save_placements(connection, locked, reopened)
     attached_to = {id: each.candidates[0].id for id, each in placed.items() if each.candidates}
     sizes = cluster_sizes(connection, locked, [group.cluster for group in groups])
     free, new_ids = {id for id, size in sizes.items() if not size}, count(locked.last_cluster + 1)
     staying, leaving = [], []
     for id, members in clusters.items():
         (_, stays), *others = _partition(members, group_of, attached_to)
-        staying += [named_cluster(id, stays)] if others else []
+        if others:
+            staying.append(named_cluster(id, stays))
+        else:
+            settle_joined(connection, locked, [stays])
         for at, own in others:
             former = groups[at].cluster
             leaving.append(named_cluster(former if former in free else next(new_ids), own))
             free.discard(former)
     save_clusters(connection, locked, [*staying, *leaving])
-    reopened = (each.held_again() for each in placed.values() if each.settled_by == joined_by)
-    save_placements(connection, locked, reopened)
     moved = {each.id for cluster in leaving for each in cluster.listings}
     for merge in decisions.later_merges(connection, locked.name, joined_by):
         decisions.drop_products(connection, merge, moved)
+
+
+def _joined_again(
+    group_of: Mapping[str, int], listings: Iterable[Listing], labels: Corrections, after: int
+) -> dict[str, int]:
+    """Give one position, the lowest, to the groups that a ruling `after` that id calls one item."""
+    named, same = {each.id: each for each in listings if each.id in group_of}, DisjointSets[int]()
+    for one in named.values():
+        for id in named.keys() & labels.partner_ids(one.product, one.id):
+            ruling = labels.ruling(one.product, named[id].product, (one.id, id))
+            if ruling and ruling.id > after:
+                same.join(*sorted(same.find(group_of[each]) for each in (one.id, id)))
+    return {id: same.find(at) for id, at in group_of.items()}
 
 
 def _partition(

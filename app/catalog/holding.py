@@ -3,16 +3,18 @@
 A held offer has a cluster of its own meanwhile, so every product has one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from app.catalog.deciding import find_contradictions, join_clusters, take_apart
 from app.services import Services
-from app.storage.catalogs import Catalog
+from app.storage.catalogs import Catalog, refresh_catalog
 from app.storage.clusters import cluster_sizes
+from app.storage.corrections import Corrections
 from app.storage.decisions import DecidedGroup
 from app.storage.labels import FeedbackLabel
 from app.storage.placements import (
@@ -60,20 +62,22 @@ class HeldOffer(NamedTuple):
 def describe_placements(
     connection: Connection, catalog: Catalog, ids: Sequence[str]
 ) -> list[PlacedOffer]:
-    """Say what became of these products. Of one that a full run placed, only its cluster tells."""
+    """Say where these products stand now, as runs and decisions may have moved them since."""
     offers = find_products(connection, catalog, ids, metadata=False)
     stored = find_placements(connection, catalog, offers.values())
     candidates = _open_candidates(connection, catalog, stored.values(), metadata=False)
-    unrecorded = {int(each.cluster or 0) for id, each in offers.items() if id not in stored}
-    sizes = cluster_sizes(connection, catalog, unrecorded)
+    sizes = cluster_sizes(connection, catalog, {int(e.cluster or 0) for e in offers.values()})
 
-    def outcome(id: str) -> Outcome:
-        if id not in stored:
-            return "attached" if sizes[int(offers[id].cluster or 0)] > 1 else "created"
-        is_unopposed = stored[id].outcome == "held" and not candidates[id]
-        return "created" if is_unopposed else stored[id].outcome
+    def describe(offer: Listing) -> PlacedOffer:
+        near = candidates.get(offer.id, [])
+        recorded = stored[offer.id].outcome if offer.id in stored else None
+        if joined := [each for each in near if each.listing.cluster == offer.cluster]:
+            return PlacedOffer(offer, "attached", joined + [e for e in near if e not in joined])
+        if recorded in (None, "attached") and sizes.get(int(offer.cluster or 0), 0) > 1:
+            return PlacedOffer(offer, "attached", [])
+        return PlacedOffer(offer, "held" if recorded == "held" and near else "created", near)
 
-    return [PlacedOffer(offers[id], outcome(id), candidates.get(id, [])) for id in ids]
+    return [describe(offers[id]) for id in ids]
 
 
 def list_held(
@@ -113,16 +117,20 @@ def settle_held(
 ) -> None:
     """Act on a new label, if either of its products is held.
 
-    A match joins the two clusters. An offer whose candidates are all turned down is a new product.
+    A match joins the two clusters. An offer whose candidates are all turned down is a new product,
+    though a match may still attach it.
     """
-    for placement, offer, other in list(_labelled_placements(connection, locked, label, held=True)):
-        if label.pair.match:
+    for placement, offer, other in _labelled_placements(connection, locked, label):
+        was_turned_down = placement.outcome == "created" and placement.settled_by is not None
+        if label.pair.match and (placement.outcome == "held" or was_turned_down):
             groups = _join(services, connection, locked, label, (other, offer))
             outcome: Outcome = "attached" if groups else "created"
             settled = replace(placement, outcome=outcome, settled_by=label.id, left_behind=groups)
             save_placements(connection, locked, [settled])
             return
-        placement = replace(placement, rejected=[*placement.rejected, other.id])
+        if placement.outcome != "held":
+            continue
+        placement = replace(placement, rejected=sorted({*placement.rejected, other.id}))
         if not _open_candidates(connection, locked, [placement], metadata=False)[offer.id]:
             placement = replace(placement, outcome="created", settled_by=label.id)
         save_placements(connection, locked, [placement])
@@ -149,23 +157,58 @@ def _join(
     return [DecidedGroup(id, [each.id for each in own]) for id, own in parts]
 
 
-def reopen_held(connection: Connection, locked: Catalog, label: FeedbackLabel) -> None:
-    """Take back what a label did to a held offer, when it is withdrawn or replaced."""
-    for placement, _, other in list(_labelled_placements(connection, locked, label, held=False)):
-        if placement.settled_by == label.id and placement.left_behind:
-            take_apart(connection, locked, placement.left_behind, label.id)
-        was_rejected = other.id in placement.rejected
-        if placement.settled_by == label.id or (was_rejected and placement.outcome == "created"):
-            placement = placement.held_again()
+def reopen_held(
+    services: Services, connection: Connection, locked: Catalog, label: FeedbackLabel
+) -> None:
+    """Take back what a label did to a held offer, when it is withdrawn or replaced.
+
+    The offer's other labels, which had come too late to count, then take effect.
+    """
+    for placement, offer, other in _labelled_placements(connection, locked, label):
+        has_settled = placement.settled_by == label.id
+        if not (has_settled or other.id in placement.rejected):
+            continue
+        is_reopened = has_settled or placement.outcome == "created"
+        changed = placement.held_again() if is_reopened else placement
         rejected = [id for id in placement.rejected if id != other.id]
-        save_placements(connection, locked, [replace(placement, rejected=rejected)])
+        save_placements(connection, locked, [replace(changed, rejected=rejected)])
+        labels = services.corrections.current(connection, locked.name)
+        if has_settled and placement.left_behind:
+            decided = Corrections().with_decisions(labels.decisions, labels.revision)
+            take_apart(connection, locked, placement.left_behind, label.id, decided)
+        if is_reopened:
+            for standing in _standing_labels(connection, locked, offer, placement, labels):
+                settle_held(services, connection, refresh_catalog(connection, locked), standing)
+
+
+def _standing_labels(
+    connection: Connection,
+    catalog: Catalog,
+    offer: Listing,
+    placement: StoredPlacement,
+    labels: Corrections,
+) -> list[FeedbackLabel]:
+    """List the labels that hold between an offer and its candidates or matches, oldest first."""
+    ids = {each.id for each in placement.candidates}
+    ids.update(labels.partner_ids(offer.product, offer.id))
+    others = find_products(connection, catalog, ids, metadata=False).values()
+    rulings = (labels.ruling(offer.product, each.product, (offer.id, each.id)) for each in others)
+    own = (each for each in rulings if isinstance(each, FeedbackLabel) and offer.id in each.ids)
+    return sorted(own, key=lambda each: each.id)
 
 
 def _labelled_placements(
-    connection: Connection, locked: Catalog, label: FeedbackLabel, *, held: bool
-) -> Iterator[tuple[StoredPlacement, Listing, Listing]]:
-    """Yield the placement of each of a label's products, with that product and the other."""
+    connection: Connection, locked: Catalog, label: FeedbackLabel
+) -> list[tuple[StoredPlacement, Listing, Listing]]:
+    """List the placement of each of a label's products, with that product and the other.
+
+    One that has the other for a candidate comes first, as the label answers its doubt.
+    """
     pair = find_products(connection, locked, list(filter(None, label.ids)), metadata=False)
-    if len(pair) == 2:
-        for id, placement in find_placements(connection, locked, pair.values(), held=held).items():
-            yield placement, pair[id], next(each for each in pair.values() if each.id != id)
+    placements = find_placements(connection, locked, pair.values())
+    found = [
+        (placements[offer.id], offer, other)
+        for offer, other in permutations(pair.values(), 2)
+        if offer.id in placements
+    ]
+    return sorted(found, key=lambda each: each[2].id not in dict(each[0].candidates))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from app.catalog.holding import HeldOffer, list_held, reopen_held, settle_held
+from app.catalog.holding import HeldOffer, describe_placements, list_held, reopen_held, settle_held
 from app.catalog.learning import count_label_for_learning
 from app.inference import ConfiguredResolver, catalog_resolver
 from app.jobs.tables import database_time
@@ -22,7 +22,6 @@ from app.storage import labels
 from app.storage.catalogs import Catalog, find_catalog, lock_catalog_by_name, read_catalog
 from app.storage.labels import Answer, FeedbackLabel, ProductReference, review_claims
 from app.storage.placements import find_placements
-from app.storage.products import find_products
 from models.errors import ConflictError
 from models.product import LabelledPair
 from models.resolution.intake import Outcome
@@ -178,9 +177,9 @@ def answer_question(
             _record(services, connection, name, each, author, overrule=False) for each in statements
         ]
         catalog = find_catalog(connection, name)
-        listings = find_products(connection, catalog, [offer], metadata=False).values()
-        placement = find_placements(connection, catalog, listings).get(offer)
-        return _with_answers(connection, recorded), placement.outcome if placement else None
+        [placed] = describe_placements(connection, catalog, [offer])
+        was_placed = find_placements(connection, catalog, [placed.offer])
+        return _with_answers(connection, recorded), placed.outcome if was_placed else None
 
 
 def _record(
@@ -254,7 +253,7 @@ def _follow_change(
     if not (label := new or old) or label.catalog is None:
         return
     if old and old != new:
-        reopen_held(connection, find_catalog(connection, label.catalog), old)
+        reopen_held(services, connection, find_catalog(connection, label.catalog), old)
     if new:  # Even an old label settles an offer that has been held again since.
         settle_held(services, connection, find_catalog(connection, label.catalog), new)
     if new and old != new:

@@ -146,6 +146,28 @@ def test_decisions_are_undone_in_any_order(deduped):
     assert deduped.groups() == [["black"], ["blk", "tv"], ["white"]]
 
 
+@pytest.mark.parametrize(
+    "repeat",
+    [
+        lambda shop: (shop.split("tv", override=True), shop.merge("white", "tv", override=True)),
+        lambda shop: shop.label("white", "tv", match=True),
+    ],
+)
+def test_undoing_a_merge_parts_nothing_that_was_joined_again_since(deduped, repeat):
+    first = deduped.merge("white", "tv")
+    repeat(deduped)
+    deduped.undo(first)
+    assert ["tv", "white"] in deduped.groups()
+    assert deduped.dedupe()["result"]["changed"] == 0
+
+
+def test_a_repeated_offer_is_told_where_a_split_has_put_it(phones):
+    assert phones.resolve(blk="Apple iPhone Five Blk")[0]["outcome"] == "attached"
+    _, new = phones.split("blk")["clusters"]
+    [offer] = phones.resolve(blk="Apple iPhone Five Blk")
+    assert (offer["outcome"], offer["cluster"]) == ("created", new["id"])
+
+
 @pytest.mark.both_databases
 @pytest.mark.parametrize("fresh", [False, True])
 def test_a_decision_during_a_full_run_is_kept(deduped, monkeypatch, fresh):

@@ -1,10 +1,14 @@
 """Offers that are held for review: their place in the queue, and what labels do to them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from app.catalog import reviewing
+from app.storage.catalogs import lock_catalog_by_name
+from app.storage.placements import read_placements, save_placements
+from models.resolution.intake import ScoredId
 from tests.app.catalog.shop import Shop
 
 VAGUE = "Apple iPhone 5"
@@ -93,6 +97,58 @@ def test_a_label_that_is_older_than_the_hold_settles_it_when_given_again(held):
     answer(held, different=["white"])
     withdraw(held, match)
     assert answer(held, different=["black", "white"])["outcome"] == "created"
+
+
+def test_one_answer_moves_an_offer_from_one_candidate_to_another(held):
+    before = held.products("cluster")
+    answer(held, same=["white"])
+    assert answer(held, same=["black"], different=["white"])["outcome"] == "attached"
+    assert held.products("cluster") == before | {"vague": before["black"]}
+
+
+def test_a_second_match_counts_once_the_first_is_withdrawn(held):
+    first = answer(held, same=["white"])
+    second = answer(held, by="other", same=["black"])
+    withdraw(held, first)
+    assert ["black", "vague"] in held.groups()
+    withdraw(held, second, by="other")
+    assert (held.groups(), questions(held)) == (APART, {"vague": ["black", "white"]})
+
+
+def test_an_offer_that_was_turned_down_can_still_be_given_its_product(held):
+    answer(held, different=["black", "white"])
+    found = answer(held, same=["tv"])
+    assert (found["outcome"], outcome(held)) == ("attached", "attached")
+    assert ["tv", "vague"] in held.groups()
+    withdraw(held, found)
+    assert (outcome(held), held.groups(), questions(held)) == ("created", APART, {})
+
+
+@pytest.mark.parametrize("id", ["black", "white"])
+def test_the_candidate_that_was_chosen_comes_first(held, id):
+    answer(held, same=[id])
+    assert held.resolve(vague=VAGUE)[0]["candidates"][0]["id"] == id
+
+
+@pytest.mark.parametrize("id", ["white", "tv"])
+def test_a_merge_settles_a_held_offer_until_it_is_undone(held, id):
+    merged = held.merge("vague", id)
+    assert (outcome(held), questions(held)) == ("attached", {})
+    held.undo(merged)
+    assert (held.groups(), questions(held)) == (APART, {"vague": ["black", "white"]})
+
+
+@pytest.mark.parametrize("id", ["another", "yet another"])
+def test_a_match_with_a_held_offer_leaves_that_one_its_own_doubt(held, id):
+    held.resolve(**{id: "Stapler"})
+    with held.services.database.write() as connection:
+        catalog = lock_catalog_by_name(connection, "shop")
+        [placed] = read_placements(connection, catalog.id, [id], held=False)
+        doubt = replace(placed, outcome="held", candidates=[ScoredId("vague", 0.5)])
+        save_placements(connection, catalog, [doubt])
+    held.label(id, "vague", match=True)
+    assert sorted([id, "vague"]) in held.groups()
+    assert questions(held) == {"vague": ["black", "white"]}
 
 
 def test_a_refused_answer_leaves_the_offer_held(held):
