@@ -129,7 +129,8 @@ def _part_number_meaning(mpn: str) -> Hashable:
 def _best_name(names: Sequence[FieldValue]) -> FieldValue:
     """Choose the name that agrees most with the others, in its best spelling."""
     typical = representative_name([Listing("", Product(each.value)) for each in names])
-    return _vote([each for each in names if each.meaning == _name_meaning(typical)])
+    alike = [each for each in names if each.meaning == _name_meaning(typical)]
+    return _vote(sorted(alike, key=lambda each: each.value != typical))
 
 
 def _barcodes(listings: Iterable[Listing], ranks: _Ranks) -> list[FieldValue]:
@@ -176,6 +177,8 @@ def _completed(
     record: GoldenRecord, listings: Sequence[Listing], ranks: _Ranks, extractor: Extractor
 ) -> GoldenRecord:
     """Add the brand and the attributes that the names give, where no listing states them."""
+    # Of spellings that tie, the best name's own is taken.
+    listings = sorted(listings, key=lambda each: each is not record.name.listing)
     found = _extracted(listings, ranks, extractor)
     brand, stated = found.pop("brand", None), set[str]()
     for key, each in record.attributes.items():

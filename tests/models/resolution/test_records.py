@@ -72,10 +72,17 @@ def test_the_names_give_the_fields_that_no_listing_states():
         "brand": "Bosch",
         "type": "Kettle",
         "colour": "Black",
-        "quantity": "1700 ML",
+        "quantity": "1.7 L",
     }
     stated = Product("Kettle", "BSH", attributes=(("Farbe", "Onyx"), ("capacity", "1,7 l")))
     assert extracted(*names, stated) == {"type": "Kettle"}
+
+
+def test_of_two_spellings_the_record_takes_that_of_the_clusters_name():
+    names = ["Apple iPhone Five Blk", "Apple iPhone 5 Black"]
+    listings = [Listing(str(at), Product(name)) for at, name in enumerate(names)]
+    record = golden_record(listings, extractor=EXTRACTOR)
+    assert (record.name.value, record.attributes["colour"].value) == (names[1], "Black")
 
 
 def test_names_that_disagree_give_no_value():
