@@ -18,7 +18,7 @@ from urllib.parse import quote
 import httpx2
 
 from samesku import errors
-from samesku._tables import to_json
+from samesku._tables import to_json, with_nulls
 
 Result = TypeVar("Result")
 Json = dict[str, Any]
@@ -156,7 +156,7 @@ class Session:
         }
         arguments: Json = {"params": given or None, "headers": dict(headers or {})}
         if body is not None:
-            arguments["content"] = to_json(body)
+            arguments["content"] = to_json(with_nulls(body))
             arguments["headers"]["Content-Type"] = "application/json"
         return json_of(await self.send(method, path, is_safe=is_safe, **arguments))
 
@@ -197,9 +197,14 @@ class Session:
                 return
 
 
+def id_text(id: object) -> str:
+    """Spell an id as the service does, since a row of a frame makes floats of its integers."""
+    return str(id).removesuffix(".0") if isinstance(id, float) else str(id)
+
+
 def segment(name: object, *, slashes: bool = False) -> str:
     """Quote a name or an id for a path, in which it must not lead to another route."""
-    text = str(name)
+    text = id_text(name)
     if not text or ("/" in text and not slashes):
         raise errors.InvalidInputError(
             f"{text!r} cannot be a name or an id here, as it is blank or has a slash.",

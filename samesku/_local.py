@@ -17,9 +17,11 @@ from samesku._tables import (
     Headings,
     Records,
     Table,
+    check_names,
     heading_text,
     open_table,
     own_ids,
+    spelled_headings,
     to_json,
     typed,
     without_missing,
@@ -130,7 +132,7 @@ def link(offers: AnyTable, catalogue: AnyTable, **options: Unpack[LinkOptions]) 
         model, version: A matcher other than the default one.
         progress: False to show nothing, or a function of a stage's name, count and total.
     """
-    _check_names("link", options, LinkOptions.__annotations__)
+    check_names("link", options, LinkOptions.__annotations__)
     return _run("link", {"offers": offers, "catalogue": catalogue}, dict(options))
 
 
@@ -149,7 +151,7 @@ def dedupe(offers: AnyTable, **options: Unpack[DedupeOptions]) -> Any:
         names: Add `cluster_name`, each cluster's representative name.
         The others, but for `one_to_one`, `strict` and `explain`, are as for `link`.
     """
-    _check_names("dedupe", options, DedupeOptions.__annotations__)
+    check_names("dedupe", options, DedupeOptions.__annotations__)
     return _run("dedupe", {"offers": offers}, dict(options))
 
 
@@ -164,7 +166,7 @@ def extract(products: AnyTable, **options: Unpack[TableOptions]) -> Any:
     gets `input_` before it, and its brands are learnt. `columns`, `skip_bad_rows`, `model`,
     `version` and `progress` are as for `link`, but a frame keeps its bad rows, with no fields.
     """
-    _check_names("extract", options, TableOptions.__annotations__)
+    check_names("extract", options, TableOptions.__annotations__)
     tables = {"products": (table := open_table(products, "products"))}
     answer = _ask("extract", tables, dict(options))
     if isinstance(table, FileTable):
@@ -180,11 +182,6 @@ def extract(products: AnyTable, **options: Unpack[TableOptions]) -> Any:
 
 def _transposed(answer: Json) -> list[list[str | None]]:
     return [[row[at] or None for row in answer["cells"]] for at in range(len(answer["header"]))]
-
-
-def _check_names(function: str, given: Iterable[str], known: Iterable[str]) -> None:
-    if unknown := sorted(set(given).difference(known)):
-        raise TypeError(f"{function}() got an unexpected keyword argument {unknown[0]!r}")
 
 
 def _run(call: str, given: Mapping[str, object], options: Json) -> Any:
@@ -203,9 +200,9 @@ def _ask(call: str, tables: Mapping[str, Table], options: Json) -> Any:
 
 
 def _run_arguments(tables: Mapping[str, Table], options: Json) -> Json:
-    headings = [options.pop(name, None) or {} for name in ("columns", "catalogue_columns")]
+    headings = [options.pop(name, None) for name in ("columns", "catalogue_columns")]
     sent = [
-        {"name": name, "columns": _spelled(own), **table.message()}
+        {"name": name, "columns": spelled_headings(own), **table.message()}
         for (name, table), own in zip(tables.items(), headings, strict=False)
     ]
     if options.get("truth") is not None:
@@ -220,10 +217,6 @@ def _located(glossary: Glossary | None) -> object:
     if glossary is None or isinstance(glossary, Mapping):
         return glossary
     return Path(glossary).expanduser().absolute()
-
-
-def _spelled(headings: Headings) -> dict[str, str]:
-    return {field: "" if each is None else heading_text(each) for field, each in headings.items()}
 
 
 def _call(

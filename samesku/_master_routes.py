@@ -13,6 +13,7 @@ from samesku._routes import (
     each_product,
     several,
 )
+from samesku._tables import check_names
 from samesku.answers import parse
 
 MAX_OFFERS = 1000
@@ -76,6 +77,7 @@ class Routes(BaseRoutes):
         self, catalog: str, **wanted: Unpack[ClusterFilter]
     ) -> AsyncIterator[answers.Cluster]:
         """List the clusters, oldest first. `min_size=2` gives only the duplicates."""
+        check_names("clusters", wanted, ClusterFilter.__annotations__)
         path = catalog_path(catalog, "clusters")
         async for body in self._session.pages(path, "clusters", wanted):
             yield parse(answers.Cluster, body)
@@ -121,6 +123,7 @@ class Routes(BaseRoutes):
         self, catalog: str, source: str, **wanted: Unpack[PriceFilter]
     ) -> AsyncIterator[answers.PricePosition]:
         """Compare each of a source's products with the other sources' prices in its cluster."""
+        check_names("prices", wanted, PriceFilter.__annotations__)
         path = catalog_path(catalog, "prices")
         async for body in self._session.pages(path, "prices", {"source": source, **wanted}):
             yield parse(answers.PricePosition, body)

@@ -52,7 +52,8 @@ class Report:
                 "A report is JSON or a web page. End its name in .json or .html.", "invalid_input"
             )
         as_json = json.dumps(self.data, ensure_ascii=False, indent=2) + "\n"
-        Path(path).write_text(as_json if suffix == ".json" else self.html, encoding="utf-8")
+        text = as_json if suffix == ".json" else self.html
+        Path(path).expanduser().write_text(text, encoding="utf-8")
 
 
 def keep_report(result: object, kept: Report) -> None:

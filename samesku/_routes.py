@@ -3,14 +3,15 @@
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 from uuid import uuid4
 
 from samesku import answers
-from samesku._http import Batch, Json, Session, json_of, segment
-from samesku._tables import AnyTable, Headings, without_missing
+from samesku._http import Batch, Json, Session, id_text, json_of, segment
+from samesku._tables import AnyTable, Headings, is_missing, without_missing
 from samesku._uploads import read_links, upload
 from samesku.answers import Job, Product, parse
 from samesku.errors import JobError
@@ -20,6 +21,8 @@ MAX_PAIRS = MAX_PRODUCTS = 10_000
 MAX_SEARCHES = 1000
 FIRST_POLL_SECONDS = 0.05
 MAX_POLL_SECONDS = 2
+
+Pair: TypeAlias = Sequence[Product] | Mapping[str, Product]
 
 
 class VerdictOptions(TypedDict, total=False):
@@ -126,10 +129,10 @@ class BaseRoutes:
         return parse(answers.Verdict, answer)
 
     async def match_many(
-        self, pairs: Iterable[tuple[Product, Product]], **options: Unpack[VerdictOptions]
+        self, pairs: Iterable[Pair], **options: Unpack[VerdictOptions]
     ) -> list[answers.Verdict]:
-        """Judge any number of pairs, in order."""
-        items = (_pair(*pair) for pair in pairs)
+        """Judge any number of pairs, in order. Each is two products, or has `left` and `right`."""
+        items = map(_given_pair, several(pairs))
         batches = await self._session.batches(
             "POST", "/v1/match/batch", dict(options), "pairs", items, MAX_PAIRS
         )
@@ -226,7 +229,7 @@ class BaseRoutes:
             yield parse(answers.Import, body)
 
     async def undo_import(
-        self, catalog: str, job: Job | str, **options: Unpack[UndoOptions]
+        self, catalog: str, job: Job | answers.Import | str, **options: Unpack[UndoOptions]
     ) -> Job:
         """Restore the products that an import changed. Later writes are kept."""
         path = catalog_path(catalog, "imports", _id_of(job), "undo")
@@ -245,10 +248,15 @@ class BaseRoutes:
         return await self._start(catalog_path(catalog, "dedupe"), dict(options))
 
     async def give_feedback(
-        self, left: Product, right: Product, *, match: bool, **options: Unpack[FeedbackOptions]
+        self,
+        left: Product | int,
+        right: Product | int,
+        *,
+        match: bool,
+        **options: Unpack[FeedbackOptions],
     ) -> answers.Label:
         """Say whether two products are the same item. In a `catalog`, each may be an id."""
-        body = {**_pair(left, right), "match": match, **options}
+        body = {"left": _labelled(left), "right": _labelled(right), "match": match, **options}
         return parse(answers.Label, await self._session.call("POST", "/v1/feedback", body))
 
     async def review(self, catalog: str, *, limit: int | None = None) -> list[answers.ReviewPair]:
@@ -309,7 +317,7 @@ class BaseRoutes:
 
     async def download(self, job: Job | str, path: str | os.PathLike[str]) -> Path:
         """Write a job's result to a file, which appears whole or not at all."""
-        target = Path(path).resolve()
+        target = Path(path).expanduser().resolve()
         with TemporaryDirectory(prefix=".samesku-", dir=target.parent) as folder:
             with (draft := Path(folder, target.name)).open("wb") as sink:
                 await self._session.send("GET", _job_path(job, "result"), sink=sink)
@@ -336,12 +344,31 @@ def _job_path(job: Job | str, *rest: str) -> str:
     return "/".join(["/v1/jobs", segment(_id_of(job)), *rest])
 
 
-def _id_of(job: Job | str) -> str:
-    return job.id if isinstance(job, Job) else job
+def _id_of(job: Job | answers.Import | str) -> str:
+    return job.id if isinstance(job, Job | answers.Import) else job
 
 
 def _pair(left: Product, right: Product) -> Json:
     return {"left": without_missing(left), "right": without_missing(right)}
+
+
+def _given_pair(pair: Pair) -> Json:
+    """Unpack a pair, but never into the keys of a dictionary or the letters of a name."""
+    if hasattr(pair, "keys") and {"left", "right"} == set(pair.keys()):
+        return dict(without_missing(pair))
+    if isinstance(pair, str | Mapping) or len(pair) != 2:
+        raise TypeError("A pair is two products, or a dictionary of `left` and `right`.")
+    return _pair(*pair)
+
+
+def _labelled(side: Product | int) -> object:
+    """Spell a numeric id as the text under which its product was stored."""
+    given = (
+        {"id": side} if isinstance(side, Real) and not is_missing(side) else without_missing(side)
+    )
+    if isinstance(given, dict) and "id" in given:
+        return given | {"id": id_text(given["id"])}
+    return given
 
 
 def several(items: Iterable[Any]) -> Iterable[Any]:

@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from decimal import Decimal
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from samesku.errors import InvalidInputError
 
@@ -59,6 +60,10 @@ class Table:
         """What the caller knows each row by, if there is no column of ids."""
         return range(self.count_rows())
 
+    def holds_integers(self, key: int | Literal["row"]) -> bool:
+        """Tell by its type alone whether a column, or the rows' keys, would be integers."""
+        return key == "row"
+
     def label(self, row: int) -> Hashable:
         """The row's label, if it has one other than its number."""
         return None
@@ -95,15 +100,19 @@ class PandasTable(Table):
             for at, name in enumerate(index.names)
             if name is not None and name not in frame.columns
         ]
+        columns = [*levels, *frame.items()]
+        self._dtypes = [column.dtype for _, column in columns]
         super().__init__(
-            (name, _exact(column.tolist(), str(column.dtype)))
-            for name, column in (*levels, *frame.items())
+            (name, _exact(column.tolist(), str(column.dtype))) for name, column in columns
         )
 
     def row_keys(self) -> Sequence[Any]:
         index = self._index
         is_key = index.is_unique and index.nlevels == 1 and not index.hasnans
         return index.tolist() if is_key else super().row_keys()
+
+    def holds_integers(self, key: int | Literal["row"]) -> bool:
+        return (self._index.dtype if key == "row" else self._dtypes[key]).kind in "iu"
 
     def label(self, row: int) -> Hashable:
         label: Hashable = self._index[row : row + 1].tolist()[0]
@@ -117,7 +126,7 @@ class PandasTable(Table):
                 for name, values in columns.items()
             }
         )
-        return frame if rows is None else frame.set_axis(self._index.take(rows))
+        return frame if rows is None else _unambiguous(frame.set_axis(self._index.take(rows)))
 
     def extend(self, header: Sequence[str], added: Columns) -> Any:
         own, start = self._frame.columns, len(header) - len(self._frame.columns)
@@ -127,7 +136,16 @@ class PandasTable(Table):
         ]
         columns = self.build(added, dict.fromkeys(added, str), None)
         frame = self._frame if headings == list(own) else self._frame.set_axis(headings, axis=1)
-        return frame.assign(**{name: column.array for name, column in columns.items()})
+        frame, blanks = frame.copy(), ("",) * (frame.columns.nlevels - 1)
+        for name, column in columns.items():
+            frame[(name, *blanks) if blanks else name] = column.array
+        return _unambiguous(frame)
+
+
+def _unambiguous(frame: Any) -> Any:
+    """Unname an index that has a column's name, by which pandas could neither sort nor merge."""
+    names = [None if name in list(frame.columns) else name for name in frame.index.names]
+    return frame.rename_axis(index=names)
 
 
 def _pandas_type(name: str, kind: type, values: list[Any]) -> object:
@@ -151,6 +169,9 @@ class NarwhalsTable(Table):
             (column.name, _exact(column.to_list(), str(column.dtype)))
             for column in frame.iter_columns()
         )
+
+    def holds_integers(self, key: int | Literal["row"]) -> bool:
+        return key == "row" or bool(self._frame.schema.dtypes()[key].is_integer())
 
     def build(self, columns: Columns, types: Mapping[str, type], rows: list[int] | None) -> Any:
         import narwhals.stable.v2 as nw
@@ -219,9 +240,23 @@ def _record(item: object, name: str, row: int) -> Mapping[Any, Any]:
     )
 
 
+def check_names(function: str, given: Iterable[str], known: Iterable[str]) -> None:
+    """Refuse an unknown option, as Python would if the options were not gathered by `**`."""
+    if unknown := sorted(set(given).difference(known)):
+        raise TypeError(f"{function}() got an unexpected keyword argument {unknown[0]!r}")
+
+
 def heading_text(heading: object) -> str:
     """Spell a heading that may be a number, or a tuple of a frame's levels."""
     return " ".join(map(str, heading)).strip() if isinstance(heading, tuple) else str(heading)
+
+
+def spelled_headings(headings: Headings | None) -> dict[str, str]:
+    """Spell each field's heading, which is blank for a field that is left unread."""
+    if not isinstance(headings, Mapping | None):
+        raise TypeError('Give the columns as a dictionary by field, such as {"name": "Title"}.')
+    pairs = (headings or {}).items()
+    return {field: "" if each is None else heading_text(each) for field, each in pairs}
 
 
 def _exact(values: list[Any], dtype: str) -> list[Any]:
@@ -240,8 +275,8 @@ def _needs_64_bits(values: list[Any]) -> bool:
 
 def is_missing(value: object) -> bool:
     """Recognise None, NaN, and the NA and NaT of pandas."""
-    if isinstance(value, float):
-        return value != value
+    if isinstance(value, Real):
+        return bool(value != value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
@@ -251,8 +286,10 @@ def own_ids(table: Table, read: Mapping[str, Any]) -> tuple[dict[str, Any], type
         return dict(zip(read["ids"], read["ids"], strict=True)), str
     keys = table.row_keys() if read["key"] == "row" else table.values[read["key"]]
     own = [keys[row] for row in read["rows"]]
-    if all(isinstance(each, str) for each in own):
-        kind: type = str
+    if not own:  # An empty result must still join its table.
+        kind: type = int if table.holds_integers(read["key"]) else str
+    elif all(isinstance(each, str) for each in own):
+        kind = str
     elif all(map(_is_integer, own)):  # A missing value may have made floats of them.
         own, kind = list(map(int, own)), int
     else:
@@ -287,6 +324,18 @@ def without_missing(value: Any) -> Any:
     if not hasattr(value, "items"):
         return value
     return {key: without_missing(each) for key, each in value.items() if not is_missing(each)}
+
+
+def with_nulls(value: object) -> object:
+    """Put None for every missing value, since strict JSON has no NaN."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Mapping):
+        return {key: with_nulls(each) for key, each in value.items()}
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return list(map(with_nulls, value))
+    return None if is_missing(value) else value
 
 
 def to_json(value: object) -> bytes:

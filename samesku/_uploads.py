@@ -5,10 +5,12 @@ import io
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
-from samesku._tables import FileTable, Table, heading_text, is_missing, open_table, to_json
+from samesku._tables import FileTable, Table, is_missing, open_table, spelled_headings, to_json
 from samesku.answers import Link, parse
+from samesku.errors import InvalidInputError
 
 # The service puts an apostrophe before text that a spreadsheet would run.
 _ESCAPE = re.compile(r"^'(?=[' ]*[=+\-@\t\r＝＋－＠])")
@@ -18,16 +20,16 @@ _ESCAPE = re.compile(r"^'(?=[' ]*[=+\-@\t\r＝＋－＠])")
 def upload(table: object, options: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """Yield a multipart form, as the arguments of a request."""
     opened, fields = open_table(table, "table"), dict(options)
-    fields["column"] = [
-        f"{field}={'' if heading is None else heading_text(heading)}"
-        for field, heading in (fields.pop("columns", None) or {}).items()
-    ]
+    headings = spelled_headings(fields.pop("columns", None))
+    fields["column"] = [f"{field}={heading}" for field, heading in headings.items()]
     if isinstance(opened, FileTable):
         name, file = opened.path.name, opened.file
         fields |= {"sheet": file.sheet, "encoding": file.encoding, "delimiter": file.delimiter}
-        stream: IO[bytes] = opened.path.open("rb")
-    else:
+        stream: IO[bytes] = _open_file(opened.path)
+    elif opened.count_rows():
         name, stream = "table.jsonl", _as_json_lines(opened)
+    else:
+        raise InvalidInputError("The table has no rows, so no job was started.", "invalid_file")
     data = {
         field: value if isinstance(value, str) else to_json(value).decode()
         for field, value in fields.items()
@@ -35,6 +37,14 @@ def upload(table: object, options: Mapping[str, Any]) -> Iterator[dict[str, Any]
     }
     with stream:
         yield {"data": data, "files": {"file": (name, stream)}}
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        detail = f"{path.name}: Cannot open the file: {error.strerror}. Check its path."
+        raise InvalidInputError(detail, "invalid_file") from error
 
 
 def _as_json_lines(table: Table) -> IO[bytes]:
@@ -51,5 +61,9 @@ def _as_json_lines(table: Table) -> IO[bytes]:
 
 def read_links(text: str) -> list[Link]:
     rows = csv.DictReader(io.StringIO(text, newline=""))
+    if "decision" not in (rows.fieldnames or ()):
+        raise InvalidInputError(
+            "That is no link job. Use `download` for its result.", "invalid_input"
+        )
     cells = [{name: _ESCAPE.sub("", cell) for name, cell in row.items() if cell} for row in rows]
     return parse(list[Link], cells)

@@ -5,7 +5,7 @@ Columns go through the readers of files, so both are understood alike. Their row
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -17,7 +17,7 @@ from models.files.columns import Column
 from models.files.grid import Cells, RawTable, Row, as_text
 from models.files.options import FileLimits, ReadOptions
 from models.files.problems import RowProblem
-from models.files.products import open_rows
+from models.files.products import open_rows, row_reader
 from models.files.table import Table, open_table
 from models.product import Listing
 
@@ -73,7 +73,7 @@ class ReadTable:
 def read_table(sent: SentTable, options: ReadOptions, *, keep_cells: bool = False) -> ReadTable:
     """Read every good row, and list the bad ones. `keep_cells` also keeps a file's own cells."""
     if sent.path is None:
-        return _read_values(sent, options) if any(sent.values) else ReadTable(sent.header)
+        return _read_values(sent, options)
     with open_table(sent.path, options) as table:
         read = ReadTable(table.header)
         with _open_listings(table, read) as (_, rows):
@@ -88,6 +88,8 @@ def _read_values(sent: SentTable, options: ReadOptions) -> ReadTable:
         return enumerate(list(map(as_text, row)) for row in zip(*sent.values, strict=True))
 
     table = Table(sent.name, RawTable([each.strip() for each in sent.header], raw_rows), options)
+    if not any(sent.values):
+        return ReadTable(sent.header, key=_key_of_empty(table))
     read, unseen = ReadTable(sent.header), set(range(len(sent.values[0])))
     with _open_listings(table, read) as (id_column, rows):
         for number, _cells, listing in rows:
@@ -105,6 +107,13 @@ def _open_listings(table: Table, read: ReadTable) -> Iterator[tuple[Column | Non
     with open_rows(table, read.warnings.append) as (layout, convert):
         rows = table.read(lambda at, cells: (at, cells, convert(at, cells)), read.problems.append)
         yield layout.id, rows
+
+
+def _key_of_empty(table: Table) -> int | Literal["row"]:
+    with suppress(InvalidInputError):  # With no rows, it needs no column of names.
+        if id_column := row_reader(table, []).layout.id:
+            return id_column.index
+    return "row"
 
 
 def _key(sent: SentTable, id_column: Column | None, read: ReadTable) -> int | Literal["row"] | None:

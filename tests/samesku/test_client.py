@@ -4,6 +4,7 @@ import asyncio
 import inspect
 from datetime import UTC, datetime
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -43,6 +44,47 @@ def test_pairs_are_sent_in_batches_that_the_service_takes(client):
     with pytest.raises(samesku.InvalidInputError, match=r"pairs\[5\].right") as raised:
         client.match_many(("Mug", name) for name in [*PHONES, ""])
     assert (raised.value.position, raised.value.code, raised.value.status) == (5, "blank", 422)
+
+
+def test_a_pair_is_never_taken_for_its_keys_or_its_letters(client):
+    frame = pd.DataFrame({"left": PHONES[:2], "right": "i Phone 5 Bk"})
+    for pairs in (frame.to_dict("records"), frame.to_numpy(), (r for _, r in frame.iterrows())):
+        assert [each.match for each in client.match_many(pairs)] == [True, False]
+    for pairs in (frame, ["TV", "PC"], [{"ours": "Mug", "theirs": "Mug"}], [("a", "b", "c")]):
+        with pytest.raises(TypeError, match=r"Give a list|A pair is"):
+            client.match_many(pairs)
+
+
+def test_a_missing_value_is_sent_as_null_wherever_it_is(client, phones):
+    with pytest.raises(samesku.InvalidInputError, match=r"names\[1\]"):
+        client.extract(pd.Series(["Mug", None]))
+    sizes = {"sizes": np.array([1, np.nan])}
+    client.put_products(
+        phones, [{"id": 7, "name": "Mug", "price": np.float32("nan"), "metadata": sizes}]
+    )
+    stored = client.get_product(phones, 7)
+    assert (stored.price, stored.metadata) == (None, {"sizes": [1, None]})
+
+
+def test_a_number_names_the_product_that_was_stored_under_it(client, phones):
+    assert client.get_product(phones, np.float64(1)).id == "1"
+    label = client.give_feedback(np.int64(0), {"id": 1.0}, match=False, catalog=phones)
+    assert (label.left.id, label.right.id) == ("0", "1")
+
+
+def test_a_misspelt_filter_is_refused_and_not_ignored(client, phones):
+    with pytest.raises(TypeError, match="minsize"):
+        next(client.clusters(phones, minsize=2))
+    with pytest.raises(TypeError, match="outliers"):
+        next(client.prices(phones, "acme", outliers=True))
+
+
+def test_a_job_on_the_wrong_thing_gets_a_clear_error(client, phones, tmp_path):
+    for table, words in [([], "no rows"), (tmp_path / "none.csv", "Cannot open the file")]:
+        with pytest.raises(samesku.InvalidInputError, match=words):
+            client.link(phones, table)
+    with pytest.raises(samesku.InvalidInputError, match="no link job"):
+        client.links(client.dedupe(phones))
 
 
 def test_fields_are_extracted_in_batches(client):
@@ -87,7 +129,7 @@ def test_a_frame_is_imported_once_for_one_key_and_undone(client, phones):
     assert client.import_table(phones, frame, **options).id == job.id
     stored = [(each.id, each.price) for each in client.products(phones, source="acme")]
     assert stored == [("7", 1.299), ("8", None)]
-    client.undo_import(phones, job)
+    client.undo_import(phones, next(client.imports(phones)))
     assert next(client.imports(phones)).undone_at <= datetime.now(UTC)
 
 

@@ -200,6 +200,28 @@ def test_an_empty_table_gives_an_empty_result_or_no_matches(empty):
     assert [row["decision"] for row in samesku.link(OFFERS, empty)] == ["no_match"] * 3
 
 
+@pytest.mark.parametrize("ids", [{"id": [7]}, {"id": ["a"]}, {}])
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_an_empty_result_has_the_types_of_a_full_one(frame, ids):
+    full = frame({"name": ["Mug"], **ids})
+    types = [list(samesku.link(each, each).dtypes) for each in (full, full.head(0))]
+    assert types[0] == types[1]
+
+
+def test_an_index_that_is_named_as_a_column_of_the_result_does_not_make_it_ambiguous():
+    offers = pd.DataFrame({"id": [3, 1, 2], "brand": "Apple", "name": TWINS})
+    assert list(samesku.dedupe(offers.set_index("id")).sort_values("id").index) == [1, 2, 3]
+    fields = samesku.extract(indexed := offers.set_index(["brand", "id"]))
+    assert list(fields.sort_values("brand").index.names) == [None, "id"]
+    assert list(indexed.index.names) == ["brand", "id"] and list(indexed) == ["name"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_fields_are_added_beside_headings_of_two_levels():
+    offers = pd.DataFrame({("name", ""): TWINS, ("stock", "min"): 1})
+    assert list(samesku.extract(offers)["colour"]) == ["Black", "White", "Blk"]
+
+
 def test_bad_rows_are_named_with_their_table_label_and_column():
     catalogue = pd.DataFrame({"sku": [1, 2, 1], "Title": ["Mug", None, "Cup"]}, index=list("xyz"))
     with pytest.raises(ValueError, match="2 rows are bad") as raised:
@@ -229,6 +251,7 @@ def test_rows_that_are_left_out_are_warned_of_and_the_rest_keep_their_labels():
         (lambda: samesku.match("a", "b", ignore=["hue"]), ValueError, "Cannot ignore 'hue'"),
         (lambda: samesku.match("a", "b", model="none"), samesku.NotFoundError, "'none'"),
         (lambda: samesku.dedupe(TWINS, precision=98), ValueError, "precision: .* 1"),
+        (lambda: samesku.dedupe(TWINS, columns=["name"]), TypeError, "as a dictionary"),
         (lambda: samesku.dedupe(TWINS, one_to_one=True), TypeError, "'one_to_one'"),
         (lambda: samesku.dedupe(TWINS, one_per_source=True), ValueError, '{"source": HEADING}'),
         (lambda: samesku.dedupe(TWINS, truth="ean"), ValueError, "offers: No column 'ean'"),
