@@ -20,17 +20,22 @@ class Steering:
         self._random = Random(seed)
         self._statuses: dict[str, Counter[int]] = defaultdict(Counter)
         self._accepted: dict[tuple[str, str], Any] = {}
+        self._route = ""
+        self._prepared: dict[str, list[Any]] = {}
 
     def before_call(self, context: HookContext, case: Case[Any], kwargs: dict[str, Any]) -> None:
         """Swap names in a request.
 
         A route's first request keeps its model: it is the example, which shows what kind the route
-        takes.
+        takes. What was prepared for one route is always named.
         """
-        route = case.operation.label
+        if (route := case.operation.label) != self._route:
+            self._route, self._prepared = route, self._stock.prepare(route)
         for fields, name in self._names_in(case):
             is_example = name == "model" and route not in self._statuses
-            if not is_example and self._random.random() < STEERED_SHARE:
+            if name in self._prepared:
+                fields[name] = self._random.choice(self._prepared[name])
+            elif not is_example and self._random.random() < STEERED_SHARE:
                 known = self._random.choice(self._stock.values[name])
                 fields[name] = self._random.choice(
                     [known, self._accepted.get((route, name), known)]
@@ -57,7 +62,7 @@ class Steering:
 
     def _names_in(self, case: Case[Any]) -> Iterator[tuple[dict[str, Any], str]]:
         for fields in (case.path_parameters, case.query, case.body):
-            for name in self._stock.values:
+            for name in self._stock.values | self._prepared:
                 is_ours = fields is not case.body or name not in _A_PRODUCTS_OWN
                 if isinstance(fields, dict) and name in fields and is_ours:
                     yield fields, name

@@ -1,5 +1,6 @@
 """Things for requests to find: a catalogue, jobs, a label, a dataset and versions of a model."""
 
+import re
 from typing import Any
 
 import httpx2
@@ -15,6 +16,8 @@ _NAMES = ["Apple iPhone 5 Black", "iPhone Five Blk", "Apple iPhone 5 White", "Ap
 _ROWS = [f"p{row + 1},{name},{row // 2}" for row, name in enumerate(_NAMES)]
 OFFERS = "\n".join(["id,name,cluster", *_ROWS]).encode()
 PAIRS = "\n".join(["left,right,label", *(f"Mug {n},Mug {n} l,{n % 2}" for n in range(40))]).encode()
+_DOUBTFUL_OFFER = b"id,name\no1,iPhone 5 16GB"
+_NEEDS_HISTORY = re.compile(r"/(split|import/preview|undo|review/answer)$|/links/")
 
 
 class Stock:
@@ -42,13 +45,33 @@ class Stock:
     def replenish(self) -> None:
         """Put back whatever a request may have deleted."""
         self._put_products()
-        label = {"left": _NAMES[0], "right": _NAMES[1], "match": True}
+        label = {"left": _NAMES[0], "right": _NAMES[2], "match": False}
         self.values["label_id"] = [self._call("POST", "/v1/feedback", json=label)["id"]]
         dataset = self._call("POST", "/v1/admin/datasets", files={"file": PAIRS})["id"]
         self.values |= {"dataset_id": [dataset], "datasets": [[dataset]]}
         upload = {"files": {"file": bundle_of_matcher()}, "data": {"activate": "true"}}
         added = [self._call("POST", "/v1/admin/models/spare/import", **upload) for _ in range(2)]
         self.values["version"] = [1, *(each["version"] for each in added)]
+
+    def prepare(self, route: str) -> dict[str, list[Any]]:
+        """Make what this route alone needs. Its values for those things replace the usual ones."""
+        if not _NEEDS_HISTORY.search(route):
+            return {}
+        self._http.delete(CATALOG)
+        self._put_products()
+        imported = self._call("POST", f"{CATALOG}/import", files={"file": OFFERS})
+        self._call("POST", f"{CATALOG}/dedupe")
+        link = self._call("POST", f"{CATALOG}/link", files={"file": _DOUBTFUL_OFFER})
+        self._run_jobs()
+        [row] = self._call("GET", f"{CATALOG}/links/{link['id']}/rows")["rows"]
+        return {
+            "catalog": ["phones"],
+            "file": [OFFERS],
+            "import_id": [imported["id"]],
+            "link_id": [link["id"]],
+            "number": [row["number"]],
+            "id": [self._call("GET", f"{CATALOG}/products/p2")["cluster"]],
+        }
 
     def job_faults(self) -> list[str]:
         """Run the queued data jobs, and describe those that failed with `internal_error`."""
