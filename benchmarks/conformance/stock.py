@@ -17,7 +17,9 @@ _ROWS = [f"p{row + 1},{name},{row // 2}" for row, name in enumerate(_NAMES)]
 OFFERS = "\n".join(["id,name,cluster", *_ROWS]).encode()
 PAIRS = "\n".join(["left,right,label", *(f"Mug {n},Mug {n} l,{n % 2}" for n in range(40))]).encode()
 _DOUBTFUL_OFFER = b"id,name\no1,iPhone 5 16GB"
-_NEEDS_HISTORY = re.compile(r"/(split|import/preview|undo|review/answer)$|/links/")
+_NEEDS_HISTORY = re.compile(
+    r"/(merge|split|import/preview|undo|review/answer)$|/(links|decisions)/"
+)
 
 
 class Stock:
@@ -64,13 +66,20 @@ class Stock:
         link = self._call("POST", f"{CATALOG}/link", files={"file": _DOUBTFUL_OFFER})
         self._run_jobs()
         [row] = self._call("GET", f"{CATALOG}/links/{link['id']}/rows")["rows"]
+        cluster, *others = (
+            self._call("GET", f"{CATALOG}/products/{id}")["cluster"] for id in ("p2", "p3", "p4")
+        )
+        if "/decisions/" in route:
+            merged = self._call("POST", f"{CATALOG}/clusters/merge", json={"clusters": others})
+            return {"catalog": ["phones"], "id": [merged["decision"]["id"]]}
         return {
             "catalog": ["phones"],
             "file": [OFFERS],
             "import_id": [imported["id"]],
             "link_id": [link["id"]],
             "number": [row["number"]],
-            "id": [self._call("GET", f"{CATALOG}/products/p2")["cluster"]],
+            "id": [cluster],
+            "clusters": [others],
         }
 
     def job_faults(self) -> list[str]:
