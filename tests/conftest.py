@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import hypothesis
 import pytest
+from fastapi.dependencies import models as dependency_models
 from fastapi.testclient import TestClient
 
 from app.api.factory import create_app
@@ -95,6 +96,15 @@ def database(settings):
 def services(settings):
     with open_services(settings) as opened:
         yield opened
+
+
+@pytest.fixture(scope="module", autouse=True)
+def release_apps():
+    """FastAPI's caches of route functions would keep every test's app alive, at 10 MB each."""
+    yield
+    for each in vars(dependency_models).values():
+        if hasattr(each, "cache_clear"):
+            each.cache_clear()
 
 
 @pytest.fixture
