@@ -202,7 +202,13 @@ def _are_twins(shortlist: Shortlist, candidate: ScreenedCandidate) -> bool:
 def _sort_hits(offer: Listing, hits: list[Hit]) -> list[Hit]:
     if any(hit.strength == FEEDBACK_STRENGTH for hit in hits):
         hits = [_promote_same_name(hit, offer) for hit in hits]
-    return sorted(hits, key=lambda hit: (-round(hit.strength, 3), hit.listing.id))
+    name = offer.product.name
+
+    def order(hit: Hit) -> tuple[float, bool, str]:
+        # Names tie that differ only in what is ignored, and the very same one is then the answer.
+        return -round(hit.strength, 3), hit.listing.product.name != name, hit.listing.id
+
+    return sorted(hits, key=order)
 
 
 def _promote_same_name(hit: Hit, offer: Listing) -> Hit:

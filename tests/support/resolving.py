@@ -23,14 +23,14 @@ def _starters():
     return load_matcher(read_starter("equivalence")), load_context(read_starter("context"))
 
 
-def make_resolver(labels=(), explain=False, **policy):
+def make_resolver(labels=(), explain=False, ignore=frozenset(), **policy):
     """`labels` are of two names, and whether they are the same item."""
     matcher, context = _starters()
     corrections = Corrections(
         FeedbackLabel(id, None, LabelledPair(Product(left), Product(right), match), now())
         for id, (left, right, match) in enumerate(labels)
     )
-    judge = PairClassifier(matcher, MatchOptions(explain=explain), corrections)
+    judge = PairClassifier(matcher, MatchOptions(ignore=ignore, explain=explain), corrections)
     return Resolver(judge, context, PolicyOptions(**policy))
 
 

@@ -91,3 +91,12 @@ def test_one_to_one_settles_a_tie_by_elimination():
 def test_nothing_to_link_is_no_error(offers, catalogue):
     links, _ = run_link(listings(*offers), listings(*catalogue))
     assert outcomes(links) == dict.fromkeys(offers, (None, "no_match"))
+
+
+@pytest.mark.parametrize("one_to_one", [False, True])
+def test_of_names_that_differ_only_in_what_is_ignored_the_very_same_one_wins(one_to_one):
+    names = ["Acme kettle black", "Acme kettle white"]
+    for name in names:
+        offers = [Listing("offer", Product(name))]
+        links, _ = run_link(offers, listings(*names), one_to_one, ignore=frozenset(["colour"]))
+        assert outcomes(links) == {"offer": (name, "match")}
