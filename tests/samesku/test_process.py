@@ -74,7 +74,15 @@ def test_the_command_works_in_such_a_project(project):
     assert printed == f"samesku {samesku.__version__}\n"
 
 
-def test_ctrl_c_ends_the_run_and_the_next_call_gets_its_own_answer():
+@pytest.fixture
+def interruptible():
+    """A shell has its background jobs ignore Ctrl-C, and the tests may be one."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_ends_the_run_and_the_next_call_gets_its_own_answer(interruptible):
     samesku.match(*TWINS)
     first = child()
     with pytest.raises(ValueError, match="blank"):

@@ -121,9 +121,8 @@ def test_pairs_in_the_review_band_stay_apart_and_reach_the_queue(shop):
 
 def test_members_of_one_cluster_are_one_candidate(shop):
     shop.put(a="Fenwold kettle KT110 steel", b="Fenwold kettle KT110 cordless")
-    label = {"catalog": "shop", "left": "a", "right": "b", "match": True}
-    shop.http.post("/v1/feedback", json=label).raise_for_status()
+    label = shop.label("a", "b", match=True)
     shop.dedupe()
-    shop.http.delete("/v1/feedback/1").raise_for_status()
+    shop.http.delete(f"/v1/feedback/{label['id']}").raise_for_status()
     search = shop.search("Fenwold kettle KT110")
     assert (search["decision"], search["best"] in "ab") == ("match", True)

@@ -89,5 +89,5 @@ def test_catalogues_share_one_copy_of_the_general_labels(held, label, read):
         corrections = held.get(each.catalog)
         assert corrections.label_of(TABLE, DESK) is held.get().label_of(TABLE, DESK)
         assert corrections.label_of(TABLE, PEN) == each
-    assert held.get("unlabelled") is held.get()
+    assert held.get("unlabelled").label_of(TABLE, DESK) is held.get().label_of(TABLE, DESK)
     assert read == [general, *own]

@@ -7,7 +7,7 @@ from tests.support.admin import TOKEN, bearer
 from tests.support.service import client_in
 
 PAIR = {"left": "a kettle", "right": "a toaster"}
-PUBLIC = {"/", "/healthz", "/readyz", "/docs", "/openapi.json"}
+PUBLIC = {"/", "/healthz", "/readyz", "/docs", "/openapi.json", "/v1/access"}
 READING_POSTS = {
     "/v1/match",
     "/v1/match/batch",
@@ -16,6 +16,7 @@ READING_POSTS = {
     "/v1/paraphrase",
     "/v1/translate",
     "/v1/tag",
+    "/v1/extract",
     "/v1/align",
     "/v1/vectors/1/embed",
     "/v1/language/1/score",
