@@ -45,8 +45,8 @@ def _assign_one_to_one(ranked: Sequence[Ranked]) -> Iterator[tuple[Ranked, bool]
     claims = [(offer.id, hit) for offer, hits in ranked for hit in contenders(hits)]
     won: dict[str, Hit] = {}
     owners: dict[str, str] = {}
-    # The sort is stable, so an offer's equal claims keep their rank.
-    for offer, hit in sorted(claims, key=lambda claim: (-claim[1].strength, claim[0])):
+    # Rounding error must settle no tie. The sort is stable, so an offer's equal claims keep rank.
+    for offer, hit in sorted(claims, key=lambda claim: (-round(claim[1].strength, 3), claim[0])):
         if offer not in won and hit.listing.id not in owners:
             won[offer], owners[hit.listing.id] = hit, offer
     free, close = defaultdict(list), set[str]()
