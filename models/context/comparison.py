@@ -1,15 +1,17 @@
 """A batch of offers and candidates as arrays, each word fuzzily matched against the other side.
 
-Arrays are shaped (offer, candidate, word), and padded with zeros.
+Arrays are shaped (offer, candidate, word), and padded with zeros. They are in Fortran order, which
+NumPy's operations keep: its inner loops then run along the offers, and not along a few words.
 """
 
 import operator
-from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain, count
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from rapidfuzz.distance import LCSseq, Prefix
 from rapidfuzz.process import cpdist
 
@@ -29,6 +31,11 @@ _SAME_STEM = 0.6
 _INITIAL = 0.35
 _OTHER_UNIT = 0.85
 _NEAR_SPELLING = 0.75
+_PREFIX_BY_LENGTH = np.array([_INITIAL, _INITIAL, _SAME_STEM, _PREFIX])
+
+_NO_SKETCH = ProductSketch((), b"", bytes(len(Signature) * SIGNATURE_BITS // 8), "", "", "", 0)
+
+T = TypeVar("T", bound=Hashable)
 
 
 class RetrievalResult(NamedTuple):
@@ -60,30 +67,33 @@ class WordTable:
     """The distinct listings of a batch, and their distinct words. Row 0 of each is the padding."""
 
     def __init__(self, sketches: Sequence[ProductSketch], statistics: CorpusStatistics) -> None:
-        no_bits = bytes(len(Signature) * SIGNATURE_BITS // 8)
-        self.sketches = [ProductSketch((), b"", no_bits, "", "", "", 0), *sketches]
-        rows: dict[bytes, int] = {bytes(WORD_FIELDS.itemsize): 0}
-        used = list(chain.from_iterable(sketch.words for sketch in sketches))
-        places = [rows.setdefault(word.record, len(rows)) for word in used]
-        self.distinct = list(dict(zip(places, used, strict=True)).values())
-        self.fields = np.frombuffer(b"".join(rows), WORD_FIELDS)
-        self.texts = np.array(["", *(word.text for word in self.distinct)], object)
-        self.frequency = np.array([0, *(statistics.frequency(w.term) for w in self.distinct)])
-        self.lengths = np.array([len(sketch.words) for sketch in self.sketches])
-        self.words = np.zeros((len(self.sketches), max(self.lengths.max(), 1)), np.int32)
-        self.words[np.arange(self.words.shape[1]) < self.lengths[:, None]] = places
-        signatures = b"".join([sketch.signatures for sketch in self.sketches])
-        self.signatures = np.frombuffer(signatures, "<u8").reshape(
+        self.sketches = [_NO_SKETCH, *sketches]
+        self._columns = dict(
+            zip(ProductSketch._fields, zip(*self.sketches, strict=True), strict=True)
+        )
+        used = list(chain.from_iterable(self._columns["words"]))
+        no_word = bytes(WORD_FIELDS.itemsize)
+        fields = np.frombuffer(b"".join([no_word, *self._columns["records"]]), WORD_FIELDS)
+        identities = fields["key"].astype(np.uint64) << 32 | fields["form"]
+        _, firsts, rows = np.unique(identities, return_index=True, return_inverse=True)
+        self.distinct = [used[at] for at in (firsts[1:] - 1).tolist()]
+        self.fields = fields.take(firsts)
+        self.texts = np.array(["", *[word.text for word in self.distinct]], object)
+        self.frequency = np.array([0, *map(statistics.frequency, [w.term for w in self.distinct])])
+        self.lengths = np.fromiter(map(len, self._columns["words"]), np.intp)
+        self.words = np.zeros((len(self.sketches), max(self.lengths.max(), 1)), np.intp)
+        self.words[np.arange(self.words.shape[1]) < self.lengths[:, None]] = rows[1:]
+        self.signatures = np.frombuffer(b"".join(self._columns["signatures"]), "<u8").reshape(
             len(self.sketches), len(Signature), -1
         )
 
     def words_of(self, listings: Integers) -> Integers:
         """Look up the listings' words, padded to the longest of them."""
-        return self.words[:, : max(self.lengths[listings].max(), 1)][listings]
+        return self.words.T[: max(self.lengths[listings].max(), 1)].take(listings.T, axis=1).T
 
     def column(self, field: str) -> NDArray[Any]:
         """Collect one field of `ProductSketch` from every listing."""
-        return np.array([getattr(sketch, field) for sketch in self.sketches], object)
+        return np.array(self._columns[field], object)
 
     def has(self, flags: int) -> Flags:
         """Mark the words that have any of these `WordFlag` bits."""
@@ -94,8 +104,8 @@ class WordTable:
 class CandidateBatch:
     """Offers and their candidates with the words matched, which needs no learnt habits.
 
-    `present` marks the (offer, candidate) cells that are not padding, and `relevance` holds their
-    BM25 scores.
+    `present` marks the (offer, candidate) cells that are not padding. `found` lists their listings
+    in order, and `relevance` holds their BM25 scores.
     """
 
     def __init__(
@@ -107,23 +117,38 @@ class CandidateBatch:
         self.searches = searches
         self.size = statistics.size
         counts = np.array([len(search.found) for search in searches])
-        self.present = np.arange(max(counts.max(), 1)) < counts[:, None]
-        found = [each for search in searches for each in search.found]
-        rows: dict[Product, int] = {}
-        offers = [rows.setdefault(search.offer.product, len(rows) + 1) for search in searches]
-        candidates = [rows.setdefault(listing.product, len(rows) + 1) for listing, _ in found]
-        self.products = list(rows)
-        self.table = WordTable(list(map(make_sketch, rows)), statistics)
-        self.relevance = self.to_padded([relevance for _, relevance in found], np.float32)
+        self.present = np.asfortranarray(np.arange(max(counts.max(), 1)) < counts[:, None])
+        self.found = [listing for search in searches for listing, _ in search.found]
+        listings = [*(search.offer for search in searches), *self.found]
+        self.products, rows = numbered([listing.product for listing in listings])
+        self.table = WordTable(list(map(make_sketch, self.products)), statistics)
+        relevance = [score for search in searches for _, score in search.found]
+        self.relevance = self.to_padded(relevance, np.float32)
+        offers, candidates = rows[: len(searches), None] + 1, rows[len(searches) :] + 1
         self.offers, self.candidates = _align(
-            self.table, np.array(offers)[:, None], self.to_padded(candidates, np.int32)
+            self.table, offers, self.to_padded(candidates, np.intp)
         )
 
-    def to_padded(self, values: Sequence[Any], dtype: type[Any]) -> NDArray[Any]:
+    def to_padded(self, values: ArrayLike, dtype: type[Any]) -> NDArray[Any]:
         """Lay out one value for each candidate of each search as an (offer, candidate) array."""
-        array = np.zeros(self.present.shape, dtype)
+        array = np.zeros_like(self.present, dtype)
         array[self.present] = values
         return array
+
+
+def numbered(values: Iterable[T]) -> tuple[list[T], Integers]:
+    """List the distinct values in order of appearance, and give each value's place in that list."""
+    places: dict[T, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(places.__getitem__, values), np.intp)
+    return list(places), numbers
+
+
+def flat(array: NDArray[Any]) -> NDArray[Any]:
+    """View one of a batch's arrays as a vector, since one index is far quicker than three.
+
+    The place of (offer, candidate, word) is `offer + offers * (candidate + candidates * word)`.
+    """
+    return array.ravel("F")
 
 
 def _align(
@@ -131,33 +156,36 @@ def _align(
 ) -> tuple[WordMatches, WordMatches]:
     """Give each word its best match. Only words that begin or end alike are compared in full."""
     ours, theirs = table.words_of(offers), table.words_of(candidates)
-    offer, candidate, their_place = theirs.nonzero()
-    their_words = theirs[offer, candidate, their_place]
-    alike = np.zeros((len(offer), ours.shape[2]), bool)
+    their_places = np.flatnonzero(flat(theirs) > 0)
+    their_words, cells = flat(theirs)[their_places], their_places % candidates.size
+    offer, our_words = cells % len(offers), ours[:, 0].T
+    alike = np.zeros((len(our_words), len(offer)), bool)
     for field in ("key", "start", "end"):
         values = table.fields[field]
-        alike |= values[ours[:, 0]][offer] == values[their_words][:, None]
-    at, our_place = alike.nonzero()
-    offer, candidate, their_place = offer[at], candidate[at], their_place[at]
-    count = len(table.fields)
-    pairs = ours[offer, 0, our_place].astype(np.int64) * count + their_words[at]
-    distinct, inverse = np.unique(pairs, return_inverse=True)
-    strength = _similarity(table, distinct // count, distinct % count)[inverse]
-    left = WordMatches(offers, ours, np.zeros((*candidates.shape, ours.shape[2]), np.float32))
-    right = WordMatches(candidates, theirs, np.zeros(theirs.shape, np.float32))
-    np.maximum.at(left.match, (offer, candidate, our_place), strength)
-    np.maximum.at(right.match, (offer, candidate, their_place), strength)
+        alike |= values[our_words].take(offer, axis=1) == values[their_words]
+    position, at = np.divmod(np.flatnonzero(alike), len(offer))
+    strength = _similarity(table, our_words[position, offer[at]], their_words[at])
+    shape = (*candidates.shape, len(our_words))
+    left = WordMatches(offers, ours, np.zeros(shape, np.float32, "F"))
+    right = WordMatches(candidates, theirs, np.zeros(theirs.shape, np.float32, "F"))
+    np.maximum.at(flat(left.match), cells[at] + candidates.size * position, strength)
+    np.maximum.at(flat(right.match), their_places[at], strength)
     _match_inside(table, left, right)
-    _match_inside(table, right, left)
     return left, right
 
 
 def _similarity(table: WordTable, left: Integers, right: Integers) -> Floats:
-    a, b = table.fields[left], table.fields[right]
-    numbers = (a["flags"] | b["flags"]) & WordFlag.NUMBER > 0
-    strength = np.where(numbers, _number_similarity(a, b), 0).astype(np.float32)
-    strength[~numbers] = _text_similarity(table, left[~numbers], right[~numbers])
-    strength[(a["key"] == b["key"]) | (a["spelling"] == b["spelling"])] = 1
+    """Score pairs of words. Those that differ are compared once, however often they meet."""
+    keys, spellings = table.fields["key"], table.fields["spelling"]
+    differ = np.flatnonzero((keys[left] != keys[right]) & (spellings[left] != spellings[right]))
+    pairs, inverse = np.unique(left[differ] * len(keys) + right[differ], return_inverse=True)
+    one, other = np.divmod(pairs, len(keys))
+    a, b = table.fields.take(one), table.fields.take(other)
+    texts = (a["flags"] | b["flags"]) & WordFlag.NUMBER == 0
+    scores = _number_similarity(a, b)
+    scores[texts] = _text_similarity(table, one[texts], other[texts])
+    strength = np.ones(len(left), np.float32)
+    strength[differ] = scores[inverse]
     return strength
 
 
@@ -174,7 +202,7 @@ def _text_similarity(table: WordTable, left: Integers, right: Integers) -> Float
 
     A code may only be truncated.
     """
-    a, b = table.fields[left], table.fields[right]
+    a, b = table.fields.take(left), table.fields.take(right)
     texts = table.texts[left].tolist(), table.texts[right].tolist()
     prefix = cpdist(*texts, scorer=Prefix.similarity, dtype=np.int32)
     common = cpdist(*texts, scorer=LCSseq.similarity, dtype=np.int32)
@@ -183,8 +211,7 @@ def _text_similarity(table: WordTable, left: Integers, right: Integers) -> Float
     are_words = (a["flags"] | b["flags"]) & WordFlag.CODE == 0
     in_order = (common == shorter) & (prefix > 0)
     ways = [
-        (prefix == shorter)
-        * np.select([shorter > 2, shorter > 1], [_PREFIX, _SAME_STEM], _INITIAL),
+        (prefix == shorter) * _PREFIX_BY_LENGTH.take(shorter, mode="clip"),
         are_words * in_order * np.where(shorter > 2, _ABBREVIATION, _INITIAL),
         are_words * (prefix >= 4) * (prefix >= 0.6 * shorter) * _SAME_STEM,
         are_words * (closeness >= _NEAR_SPELLING) * (shorter > 2) * closeness,
@@ -193,12 +220,30 @@ def _text_similarity(table: WordTable, left: Integers, right: Integers) -> Float
     return strength
 
 
-def _match_inside(table: WordTable, side: WordMatches, other: WordMatches) -> None:
-    """Find words inside the other name with its spaces removed, as `phone` is in `iphone`."""
+def _match_inside(table: WordTable, left: WordMatches, right: WordMatches) -> None:
+    """Find words inside the other name with its spaces removed, as `phone` is in `iphone`.
+
+    A word is sought only in a name that has all its pairs of letters, which few do.
+    """
+    names = table.column("compact")
+    in_name, in_word = _letter_pairs(names.tolist()), _letter_pairs(table.texts.tolist())
     long_enough = (table.fields["length"] > 2) & ~table.has(WordFlag.MEASURE)
-    places = (long_enough[side.words] & (side.match < _INSIDE)).nonzero()
-    words = np.broadcast_to(side.words, side.match.shape)[places]
-    listings = np.broadcast_to(other.listings, side.match.shape[:2])[places[:2]]
-    names, texts = table.column("compact")[listings].tolist(), table.texts[words].tolist()
-    inside = np.fromiter(map(operator.contains, names, texts), bool, len(texts))
-    side.match[tuple(index[inside] for index in places)] = _INSIDE
+    for side, other in ((left, right), (right, left)):
+        possible = in_word[side.words] & ~in_name[other.listings][:, :, None] == 0
+        possible &= long_enough[side.words] & (side.match < _INSIDE)
+        places = np.unravel_index(np.flatnonzero(flat(possible)), possible.shape, "F")
+        words = np.broadcast_to(side.words, possible.shape)[places]
+        listings = np.broadcast_to(other.listings, possible.shape[:2])[places[:2]]
+        found = map(operator.contains, names[listings], table.texts[words])
+        inside = np.fromiter(found, bool, len(words))
+        side.match[tuple(index[inside] for index in places)] = _INSIDE
+
+
+def _letter_pairs(texts: Sequence[str]) -> NDArray[np.uint64]:
+    """Hash each text's pairs of adjacent characters into a set of 64 bits."""
+    joined = "\0".join([*texts, "\0"]).encode("utf-32-le", "surrogatepass")
+    codes = np.frombuffer(joined, "<u4")
+    first, second = codes[:-1], codes[1:]
+    bits = ((first > 0) & (second > 0)).astype(np.uint64) << (11 * first + second & 63)
+    spans = np.fromiter(map(len, texts), np.intp) + 1
+    return np.bitwise_or.reduceat(bits, spans.cumsum() - spans)

@@ -10,6 +10,7 @@ table that never saw it. `learning` estimates the habits, and `evidence` reads t
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import stdev
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,7 +22,7 @@ from models.context.words import GRAM_BUCKETS, Signature
 from models.names.glossary_entries import GlossaryEntries
 from models.names.parser import tokenise
 from models.product import Listing
-from models.version import Floats, Integers
+from models.version import Flags, Floats, Integers
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -94,6 +95,16 @@ class OutOfFoldTable:
             found[known] = self.values[rows[known]]
         return found
 
+    def in_any_pair(self, words: Integers) -> Flags:
+        """Mark the words' keys that are part of one of the table's `pair_keys`."""
+        rows = np.searchsorted(self._halves, words)
+        paired: Flags = self._halves.take(rows, mode="clip") == words
+        return paired
+
+    @cached_property
+    def _halves(self) -> NDArray[np.uint32]:
+        return np.unique(np.concatenate([self.keys >> np.uint64(32), self.keys]).astype(np.uint32))
+
 
 @dataclass(frozen=True)
 class CatalogueParameters:
@@ -155,7 +166,7 @@ def _tells_items_apart(word: str) -> bool:
     return any(token.kind or token.opens_a_clause for token in tokenise(word))
 
 
-def price_list(listing: Listing, in_catalogue: bool) -> str:
+def price_list(listing: Listing, in_catalogue: bool = True) -> str:
     """Name the prices that share a level. Two files that name no source are still two shops."""
     source = listing.source or ("catalogue" if in_catalogue else "offers")
     return f"{source} ({listing.product.currency})" if listing.product.currency else source
@@ -176,15 +187,16 @@ class Triplets(NamedTuple):
     look_alikes: Integers
 
 
-def bags_of_grams(table: WordTable, weights: Floats) -> "csr_array":
-    """Build the sparse (listing, bucket) matrix of hashed words and trigrams.
+def bags_of_grams(table: WordTable, weights: Floats) -> tuple["csr_array", "csr_array"]:
+    """Build the sparse (listing, word) and (word, bucket) matrices, whose product is the bags.
 
     A name's vector is the sum of those of its words and their trigrams, by the words' `weights`.
     """
     from scipy.sparse import csr_array  # Slow to import, and a small catalogue has no vectors.
 
-    sizes = np.array([0, *(len(word.grams) // 4 for word in table.distinct)])
-    grams = np.frombuffer(b"".join([word.grams for word in table.distinct]), "<i4")
+    packed = [b"", *[word.grams for word in table.distinct]]
+    sizes = np.fromiter(map(len, packed), np.intp) // 4
+    grams = np.frombuffer(b"".join(packed), "<i4")
     shares = np.repeat(weights / np.sqrt(np.maximum(sizes, 1)), sizes).astype(np.float32)
     word_grams = csr_array((shares, grams, _row_offsets(sizes)), shape=(len(sizes), GRAM_BUCKETS))
     words = table.words[table.words > 0]
@@ -192,16 +204,17 @@ def bags_of_grams(table: WordTable, weights: Floats) -> "csr_array":
         (np.ones(len(words), np.float32), words, _row_offsets(table.lengths)),
         shape=(len(table.words), len(sizes)),
     )
-    return listing_words @ word_grams
+    return listing_words, word_grams
 
 
-def embed(bags: "csr_array", vectors: Floats) -> Floats:
+def embed(table: WordTable, weights: Floats, vectors: Floats) -> Floats:
     """Embed each listing in each fold's table, which is shaped (bucket, fold, dimension).
 
-    The result is unit vectors, shaped (listing, fold, dimension).
+    The result is shaped (listing, fold, dimension), and is not normalised.
     """
-    sums = bags @ vectors.reshape(GRAM_BUCKETS, -1)
-    return _normalise(sums.reshape(bags.shape[0], -1, DIMENSIONS))[0]
+    listing_words, word_grams = bags_of_grams(table, weights)
+    sums: Floats = listing_words @ (word_grams @ vectors.reshape(GRAM_BUCKETS, -1))
+    return sums.reshape(len(sums), -1, DIMENSIONS)
 
 
 def train_vectors(bags: "csr_array", triplets: Triplets) -> Floats:

@@ -98,8 +98,8 @@ def _field_weights(
     One shop's `brand` is the maker and another's the importer, so no weight holds everywhere.
     """
     weights = {}
-    for name, levels in context.agreements.items():
-        odds = np.exp(np.array(FIELD_COMPARISONS[name].usual) / 2)
+    for name, field in FIELD_COMPARISONS.items():
+        levels, odds = context.agreement(name), np.exp(np.array(field.usual) / 2)
         ours, theirs = (
             np.bincount(levels[chosen], minlength=AGREEMENT_LEVELS + 1)[1:]
             for chosen in (same, near_misses)
@@ -144,7 +144,7 @@ def _noise_words(
     A brand is none of them, though a shop that has a column for it often leaves it out of names.
     """
     texts = _texts(context, ~context.table.has(WordFlag.NUMBER | WordFlag.BRAND_FIELD))
-    stated = {each.product.brand for search in context.batch.searches for each, _ in search.found}
+    stated = {each.product.brand for each in context.batch.found}
     brands = {unaccented(normalise_name(brand)) for brand in stated if brand}
     texts = {key: text for key, text in texts.items() if text not in brands}
     noisy = (_omission_rate(uses, omitted) > 0.6) & (omitted >= 5)
@@ -204,7 +204,8 @@ def _association(together: Floats, one: Floats, other: Floats) -> Floats:
 
 def _fit_vectors(context: BatchContext, same: Flags, different: Flags) -> Floats:
     """Train a table of vectors for each fold, on the pairs of the other folds."""
-    bags = bags_of_grams(context.table, context.vector_weights)
+    listing_words, word_grams = bags_of_grams(context.table, context.vector_weights)
+    bags = listing_words @ word_grams
     offer, candidate = (index[:MOST_PAIRS_FOR_VECTORS] for index in same.nonzero())
     listings = context.candidates.listings
     nearest = np.argsort(-context.trigram_similarity * different, axis=1, kind="stable")[

@@ -118,7 +118,7 @@ def _check_shapes(network: MlpEnsemble, names: Sequence[str]) -> None:
 @cache
 def screening_feature_names() -> tuple[str, ...]:
     """List the screening features that this release computes."""
-    listing = Listing("", Product("word"))
+    listing = Listing("", Product("word", "brand", price=1, description="word"))
     sketch = partial(sketch_product, adapt=lambda parsed: parsed)
     batch = CandidateBatch(
         [RetrievalResult(listing, [(listing, 1)])], sketch, CorpusStatistics(1, len)

@@ -18,6 +18,9 @@ from models.version import Flags, Floats
 FEWEST_TO_REFIT = 40
 FEWEST_TO_CALIBRATE = 5
 
+# So that the hidden layers stay in the processor's cache.
+_ROWS_PER_BLOCK = 256
+
 # Fine-tuning.
 _EPOCHS = 10
 _MOST_STEPS = 200
@@ -57,7 +60,10 @@ class MlpEnsemble:
 
     def log_odds(self, rows: Floats) -> Floats:
         """Score rows shaped (row, feature), by the members' mean."""
-        log_odds: Floats = self.activations(rows)[-1][:, :, 0].mean(axis=0)
+        log_odds = np.empty(len(rows), np.float32)
+        for start in range(0, len(rows), _ROWS_PER_BLOCK):
+            block = slice(start, start + _ROWS_PER_BLOCK)
+            log_odds[block] = self.activations(rows[block])[-1][:, :, 0].mean(axis=0)
         return log_odds
 
     def activations(self, rows: Floats) -> list[Floats]:
@@ -66,7 +72,8 @@ class MlpEnsemble:
         for weights, biases in zip(self.layers[::2], self.layers[1::2], strict=True):
             if len(outputs) > 1:
                 np.maximum(outputs[-1], 0, out=outputs[-1])
-            outputs.append(outputs[-1] @ weights + biases)
+            outputs.append(outputs[-1] @ weights)
+            outputs[-1] += biases
         return outputs
 
     def gradients(self, rows: Floats, targets: Floats, weights: Floats) -> list[Floats]:

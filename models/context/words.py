@@ -56,11 +56,12 @@ class Signature(IntEnum):
 
 # A word's record. `key` hashes its meaning, and `spelling`, `start` and `end` its text. `bit` is
 # its place in a signature. A number has its `amount` as written, and its `value` in base units.
+# `form` tells apart the words of one meaning that differ in text, term or flags.
 WORD_FIELDS = np.dtype(
     [(name, "<u4") for name in ("key", "spelling", "start", "end", "bit", "flags", "length")]
-    + [("amount", "<f4"), ("value", "<f4")]
+    + [("amount", "<f4"), ("value", "<f4"), ("form", "<u4")]
 )
-_pack = struct.Struct("<7I2f").pack
+_pack = struct.Struct("<7I2fI").pack
 
 
 class HashedWord(NamedTuple):
@@ -208,7 +209,8 @@ def _hash_word(
     edges = (1, 1) if is_number else (_hash(text[:1]), _hash(text[-2:]))
     bit = _bit(f"{value:f}" if is_number else text)
     amounts = min(amount, _LARGEST_AMOUNT), min(value, _LARGEST_AMOUNT)
-    record = _pack(_hash(meaning), _hash(text), *edges, bit, flags, len(text), *amounts)
+    form = _hash(f"{text} {term} {flags}")
+    record = _pack(_hash(meaning), _hash(text), *edges, bit, flags, len(text), *amounts, form)
     triples = list(map(_hash, _trigrams(f"{value:g}" if is_number else text)))
     grams = [_hash(f"={meaning}"), *([] if is_number else triples)]
     return HashedWord(

@@ -1,5 +1,7 @@
 """Matching words softly, with no knowledge of their language."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -82,3 +84,20 @@ def test_any_products_give_finite_evidence(offer, found):
         BatchContext(comparison, CatalogueParameters(), False)
     )
     assert np.isfinite(evidence[:, comparison.present]).all()
+
+
+def test_an_offer_has_the_same_evidence_alone_as_among_others():
+    """The `4` of a size is counted under the whole size, so it is not the `4` of another name."""
+    names = listings(
+        "oak board 4", "oak board 4 pine", "oak 4x190", "oak board 4x190 long and wide"
+    )
+    searches = [RetrievalResult(names[n], [(names[n + 1], 1.0)]) for n in (0, 2)]
+    statistics = CorpusStatistics(100, lambda term: 50 // len(term))
+
+    def evidence(searches):
+        batch = CandidateBatch(searches, partial(sketch_product, adapt=lambda x: x), statistics)
+        context = BatchContext(batch, CatalogueParameters(), False)
+        return make_resolver().model.compute_features(context)
+
+    alone = np.concatenate([evidence([search]) for search in searches], axis=1)
+    assert evidence(searches) == pytest.approx(alone, abs=1e-5)
