@@ -6,11 +6,10 @@ catalogue settings and feedback in the same way.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from typing_extensions import TypedDict
 
-from app.options import CatalogOptions, VerdictOptions
 from app.services import Services, VerdictCounter
 from app.storage.catalogs import Catalog
 from app.storage.corrections import Corrections
@@ -31,6 +30,9 @@ from models.resolution.pairs import PairClassifier
 from models.resolution.policy import DEFAULT_PRECISION, PolicyOptions
 from models.resolution.resolver import Resolver
 from models.retrieval.terms import fingerprint
+
+if TYPE_CHECKING:  # Their schemas are slow to build, and a command on a file needs none.
+    from app.options import CatalogOptions, VerdictOptions
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,7 @@ def choose_matcher(
 
 
 def requested_matcher(
-    services: Services, options: VerdictOptions, glossary: Glossary = NO_GLOSSARY
+    services: Services, options: "VerdictOptions", glossary: Glossary = NO_GLOSSARY
 ) -> ConfiguredMatcher:
     """Configure the matcher that a request's options ask for."""
     return choose_matcher(
@@ -142,7 +144,7 @@ def choose_resolver(
 
 
 def catalog_resolver(
-    services: Services, catalog: Catalog, options: CatalogOptions, task: ProfileTask | None = None
+    services: Services, catalog: Catalog, options: "CatalogOptions", task: ProfileTask | None = None
 ) -> ConfiguredResolver:
     """Configure a resolver from a request's options, falling back on the catalogue's settings.
 

@@ -78,6 +78,11 @@ class Settings(BaseSettings):
     max_bundle_bytes: PositiveInt = 1024 * MIB
 
     @property
+    def token_file(self) -> Path:
+        """Where the admin token is kept, unless it is set directly."""
+        return self.admin_token_file or self.home / "admin-token"
+
+    @property
     def file_limits(self) -> FileLimits:
         return FileLimits(**{limit.name: getattr(self, limit.name) for limit in fields(FileLimits)})
 

@@ -26,8 +26,18 @@ TABLE_MODULES = [
 def run(connection: Connection) -> None:
     for module in TABLE_MODULES:
         import_module(module)
+    _share_index_conditions()
     context.configure(connection, target_metadata=metadata, transactional_ddl=True)
     context.run_migrations()
+
+
+def _share_index_conditions() -> None:
+    """Give partial indexes their condition on PostgreSQL too.
+
+    The tables state only SQLite's, since naming a dialect imports it, which slows every command.
+    """
+    for index in (index for table in metadata.tables.values() for index in table.indexes):
+        index.dialect_options["postgresql"]["where"] = index.dialect_options["sqlite"]["where"]
 
 
 if given := context.config.attributes.get("connection"):

@@ -80,14 +80,10 @@ def admin_token(settings: Settings) -> str:
     """Give the configured token, or else the one in its file, which is generated if missing."""
     if settings.admin_token:
         return _require_token(settings.admin_token.get_secret_value(), "SAMESKU_ADMIN_TOKEN")
-    path = token_file(settings)
+    path = settings.token_file
     if not path.exists():
         _generate_token_file(path)
     return _require_token(path.read_text(encoding="utf-8"), f"The admin token in {path}")
-
-
-def token_file(settings: Settings) -> Path:
-    return settings.admin_token_file or settings.home / "admin-token"
 
 
 def _generate_token_file(path: Path) -> None:
@@ -125,6 +121,6 @@ def prepare_access(settings: Settings, address: str) -> str:
         )
     allowed_origins(settings)  # Refuses a bad list.
     Keyring(settings)  # Refuses bad keys, and generates the token at the first start.
-    place = "SAMESKU_ADMIN_TOKEN" if settings.admin_token else token_file(settings)
+    place = "SAMESKU_ADMIN_TOKEN" if settings.admin_token else settings.token_file
     data = "need an API key" if settings.api_keys else "need no key"
     return f"Data routes {data}. The admin token is in {place}: `samesku admin-token` prints it."

@@ -1,5 +1,6 @@
 """The program's entry point, and its list of commands."""
 
+import atexit
 import gc
 from typing import Annotated
 
@@ -45,5 +46,6 @@ def main() -> None:
     use_utf8()
     # A run makes millions of objects and few cycles, so the default collects far too often.
     gc.set_threshold(50_000, 20)
+    atexit.register(gc.freeze)  # Or Python would spend a fifth of a second freeing its modules.
     with exit_on_error():
         cli(prog_name="samesku")

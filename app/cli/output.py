@@ -118,12 +118,11 @@ def check_destinations(
 
 def _own_files() -> Iterator[Path]:
     """Yield the admin token's file and the SQLite database's files."""
-    from app.api.credentials import token_file
     from app.settings import load_settings
     from app.storage.database import sqlite_file
 
     settings = load_settings()
-    yield token_file(settings)
+    yield settings.token_file
     if database := sqlite_file(settings):
         yield from (Path(f"{database}{suffix}") for suffix in ("", "-wal", "-shm"))
 

@@ -66,9 +66,7 @@ jobs = Table(
     Column("created_at", UtcDateTime, nullable=False),
     Column("started_at", UtcDateTime),
     Column("finished_at", UtcDateTime),
-    Index(
-        "ix_jobs_subject", "subject", unique=True, sqlite_where=_RUNNING, postgresql_where=_RUNNING
-    ),
+    Index("ix_jobs_subject", "subject", unique=True, sqlite_where=_RUNNING),
 )
 
 job_reports = Table(

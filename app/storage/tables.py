@@ -47,7 +47,8 @@ HAS_PRODUCTS = text("size > 0")
 
 
 def _partial_index(name: str, *columns: str, where: str) -> Index:
-    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+    """Declare an index of some rows. `migrations.env` gives PostgreSQL the same condition."""
+    return Index(name, *columns, sqlite_where=text(where))
 
 
 # Ids of catalogues and writes are random, so that no other database has the same ones.

@@ -49,6 +49,9 @@ _GROUPED = re.compile(
 _BARCODE_SEPARATOR = re.compile(r"[,;|/\r\n]|(?<=\d{8})\s+(?=\d{8})")
 _BARCODE_NOISE = re.compile(r"^\W*[a-z][a-z\d-]*:|\.0+(?=\W*$)|[\s'\"\[\]-]", re.IGNORECASE)
 
+# Brands and sources repeat, so their rows share one parse and one string.
+_REPEATED_CELLS = 4096
+
 _MARKUP = re.compile(r"</[a-z]\w*>|<(?:p|br|li|div|img|meta)\b|<!--|&#?\w+;", re.IGNORECASE)
 _LONGEST_MARKUP = 10 * MAX_DESCRIPTION_LENGTH
 _INLINE_TAGS = ["a", "b", "em", "font", "i", "span", "strong", "sub", "sup", "u"]
@@ -90,6 +93,7 @@ def is_blank(cell: str) -> bool:
     return cell.lower() in _BLANKS
 
 
+@lru_cache(_REPEATED_CELLS)
 def text(cell: str) -> str | None:
     """Parse optional text, such as a brand."""
     return None if is_blank(cell) else check_cell_length(cell, MAX_NAME_LENGTH)
@@ -102,6 +106,8 @@ def category(cell: str) -> str | None:
 
 def description(cell: str) -> str | None:
     """Parse a description as plain text on one line, cut to its limit."""
+    if not cell:
+        return None
     cell = cell[:_LONGEST_MARKUP]
     plain = " ".join((_without_markup(cell) if _has_markup(cell) else cell).split())
     return None if is_blank(plain) else plain[:MAX_DESCRIPTION_LENGTH].rstrip()
@@ -114,6 +120,7 @@ def identifier(cell: str) -> str:
     return check_cell_length(cell, MAX_ID_LENGTH)
 
 
+@lru_cache(_REPEATED_CELLS)
 def code(cell: str) -> str | None:
     """Parse an optional identifier, such as a part number."""
     return identifier(cell) if text(cell) else None

@@ -72,6 +72,11 @@ class Price(NamedTuple):
 
 def read_price(price: str, currency: str = "") -> Price:
     """Read the cells of a price and its currency. Either may be blank, and neither can fail."""
+    is_short = len(price) + len(currency) <= _LONGEST_TEXT
+    return (_remembered_price if is_short else _price)(price, currency)
+
+
+def _price(price: str, currency: str) -> Price:
     stated = _stated_currency(currency[:_LONGEST_TEXT]) if currency else None
     if _PLAIN.fullmatch(price):
         found = Price(float(price.replace(",", ".")), stated)
@@ -91,7 +96,10 @@ def read_price(price: str, currency: str = "") -> Price:
     return found._replace(warnings=(*found.warnings, PriceWarning("currency", detail)))
 
 
-@lru_cache(maxsize=4096)
+# Prices repeat. The type counts, as a `NumberCell` equals its text but is read otherwise.
+_remembered_price = lru_cache(maxsize=4096, typed=True)(_price)
+
+
 def _written_price(text: str, stated: str | None) -> Price:
     """Parse an amount that has signs, words or thousands separators."""
     from price_parser import Price as Parsed

@@ -55,6 +55,7 @@ def test_a_port_in_use_is_one_line(run, monkeypatch):
     ("module", "unwanted"),
     [
         ("app.cli.main", {"fastapi", "numpy", "sqlalchemy", "training"}),
+        ("app.inference", {"alembic", "app.options", "sqlalchemy.dialects.postgresql"}),
         ("app.api.factory", {"jax", "numba", "pytensor", "scipy", "training"}),
     ],
 )
