@@ -14,7 +14,7 @@ from app.api.monitoring import Metrics, RequestLogMiddleware
 from app.api.openapi import describe_for_generators
 from app.api.problems import describe_problems, install_error_handlers
 from app.api.proxies import install_public_url
-from app.api.routes import ROUTERS, health
+from app.api.routes import ROUTERS, health, matching, search
 from app.api.routes.matching import MatchBatcher
 from app.console.serving import serve_console
 from app.inference import choose_matcher
@@ -53,10 +53,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 def _add_routes(app: FastAPI) -> None:
     """Add every router's routes.
 
-    A request tries each route in turn, so the probes go first, though /docs lists them last.
+    A request tries each route in turn, so the quickest ones go first, whatever the order of /docs.
     `include_router` would build every route again, and make each try several times as slow.
     """
-    for router in sorted(ROUTERS, key=lambda router: router is not health.router):
+    first = health.router, matching.router, search.router
+    for router in sorted(ROUTERS, key=lambda router: all(router is not each for each in first)):
         app.router.routes.extend(router.routes)
     tags = dict.fromkeys(tag for router in ROUTERS for tag in router.tags)
     app.openapi_tags = [{"name": tag} for tag in tags]

@@ -61,7 +61,7 @@ def find_catalog(connection: Connection, name: str) -> Catalog:
 
 def read_catalog(database: Database, name: str) -> Catalog:
     """Find a catalogue in one round trip, outside any transaction."""
-    return database.quick_read(lambda connection: find_catalog(connection, name))
+    return database.cached_read(find_catalog, name)
 
 
 def list_catalogs(connection: Connection, limit: int, after: str | None = None) -> list[Catalog]:

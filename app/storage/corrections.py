@@ -269,7 +269,7 @@ class CorrectionCache:
         """Return a catalogue's corrections over the general ones, of which all share one copy."""
         scopes = dict.fromkeys([None, catalog])
         try:
-            revision = self._database.quick_read(_read_revision)
+            revision = self._database.cached_read(_read_revision)
             general, *own = (self._current(scope, revision) for scope in scopes)
         except UnavailableError:
             if not scopes.keys() <= (last := self._cached.copy()).keys():

@@ -88,9 +88,7 @@ class ModelCache:
         return loaded
 
     def _current(self, name: str, version: int | None) -> LoadedModel:
-        number = self._database.quick_read(
-            lambda connection: resolve_version(connection, name, version)
-        )
+        number = self._database.cached_read(resolve_version, name, version)
         key = name, number
         # Requests that arrive together share one load, and other versions answer meanwhile.
         with self._locks.setdefault(key, Lock()):

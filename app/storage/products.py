@@ -156,7 +156,7 @@ def find_products(
     return {
         row.id: _clustered_listing(row)
         for batch in batched(ids, IDS_AT_ONCE)
-        for row in connection.execute(query, {"catalog": catalog.id, "ids": batch})
+        for row in connection.execute(query, {"catalog": catalog.id, "ids": batch}).all()
     }
 
 

@@ -8,16 +8,18 @@ import sqlite3
 import time
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
 from threading import Event, Lock, Thread
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from filelock import FileLock
 from sqlalchemy import (
     URL,
     Connection,
     Engine,
+    PoolProxiedConnection,
     Table,
     create_engine,
     event,
@@ -41,6 +43,7 @@ MAX_CONCURRENT_QUICK_READS = 3
 # Only a failure this slow opens the circuit breaker. A quicker one, such as a refused connection,
 # is cheap to repeat, and repeating it notices at once when the database is back.
 SLOW_SECONDS = 1
+_CACHED_READS = 256
 
 
 class Database:
@@ -53,6 +56,8 @@ class Database:
         self.engine, self._reader, self._quick_reader = _open_engines(url, timeout)
         self._quick_read_slots = FifoSemaphore(MAX_CONCURRENT_QUICK_READS)
         self._breaker = _CircuitBreaker(lambda: self._run_quick(_ping))
+        self._commits = _CommitCounter(self._quick_reader)
+        self._read_after = lru_cache(_CACHED_READS)(self._quick_read_after)
 
     def read(self) -> AbstractContextManager[Connection]:
         """Open a read-only transaction, in which every query sees the same snapshot."""
@@ -80,12 +85,25 @@ class Database:
             with self._breaker.guard():  # The connection may be older than a restart.
                 return self._run_quick(query)
 
+    def cached_read(self, query: Callable[..., T], *arguments: Hashable) -> T:
+        """Give `query(connection, *arguments)` as `quick_read` would. Do not change the answer.
+
+        On SQLite it is reused until any process commits, which takes far less to learn than to ask.
+        """
+        if (commits := self._commits.read()) is None:
+            return self.quick_read(lambda connection: query(connection, *arguments))
+        return cast(T, self._read_after(commits, query, *arguments))
+
+    def _quick_read_after(self, _commits: int, query: Callable[..., T], *arguments: Hashable) -> T:
+        return self.quick_read(lambda connection: query(connection, *arguments))
+
     def check(self) -> None:
         """Raise `UnavailableError` if the database does not answer."""
         self.quick_read(_ping)
 
     def close(self) -> None:
         self._breaker.stop()
+        self._commits.close()
         self._quick_reader.dispose()
         self.engine.dispose()
 
@@ -213,6 +231,32 @@ def _begin_in_sqlite(connection: Connection) -> None:
     # A transaction that starts as a reader fails at once, without waiting, if it then writes.
     reads_only = connection.get_execution_options().get("reads_only")
     connection.exec_driver_sql("BEGIN" if reads_only else "BEGIN IMMEDIATE")
+
+
+class _CommitCounter:
+    """A number that changes whenever anyone commits to a SQLite file. PostgreSQL has none.
+
+    SQLite counts for each connection, so this keeps one of its own.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine if engine.dialect.name == "sqlite" else None
+        self._connection: PoolProxiedConnection | None = None
+        self._lock = Lock()
+
+    def read(self) -> int | None:
+        """Give the number, or None if it is unknown. The caller's own query then finds out why."""
+        with self._lock, suppress(sqlite3.Error, exc.SQLAlchemyError):
+            if self._engine:
+                self._connection = self._connection or self._engine.raw_connection()
+                return int(self._connection.execute("PRAGMA data_version").fetchall()[0][0])
+        return None
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+            self._engine = self._connection = None
 
 
 class _CircuitBreaker:

@@ -57,3 +57,17 @@ def test_an_unusable_url_is_refused_without_being_repeated(url):
     with pytest.raises(InvalidInputError, match="SAMESKU_DATABASE_URL") as raised:
         Database(url)
     assert "hunter2" not in raised.value.detail
+
+
+@pytest.mark.both_databases
+def test_a_cached_read_sees_every_commit_at_once(database, settings):
+    def count(connection):
+        return connection.scalar(COUNT)
+
+    with closing(connect(settings)) as other_process:
+        for number, writing in enumerate([database, other_process, database]):
+            before = database.cached_read(count)
+            with writing.write() as writer:
+                writer.execute(installed_starters.insert().values(fingerprint=str(number)))
+                assert database.cached_read(count) == before
+            assert database.cached_read(count) == before + 1
