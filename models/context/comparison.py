@@ -97,7 +97,7 @@ class WordTable:
 
     def has(self, flags: int) -> Flags:
         """Mark the words that have any of these `WordFlag` bits."""
-        has: Flags = self.fields["flags"] & flags > 0
+        has: Flags = self.fields["flags"] & int(flags) > 0
         return has
 
 
@@ -131,7 +131,7 @@ class CandidateBatch:
 
     def to_padded(self, values: ArrayLike, dtype: type[Any]) -> NDArray[Any]:
         """Lay out one value for each candidate of each search as an (offer, candidate) array."""
-        array = np.zeros_like(self.present, dtype)
+        array = np.zeros(self.present.shape, dtype, "F")
         array[self.present] = values
         return array
 
@@ -181,7 +181,7 @@ def _similarity(table: WordTable, left: Integers, right: Integers) -> Floats:
     pairs, inverse = np.unique(left[differ] * len(keys) + right[differ], return_inverse=True)
     one, other = np.divmod(pairs, len(keys))
     a, b = table.fields.take(one), table.fields.take(other)
-    texts = (a["flags"] | b["flags"]) & WordFlag.NUMBER == 0
+    texts = (a["flags"] | b["flags"]) & WordFlag.NUMBER.value == 0
     scores = _number_similarity(a, b)
     scores[texts] = _text_similarity(table, one[texts], other[texts])
     strength = np.ones(len(left), np.float32)
@@ -191,7 +191,7 @@ def _similarity(table: WordTable, left: Integers, right: Integers) -> Floats:
 
 def _number_similarity(a: NDArray[Any], b: NDArray[Any]) -> Floats:
     """Score pairs of numbers. Where a unit is unknown or left out, `0.5` may be `500`."""
-    both_measured = a["flags"] & b["flags"] & WordFlag.MEASURE > 0
+    both_measured = a["flags"] & b["flags"] & WordFlag.MEASURE.value > 0
     low, high = np.minimum(a["value"], b["value"]), np.maximum(a["value"], b["value"])
     rescaled = (a["amount"] == b["amount"]) | (np.abs(1000 * low - high) <= 1e-5 * high)
     return np.where((low == high) | (rescaled & ~both_measured), _OTHER_UNIT, 0.0)
@@ -202,13 +202,13 @@ def _text_similarity(table: WordTable, left: Integers, right: Integers) -> Float
 
     A code may only be truncated.
     """
-    a, b = table.fields.take(left), table.fields.take(right)
+    lengths, is_word = table.fields["length"], ~table.has(WordFlag.CODE)
     texts = table.texts[left].tolist(), table.texts[right].tolist()
     prefix = cpdist(*texts, scorer=Prefix.similarity, dtype=np.int32)
     common = cpdist(*texts, scorer=LCSseq.similarity, dtype=np.int32)
-    shorter = np.minimum(a["length"], b["length"])
-    closeness = 2 * common / np.maximum(a["length"] + b["length"], 1)
-    are_words = (a["flags"] | b["flags"]) & WordFlag.CODE == 0
+    ours, theirs, are_words = lengths[left], lengths[right], is_word[left] & is_word[right]
+    shorter = np.minimum(ours, theirs)
+    closeness = 2 * common / np.maximum(ours + theirs, 1)
     in_order = (common == shorter) & (prefix > 0)
     ways = [
         (prefix == shorter) * _PREFIX_BY_LENGTH.take(shorter, mode="clip"),
@@ -226,17 +226,19 @@ def _match_inside(table: WordTable, left: WordMatches, right: WordMatches) -> No
     A word is sought only in a name that has all its pairs of letters, which few do.
     """
     names = table.column("compact")
-    in_name, in_word = _letter_pairs(names.tolist()), _letter_pairs(table.texts.tolist())
+    letter_pairs = _letter_pairs(names.tolist() + table.texts.tolist())
+    in_name, in_word = letter_pairs[: len(names)], letter_pairs[len(names) :]
     long_enough = (table.fields["length"] > 2) & ~table.has(WordFlag.MEASURE)
     for side, other in ((left, right), (right, left)):
-        possible = in_word[side.words] & ~in_name[other.listings][:, :, None] == 0
+        sought_in = other.listings[:, :, None]
+        possible = in_word[side.words] & ~in_name[sought_in] == 0
         possible &= long_enough[side.words] & (side.match < _INSIDE)
-        places = np.unravel_index(np.flatnonzero(flat(possible)), possible.shape, "F")
-        words = np.broadcast_to(side.words, possible.shape)[places]
-        listings = np.broadcast_to(other.listings, possible.shape[:2])[places[:2]]
-        found = map(operator.contains, names[listings], table.texts[words])
-        inside = np.fromiter(found, bool, len(words))
-        side.match[tuple(index[inside] for index in places)] = _INSIDE
+        places = np.flatnonzero(flat(possible))
+        words = flat(side.words * possible)[places]
+        found = map(
+            operator.contains, names[flat(sought_in * possible)[places]], table.texts[words]
+        )
+        flat(side.match)[places[np.fromiter(found, bool, len(places))]] = _INSIDE
 
 
 def _letter_pairs(texts: Sequence[str]) -> NDArray[np.uint64]:

@@ -6,6 +6,7 @@ on. A group is named after its function, and trained models store these names.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ _LARGEST_PRICE_GAP = 2.0
 # The kinds of word that are counted, besides all words and their letters.
 _COUNTED_FLAGS = [flag for flag in WordFlag if flag != WordFlag.BRAND_FIELD]
 _COUNTED_KINDS = ["words", "letters", *(flag.name.lower() for flag in _COUNTED_FLAGS)]
+_COUNT_NAMES = [f"{outcome}_{kind}" for outcome in ("missing", "shared") for kind in _COUNTED_KINDS]
 
 
 def words(context: BatchContext) -> NamedFeatures:
@@ -91,10 +93,10 @@ def _coverage(context: BatchContext, name: str, kinds: Floats) -> NamedFeatures:
     earliness = 0.75 ** np.arange(match.shape[2], dtype=np.float32)
     yield "early_missing", _dot_over_words(missing, earliness)
     lacked, counted = match < MATCHED, kinds.take(side.words, axis=0)
-    outcomes = np.stack([lacked, ~lacked], axis=2).astype(np.float32, "C")
+    outcomes = np.empty((*match.shape[:2], 2, match.shape[2]), np.float32)
+    outcomes[:, :, 0], outcomes[:, :, 1] = lacked, ~lacked
     by_outcome = _log1p(outcomes @ counted).transpose(2, 3, 0, 1)
-    for outcome, counts in zip(("missing", "shared"), by_outcome, strict=True):
-        yield from zip([f"{outcome}_{kind}" for kind in _COUNTED_KINDS], counts, strict=True)
+    yield from zip(_COUNT_NAMES, chain(*by_outcome), strict=True)
 
 
 def siblings(context: BatchContext) -> NamedFeatures:
@@ -125,8 +127,7 @@ def siblings(context: BatchContext) -> NamedFeatures:
     yield "siblings", _log1p(total)
     yield "nearer_than_sibling", context.has_rivals * (context.trigram_similarity - nearest)
     others = np.where(context.rivals, context.trigram_similarity[:, None, :CONTEXT_CANDIDATES], -1)
-    best = others.argmax(axis=2)[:, :, None]
-    yield "like_best_rival", np.take_along_axis(near, best, axis=2)[:, :, 0]
+    yield "like_best_rival", near[*np.indices(nearest.shape, sparse=True), others.argmax(axis=2)]
     yield "rivals_likeness", np.maximum(others, 0).sum(axis=2) / CONTEXT_CANDIDATES
     relevance = context.batch.relevance
     yield (

@@ -6,7 +6,7 @@ computes, which are found by running the features on one made-up search.
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from pydantic import Field
@@ -69,12 +69,21 @@ class ContextModel:
         """
         if into is None:
             into = np.zeros((len(self.evidence), *context.batch.present.shape), np.float32)
-        rows = {name: row for row, name in enumerate(self.evidence)}
         for group in groups:
+            rows = self._rows.get(group, {})
             for name, values in FEATURE_GROUPS[group](context):
-                if (row := rows.get(f"{group}.{name}")) is not None:
-                    into[row] = values
+                if name in rows:
+                    into[rows[name]] = values
         return into
+
+    @cached_property
+    def _rows(self) -> dict[str, dict[str, int]]:
+        """Each screening feature's place in the input, by group and name."""
+        rows: dict[str, dict[str, int]] = {}
+        for row, feature in enumerate(self.evidence):
+            group, _, name = feature.partition(".")
+            rows.setdefault(group, {})[name] = row
+        return rows
 
     def inputs(self, inputs: RerankInputs) -> Floats:
         """Build the rows that `scorer` reads: the screening features, and then the extras."""

@@ -63,8 +63,8 @@ class MlpEnsemble:
         log_odds = np.empty(len(rows), np.float32)
         for start in range(0, len(rows), _ROWS_PER_BLOCK):
             block = slice(start, start + _ROWS_PER_BLOCK)
-            log_odds[block] = self.activations(rows[block])[-1][:, :, 0].mean(axis=0)
-        return log_odds
+            log_odds[block] = self.activations(rows[block])[-1][:, :, 0].sum(axis=0)
+        return log_odds / len(self.layers[0])
 
     def activations(self, rows: Floats) -> list[Floats]:
         """Run the forward pass, and return the input and each layer's output."""

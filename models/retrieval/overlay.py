@@ -100,7 +100,7 @@ class OverlaySnapshot(IndexSnapshot):
         return super().size - len(self._hidden) + len(self._entries)
 
     def doc_frequency(self, term: str, field: str = "terms") -> int:
-        return super().doc_frequency(term, field) + self._added[field][term]
+        return self._frequency(field, term) + self._added[field].get(term, 0)
 
     def ids_with_term(self, term: str, field: str, k: int) -> list[str]:
         recent = [id for id, entry in self._entries.items() if term in getattr(entry, field)]
