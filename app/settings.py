@@ -52,6 +52,8 @@ class Settings(BaseSettings):
     default_model: str = "equivalence"
     context_model: str = "context"
     max_loaded_models: PositiveInt = 16
+    # Each fills caches of its own, and beyond this many the steps between them take the time.
+    max_run_processes: PositiveInt = 8
 
     job_lease_seconds: float = Field(20, ge=0.1, le=3600)
     job_retention_days: float = Field(7, gt=0, le=36_500)

@@ -34,6 +34,7 @@ from models.matching.verdict import ignored_kinds
 from models.product import Listing
 
 if TYPE_CHECKING:
+    from models.parallel import Workers
     from models.resolution.report import RunReport
     from models.resolution.resolver import Resolver
 
@@ -125,7 +126,7 @@ def link(
     --column, --sheet, --encoding and --delimiter are for OFFERS. CATALOGUE has its own.
     """
     from app.inference import choose_matcher, choose_resolver
-    from app.local.runs import policy_options, read_glossary
+    from app.local.runs import policy_options, read_glossary, run_workers
     from app.services import open_services
 
     check_destinations([offers, catalogue, glossary], [output, report], prints=not output)
@@ -152,9 +153,11 @@ def link(
             task = partial(runs.link_on_spark, one_to_one=one_to_one, has_truth=has_truth)
             set_report(run_on_spark(task, tables, output, master, services, resolution))
         else:
-            limits = services.settings.file_limits
+            limits, workers = services.settings.file_limits, run_workers(services)
             set_report(
-                _link_locally(tables, output, limits, resolution.resolver, one_to_one, has_truth)
+                _link_locally(
+                    tables, output, limits, resolution.resolver, workers, one_to_one, has_truth
+                )
             )
 
 
@@ -163,6 +166,7 @@ def _link_locally(
     output: str | None,
     limits: FileLimits,
     resolver: "Resolver",
+    workers: "Workers",
     one_to_one: bool,
     has_truth: bool,
 ) -> "RunReport":
@@ -174,7 +178,13 @@ def _link_locally(
     with table_output(local_output(output), NUMBER_COLUMNS) as write, stage_progress() as progress:
         offers, products = (list(each.listings(local_file(name), limits)) for name, each in tables)
         result = link_listings(
-            offers, products, resolver, progress, one_to_one=one_to_one, has_truth=has_truth
+            offers,
+            products,
+            resolver,
+            progress,
+            workers,
+            one_to_one=one_to_one,
+            has_truth=has_truth,
         )
         write(*result.table)
         return result.report
@@ -204,7 +214,7 @@ def dedupe(
 ) -> None:
     """Give each offer a cluster, which it shares with the offers of the same item."""
     from app.inference import choose_matcher, choose_resolver
-    from app.local.runs import policy_options, read_glossary
+    from app.local.runs import policy_options, read_glossary, run_workers
     from app.services import open_services
 
     check_destinations([offers, glossary], [output, review, report], prints=not output)
@@ -234,7 +244,8 @@ def dedupe(
         else:
             listings = file_options.listings(local_file(offers), services.settings.file_limits)
             flags = {"one_per_source": one_per_source, "names": names, "has_truth": has_truth}
-            set_report(_dedupe_locally(listings, output, review, resolution.resolver, **flags))
+            resolver, workers = resolution.resolver, run_workers(services)
+            set_report(_dedupe_locally(listings, output, review, resolver, workers, **flags))
 
 
 def _dedupe_locally(
@@ -242,6 +253,7 @@ def _dedupe_locally(
     output: str | None,
     review: Path | None,
     resolver: "Resolver",
+    workers: "Workers",
     **flags: bool,
 ) -> "RunReport":
     """Cluster in this process, write the table and any `review` file, and return the report."""
@@ -253,7 +265,7 @@ def _dedupe_locally(
         table_output(review, ["score"]) if review else nullcontext() as write_review,
         stage_progress() as progress,
     ):
-        result = dedupe_listings(list(offers), resolver, progress, **flags)
+        result = dedupe_listings(list(offers), resolver, progress, workers, **flags)
         write(*result.table)
         if write_review and result.review:
             write_review(*result.review)

@@ -113,6 +113,7 @@ class Bridge:
             catalogue.listings,
             resolver,
             self._progress,
+            runs.run_workers(self._services),
             one_to_one=given.one_to_one,
             has_truth=given.truth is not None,
         )
@@ -125,6 +126,7 @@ class Bridge:
             offers.listings,
             resolver,
             self._progress,
+            runs.run_workers(self._services),
             one_per_source=given.one_per_source,
             names=given.names,
             has_truth=given.truth is not None,

@@ -5,15 +5,18 @@ from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from app.api.schemas.validation import validate_fields
 from app.api.schemas.verdicts import MatchAnswer, MatchRequest, verdict_body
 from app.inference import model_reference, requested_matcher
 from app.services import Services
-from models.batches import ProgressCallback, track_progress
+from models.batches import ProgressCallback
 from models.files.glossary import load_glossary
 from models.files.options import ReadOptions
 from models.matching.verdict import given_thresholds
 from models.names.glossary import Glossary
+from models.parallel import Workers
 from models.product import Listing
 from models.resolution.clusters import (
     UNCERTAIN_PAIR_COLUMNS,
@@ -28,7 +31,7 @@ from models.resolution.policy import DEFAULT_PRECISION, PolicyOptions
 from models.resolution.report import RunReport, report_clusters, report_links, truth_by_cluster
 from models.resolution.resolver import Resolver
 from models.resolution.runs import resolve_offers
-from models.retrieval.index import build_retriever
+from models.retrieval.table import index_table
 
 
 class ResultTable(NamedTuple):
@@ -66,11 +69,18 @@ def policy_options(
     return PolicyOptions(target, given_thresholds(threshold), strict)
 
 
+def run_workers(services: Services) -> Workers:
+    """Use every core. This process does nothing but the run, so it may fork."""
+    threadpool_limits(1)  # Or BLAS's own threads would fight the workers for the same cores.
+    return Workers.on_every_core(services.settings.max_run_processes)
+
+
 def link_listings(
     offers: Sequence[Listing],
     products: Sequence[Listing],
     resolver: Resolver,
     progress: ProgressCallback,
+    workers: Workers,
     *,
     one_to_one: bool,
     has_truth: bool,
@@ -80,8 +90,9 @@ def link_listings(
     if has_truth:
         products = [product._replace(cluster=None) for product in products]
     products = sorted(products, key=lambda product: product.id)  # The index breaks ties by order.
-    retriever = build_retriever(track_progress(products, "indexing", progress))
-    run = resolve_offers(offers, retriever, resolver.with_retriever(retriever), report=progress)
+    retriever = index_table(products, workers, progress)
+    resolver, workers = resolver.with_retriever(retriever), workers.sharing([*offers, *products])
+    run = resolve_offers(offers, retriever, resolver, report=progress, workers=workers)
     links = link_ranked(run.ranked(), run.resolver, one_to_one=one_to_one)
     table = LinkTable(
         resolver.classifier.options.explain, has_prices(offers) and has_prices(products)
@@ -96,6 +107,7 @@ def dedupe_listings(
     offers: Sequence[Listing],
     resolver: Resolver,
     progress: ProgressCallback,
+    workers: Workers,
     *,
     one_per_source: bool,
     names: bool,
@@ -104,7 +116,9 @@ def dedupe_listings(
     """Give each offer its cluster, and with `names` that cluster's name."""
     if one_per_source and offers and not any(offer.source for offer in offers):
         raise missing_sources_error()
-    clustering = cluster_listings(offers, resolver, one_per_source=one_per_source, report=progress)
+    clustering = cluster_listings(
+        offers, resolver, one_per_source=one_per_source, report=progress, workers=workers
+    )
     by_id = {row[0]: row for cluster in clustering.clusters for row in cluster_rows(cluster, names)}
     return RunResult(
         ResultTable(cluster_columns(names), (by_id[offer.id] for offer in offers)),

@@ -7,27 +7,26 @@ a hash of the id. What it learns is broadcast, and the executors screen and scor
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from heapq import nlargest
 from typing import NamedTuple
 from zlib import crc32
 
+import numpy as np
 from pyspark import RDD, Broadcast
 
 from app.spark.reading import NumberedListing
 from app.spark.retrieval import BroadcastTermCounts, RetrievedCandidates, retrieve_candidates_rdd
 from app.spark.work import SparkRunContext, collect_by_keys, persist_to_disk, take_smallest
 from models.batches import batched
-from models.context.candidates import Claim, Shortlist, measure_competition, strongest_claims
+from models.columns import objects
+from models.context.candidates import Shortlists
+from models.context.competition import CLAIMS_KEPT, Claimants, ClaimIndex, Claims
 from models.context.habits import CatalogueParameters
 from models.context.profile import CatalogueProfile
 from models.resolution import runs
 from models.resolution.policy import Hit
 from models.resolution.resolver import Resolver
-from models.resolution.runs import (
-    OFFERS_AT_ONCE,
-    RANKED_AT_ONCE,
-    ResolutionRun,
-    calibrate,
-)
+from models.resolution.runs import OFFERS_IN_A_PART, ResolutionRun, calibrate, sample_of
 from models.resolution.screening import sampling_order
 from models.retrieval.placeholders import FEWEST_NAMES, codes_of, is_placeholder_code
 
@@ -40,18 +39,30 @@ Ranked = tuple[NumberedListing, list[Hit]]
 HashedNames = list[tuple[int, str]]
 
 
-class NumberedShortlist(NamedTuple):
-    """An offer's shortlist, with the number of its row."""
+class NumberedShortlists(NamedTuple):
+    """The shortlists of some offers, with the number of each one's row."""
 
-    number: int
-    shortlist: Shortlist
+    numbers: list[int]
+    shortlists: Shortlists
+
+
+class Claim(NamedTuple):
+    """One row of `Claims` with its claimant, as it is shuffled. The greater is the stronger."""
+
+    strength: float
+    offer: str
+    product: str
+    screened: float
+    source: str | None
+    twin_key: int
+    triples: bytes
 
 
 class ProductClaims(NamedTuple):
-    """The strongest claims on a product, and among peers what its own search found."""
+    """The `strongest` claims on a product, and among peers those that it `made` itself."""
 
-    claims: list[Claim]
-    neighbours: dict[str, float] | None = None
+    strongest: list[Claim]
+    made: list[Claim]
 
 
 class ResolverFactory(NamedTuple):
@@ -74,20 +85,20 @@ class ResolverFactory(NamedTuple):
             statistics, self.ctx.classifier.is_placeholder, peers=self.peers
         )
 
-    def rank(self, rows: Iterable[NumberedShortlist], *, blind: bool) -> Iterator[Ranked]:
-        """Score shortlists, `RANKED_AT_ONCE` at a time. If `blind`, barcodes are hidden."""
+    def rank(self, parts: Iterable[NumberedShortlists], *, blind: bool) -> Iterator[Ranked]:
+        """Score shortlists. If `blind`, barcodes are hidden."""
         resolver, refit = self.resolver(), self.learnt.value[1] if self.learnt else None
-        for batch in batched(rows, RANKED_AT_ONCE):
-            run = ResolutionRun(resolver, [shortlist for _, shortlist in batch], refit)
-            ranked = run.ranked_blind() if blind else run.ranked()
-            for (number, _), (offer, hits) in zip(batch, ranked, strict=True):
+        for numbers, shortlists in parts:
+            ranked = ResolutionRun.of(resolver, shortlists, refit).ranked(blind=blind)
+            for number, (offer, hits) in zip(numbers, ranked, strict=True):
                 yield NumberedListing(number, offer), hits
 
 
 class SparkRun(NamedTuple):
     """Every offer's shortlist, ready to be ranked.
 
-    `sample` is on the driver: the run of the offers that it was calibrated on.
+    `shortlists` holds `NumberedShortlists`, each keyed by the id of its first offer. `sample` is
+    on the driver: the run of the offers that it was calibrated on.
     """
 
     factory: ResolverFactory
@@ -116,8 +127,8 @@ def run_offers_rdd(
     screened = retrieved.values().mapPartitions(partial(_screen, factory, broadcast(parameters)))
     shortlists = persist_to_disk(_add_competition(persist_to_disk(screened), ctx, peers=peers))
     ids = sampled[: runs.CALIBRATING_OFFERS]
-    found = collect_by_keys(shortlists, ids)
-    sample = calibrate(factory.resolver(), parameters, [found[id].shortlist for id in ids])
+    found = shortlists.values().mapPartitions(partial(_sampled, ids)).collect()
+    sample = calibrate(factory.resolver(), parameters, sample_of(found, ids))
     learnt = broadcast((sample.resolver.profile, sample.refit))
     return SparkRun(factory._replace(learnt=learnt), shortlists, sample)
 
@@ -168,21 +179,27 @@ def _learn_parameters(
     """Learn the catalogue's parameters on the driver, from these offers and their candidates."""
     found = collect_by_keys(retrieved, ids)
     screener = factory.resolver(_rare_counts(found.values())).screener
-    return screener.fit_and_shortlist([found[id].search for id in ids])[0]
+    return screener.learn_habits([found[id].search for id in ids])
 
 
 def _screen(
     factory: ResolverFactory, parameters: Broadcast, retrieved: Iterable[RetrievedCandidates]
-) -> Iterator[tuple[str, NumberedShortlist]]:
-    """Cut each offer's candidates to a shortlist, `OFFERS_AT_ONCE` offers at a time."""
+) -> Iterator[tuple[str, NumberedShortlists]]:
+    """Cut each offer's candidates to a shortlist, `OFFERS_IN_A_PART` offers at a time."""
     rare: dict[str, int] = {}  # Refilled for each batch, so one screener keeps its cache.
     screener = factory.resolver(rare).screener
-    for batch in batched(retrieved, OFFERS_AT_ONCE):
+    for batch in batched(retrieved, OFFERS_IN_A_PART):
         rare.clear()
         rare.update(_rare_counts(batch))
         shortlists = screener.shortlists([each.search for each in batch], parameters.value)
-        for each, shortlist in zip(batch, shortlists, strict=True):
-            yield shortlist.offer.id, NumberedShortlist(each.number, shortlist)
+        yield (
+            batch[0].search.offer.id,
+            NumberedShortlists([each.number for each in batch], shortlists),
+        )
+
+
+def _sampled(ids: Sequence[str], parts: Iterable[NumberedShortlists]) -> list[Shortlists]:
+    return [sample_of((part.shortlists for part in parts), ids)]
 
 
 def _rare_counts(retrieved: Iterable[RetrievedCandidates]) -> dict[str, int]:
@@ -190,42 +207,67 @@ def _rare_counts(retrieved: Iterable[RetrievedCandidates]) -> dict[str, int]:
 
 
 def _add_competition(shortlists: RDD, ctx: SparkRunContext, *, peers: bool) -> RDD:
-    """Set each candidate's `competition`, as `assign_competition` does.
+    """Give each candidate its `competition`, as `with_competition` does.
 
-    Claims are shuffled to their product, and the strongest back to each claimant. The rows are
-    `NumberedShortlist`, keyed by id.
+    Claims are shuffled to their product, and the strongest back to each part that claims it. The
+    rows are keyed `NumberedShortlists`.
     """
-    made = shortlists.flatMap(lambda row: _claims_of(row[1].shortlist, peers))
+    made = shortlists.flatMap(lambda row: _claims_by_product(row[1].shortlists, peers))
     claims = made.reduceByKey(_merge_claims, ctx.partitions)
     claimants = shortlists.flatMap(
-        lambda row: ((each.listing.id, row[0]) for each in row[1].shortlist.candidates)
+        lambda row: {(each.id, row[0]) for each in row[1].shortlists.candidates.listing}
     )
-    return ctx.cogroup_sorted(
-        shortlists, ctx.cogroup_sorted(claims, claimants, _send_to_claimants), _set_competition
+    received = ctx.cogroup_sorted(claims, claimants, _send_to_claimants)
+    return ctx.cogroup_sorted(shortlists, received, partial(_set_competition, peers))
+
+
+def _claims_of(shortlists: Shortlists) -> Iterator[Claim]:
+    claimants, products, strengths, screened = Claims.of(shortlists)
+    for (id, source, twin_key, triples, _), span in zip(
+        zip(*claimants, strict=True), shortlists.spans(), strict=True
+    ):
+        own = zip(strengths[span].tolist(), products[span], screened[span].tolist(), strict=True)
+        identity = source, int(twin_key), triples.tobytes()
+        for strength, product, log_odds in own:
+            yield Claim(strength, id, product, log_odds, *identity)
+
+
+def _as_columns(claims: Sequence[Claim]) -> Claims:
+    strengths, offers, products, screened, sources, twin_keys, triples = zip(*claims, strict=True)
+    bits = np.frombuffer(b"".join(triples), "<u8").reshape(len(claims), -1)
+    claimants = objects(offers), objects(sources), np.array(twin_keys), bits
+    return Claims(
+        Claimants(*claimants, claims=np.ones(len(claims), int)),
+        objects(products),
+        np.array(strengths, np.float32),
+        np.array(screened, np.float32),
     )
 
 
-def _claims_of(shortlist: Shortlist, peers: bool) -> Iterator[tuple[str, ProductClaims]]:
-    yield from ((product, ProductClaims([claim])) for product, claim in shortlist.claims())
-    if peers:
-        yield shortlist.offer.id, ProductClaims([], shortlist.neighbours())
+def _claims_by_product(shortlists: Shortlists, peers: bool) -> Iterator[tuple[str, ProductClaims]]:
+    for claim in _claims_of(shortlists):
+        yield claim.product, ProductClaims([claim], [])
+        if peers:
+            yield claim.offer, ProductClaims([], [claim])
 
 
 def _merge_claims(one: ProductClaims, other: ProductClaims) -> ProductClaims:
-    neighbours = other.neighbours if one.neighbours is None else one.neighbours
-    return ProductClaims(strongest_claims(one.claims + other.claims), neighbours)
+    strongest = nlargest(CLAIMS_KEPT, one.strongest + other.strongest)
+    return ProductClaims(strongest, one.made + other.made)
 
 
 def _send_to_claimants(
-    product: str, held: list[ProductClaims], claimants: Iterable[str]
-) -> Iterator[tuple[str, tuple[str, ProductClaims]]]:
-    return ((offer, (product, held[0])) for offer in claimants)
+    product: str, held: list[ProductClaims], parts: Iterable[str]
+) -> Iterator[tuple[str, ProductClaims]]:
+    return ((part, held[0]) for part in parts)
 
 
 def _set_competition(
-    id: str, held: list[NumberedShortlist], received: Iterable[tuple[str, ProductClaims]]
-) -> Iterator[tuple[str, NumberedShortlist]]:
-    claims, shortlist = dict(received), held[0].shortlist
-    for each in shortlist.candidates:
-        each.competition = measure_competition(shortlist, *claims[each.listing.id])
-    yield id, held[0]
+    peers: bool, key: str, held: list[NumberedShortlists], received: Iterable[ProductClaims]
+) -> Iterator[tuple[str, NumberedShortlists]]:
+    numbers, shortlists = held[0]
+    if claims := {claim for each in received for claim in each.strongest + each.made}:
+        own = Claims.of(shortlists)
+        index = ClaimIndex(_as_columns(list(claims)), own.product.tolist() if peers else ())
+        shortlists = shortlists._replace(competition=index.competition(own))
+    yield key, NumberedShortlists(numbers, shortlists)

@@ -15,7 +15,7 @@ from zlib import crc32
 from pyspark import RDD
 
 from app.spark.clustering import SparkCluster, SparkClustering
-from app.spark.learning import NumberedShortlist, SparkRun
+from app.spark.learning import NumberedShortlists, SparkRun
 from app.spark.work import SparkRunContext, collect_by_keys, take_smallest
 from models.product import Listing
 from models.resolution.clusters import Clustering, Edge, PartialCluster
@@ -50,7 +50,7 @@ def report_on_links(
 ) -> RunReport:
     """Build the report of `link`. Pass `catalogue` if both tables' clusters are the truth."""
     sample = run.sample
-    ids = [each.offer.id for each in sample.shortlists]
+    ids = [each.id for each in sample.offers]
     found = collect_by_keys(links.keyBy(lambda link: link.offer.id), ids)
     sampled_links = [found[id] for id in ids]
     truth = None if catalogue is None else _truth_of_links(sampled_links, catalogue)
@@ -86,8 +86,8 @@ def _link_amounts(link: Resolution) -> Iterator[Amount]:
         yield ("right", ""), link.best.verdict.score
 
 
-def _compared_listings(row: NumberedShortlist) -> list[Listing]:
-    return [row.shortlist.offer, *(each.listing for each in row.shortlist.candidates)]
+def _compared_listings(row: NumberedShortlists) -> list[Listing]:
+    return [*row.shortlists.offers.listing, *row.shortlists.candidates.listing]
 
 
 def report_on_clusters(
@@ -104,7 +104,7 @@ def report_on_clusters(
         PartialCluster([entry.listing]) for entry in collect_by_keys(entries, _ends(edges)).values()
     ]
     report = report_clusters(
-        Clustering(ends, edges, [], ResolutionRun(resolver, []), one_per_source=False)
+        Clustering(ends, edges, [], ResolutionRun(resolver, [], []), one_per_source=False)
     )
     uncertain = clustering.uncertain_pairs(run.factory.ctx).map(lambda _: (("counts", "doubts"), 1))
     totals = _totals(

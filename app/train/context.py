@@ -42,8 +42,8 @@ from models.resolution.pairs import PairClassifier
 from models.resolution.policy import PolicyOptions, Resolution
 from models.resolution.resolver import Resolver
 from models.resolution.runs import resolve_offers
-from models.retrieval.index import build_retriever
 from models.retrieval.offers import group_listings
+from models.retrieval.table import index_table
 from models.store.starters import read_starter
 from models.version import Flags, Floats, Integers
 
@@ -332,7 +332,7 @@ def _evaluate_link(
     item_of, in_catalogue = _items_by_id(items), _catalogue_items(items)
     offers = [each for at, item in enumerate(items) for each in item[at in in_catalogue :]]
     catalogue = sorted(_unlabelled(items[at][0] for at in in_catalogue), key=lambda each: each.id)
-    retriever = build_retriever(catalogue)
+    retriever = index_table(catalogue)
     run = resolve_offers(
         _unlabelled(offers), retriever, resolver.with_retriever(retriever), report=report
     )
@@ -396,7 +396,7 @@ def _count_pairs(clusters: Iterable[Sequence[Listing]], items: Sequence[ItemOffe
 def _reclustered(clustering: Clustering, precision: float) -> Iterator[list[Listing]]:
     """Merge the same scored pairs again, at another target precision."""
     resolver = replace(clustering.run.resolver, options=PolicyOptions(precision))
-    edges = find_edges(replace(clustering.run, resolver=resolver).ranked(), resolver)
+    edges = find_edges(replace(clustering.run, resolver=resolver))
     groups = ClusterMerger(
         map(PartialCluster, clustering.exact_duplicates), resolver, one_per_source=False
     ).merge(edges)

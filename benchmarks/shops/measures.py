@@ -19,7 +19,8 @@ from models.resolution.report import measure_clusters, report_clusters, report_l
 from models.resolution.resolver import Resolver
 from models.resolution.runs import LEARNING_OFFERS, learn_from_sample, resolve_offers
 from models.resolution.screening import in_sampling_order, retrieve_candidates
-from models.retrieval.index import Retriever, build_retriever
+from models.retrieval.index import AnyRetriever
+from models.retrieval.table import index_table
 
 Figures = dict[str, float]
 
@@ -36,7 +37,7 @@ class Marked(NamedTuple):
 
 
 def link(shop: ShopSet, resolver: Resolver) -> Figures:
-    retriever = build_retriever(shop.catalogue)
+    retriever = index_table(shop.catalogue)
     run = resolve_offers(shop.offers, retriever, resolver.with_retriever(retriever))
     links = link_ranked(run.ranked(), run.resolver)
     estimate = report_links(links, run)["estimated_precision"] or 0
@@ -45,7 +46,7 @@ def link(shop: ShopSet, resolver: Resolver) -> Figures:
 
 def link_with_barcodes(shop: ShopSet, resolver: Resolver) -> Figures:
     """Link with barcodes, counting only offers without one. The estimate is of all accepted."""
-    retriever = build_retriever(shop.catalogue)
+    retriever = index_table(shop.catalogue)
     run = resolve_offers(shop.offers, retriever, resolver.with_retriever(retriever))
     links = link_ranked(run.ranked(), run.resolver)
     report = report_links(links, run)
@@ -69,7 +70,7 @@ def dedupe(shop: ShopSet, resolver: Resolver) -> Figures:
 
 def search(shop: ShopSet, resolver: Resolver) -> Figures:
     """Best F1 of one offer at a time, by what the catalogue has learnt from."""
-    retriever = build_retriever(shop.catalogue)
+    retriever = index_table(shop.catalogue)
     run = resolve_offers(shop.offers, retriever, resolver.with_retriever(retriever))
     sample = in_sampling_order(shop.catalogue, resolver.classifier.labels)[:LEARNING_OFFERS]
     own = learn_from_sample(sample, retriever, resolver.with_retriever(retriever, peers=True))
@@ -90,7 +91,7 @@ def small_catalogues(shop: ShopSet, resolver: Resolver) -> Figures:
     for size in SMALL_SIZES:
         marked = []
         for part in small_shops(shop, size):
-            retriever = build_retriever(part.catalogue)
+            retriever = index_table(part.catalogue)
             run = resolve_offers(part.offers, retriever, resolver.with_retriever(retriever))
             marked += mark(part, link_ranked(run.ranked(), run.resolver))
         found = score(marked)
@@ -145,7 +146,7 @@ def _best_f1(rows: Sequence[Marked], stocked: int) -> float:
     return 100 * float(f1[np.append(scores[1:] != scores[:-1], True)].max())
 
 
-def _searched(shop: ShopSet, retriever: Retriever, resolver: Resolver) -> list[Resolution]:
+def _searched(shop: ShopSet, retriever: AnyRetriever, resolver: Resolver) -> list[Resolution]:
     """Resolve each offer alone and without its source, as a search does."""
     offers = (Listing(offer.id, offer.product) for offer in shop.offers)
     found = (

@@ -12,11 +12,11 @@ import numpy as np
 from pydantic import Field
 
 from models.context.batch import BatchContext
-from models.context.candidates import RerankInputs, rerank_features
 from models.context.comparison import CandidateBatch, CorpusStatistics, RetrievalResult
 from models.context.evidence import FEATURE_GROUPS
 from models.context.habits import DIMENSIONS, FOLDS, CatalogueParameters
 from models.context.network import MlpEnsemble
+from models.context.rerank import RerankInputs, rerank_features
 from models.context.words import GRAM_BUCKETS, sketch_product
 from models.names.parser import token_strings
 from models.product import Listing, Product

@@ -5,7 +5,7 @@ from io import BytesIO
 
 import numpy as np
 
-from models.context.candidates import RunStatistics
+from models.context.competition import RunStatistics
 from models.context.habits import CatalogueParameters, OutOfFoldTable
 from models.context.model import NO_WORDS
 from models.context.network import MlpEnsemble

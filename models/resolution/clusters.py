@@ -6,19 +6,25 @@ pairs, strongest first, as long as the two groups agree as a whole.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from itertools import chain, starmap
 from itertools import product as cross
 from typing import NamedTuple
 
+import numpy as np
+
 from models.batches import ProgressCallback, ignore_progress, track_progress
+from models.columns import objects
+from models.context.candidates import Shortlists
 from models.errors import InvalidInputError
 from models.matching.verdict import Decision, Reason
 from models.names.parser import parse_product
+from models.parallel import IN_THREADS, Workers
 from models.product import Listing
 from models.resolution.pairs import PairClassifier
 from models.resolution.policy import Hit
-from models.resolution.resolver import Resolver
+from models.resolution.resolver import Judgements, Resolver
 from models.resolution.runs import ResolutionRun, hide_barcodes, resolve_offers
-from models.retrieval.index import build_retriever
+from models.retrieval.table import index_table
 
 # An accepted pair joins two groups only if the mean score between them is at least this.
 MIN_AFFINITY = 0.6
@@ -68,17 +74,33 @@ def symmetrise_edge(edge: Edge, reverse: Edge, resolver: Resolver) -> Edge:
     decision = resolver.policy.decision_for(score)
     if decision == "match" and "match" not in (edge.decision, reverse.decision):
         decision = "review"
-    return edge._replace(score=score, decision=decision)
+    return Edge(edge.one, edge.other, score, decision, "score")
 
 
-def find_edges(ranked: Iterable[tuple[Listing, Sequence[Hit]]], resolver: Resolver) -> list[Edge]:
-    """Turn ranked hits into one edge for each pair of listings."""
-    edges: dict[tuple[str, str], Edge] = {}
-    for offer, hits in ranked:
-        for edge in edges_of(offer, hits):
-            earlier = edges.get(edge[:2])
-            edges[edge[:2]] = symmetrise_edge(earlier, edge, resolver) if earlier else edge
-    return list(edges.values())
+def symmetrise_edges(directed: Iterable[Edge], resolver: Resolver) -> list[Edge]:
+    """Keep one edge for each pair of listings, of the one or two that their searches gave."""
+    both: list[Edge] = []
+    one_way: dict[tuple[str, str], Edge] = {}
+    for edge in directed:
+        if reverse := one_way.pop(pair := edge[:2], None):
+            both.append(symmetrise_edge(reverse, edge, resolver))
+        else:
+            one_way[pair] = edge
+    return [*both, *one_way.values()]
+
+
+def find_edges(run: ResolutionRun, *, blind: bool = False) -> list[Edge]:
+    """Score a run of peers, into one edge for each pair of listings."""
+    directed = chain.from_iterable(starmap(_judged_edges, run.judged(blind=blind)))
+    return symmetrise_edges(directed, run.resolver)
+
+
+def _judged_edges(shortlists: Shortlists, judged: Judgements) -> Iterator[Edge]:
+    ours = objects([each.id for each in shortlists.offers.listing])[shortlists.offer_rows]
+    theirs, verdicts = objects([each.id for each in shortlists.candidates.listing]), judged.verdicts
+    ends = np.minimum(ours, theirs), np.maximum(ours, theirs)
+    columns = *ends, verdicts.score, verdicts.decision, verdicts.reason
+    return map(Edge._make, zip(*(each.tolist() for each in columns), strict=True))
 
 
 class PartialCluster:
@@ -242,7 +264,7 @@ class Clustering(NamedTuple):
     def blind(self) -> "Clustering":
         """Cluster again with the barcodes hidden, so that they can serve as the truth."""
         duplicates = [list(map(hide_barcodes, own)) for own in self.exact_duplicates]
-        edges = find_edges(self.run.ranked_blind(), self.run.resolver)
+        edges = find_edges(self.run, blind=True)
         groups = ClusterMerger(
             map(PartialCluster, duplicates), self.run.resolver, self.one_per_source
         ).merge(edges)
@@ -255,6 +277,7 @@ def cluster_listings(
     *,
     one_per_source: bool = False,
     report: ProgressCallback = ignore_progress,
+    workers: Workers = IN_THREADS,
 ) -> Clustering:
     """De-duplicate listings. The result does not depend on their order.
 
@@ -263,11 +286,10 @@ def cluster_listings(
     duplicates = group_exact_duplicates(listings, resolver.classifier, one_per_source)
     # Exact duplicates are indexed once, or they would be each other's only neighbours.
     distinct = [own[0] for own in duplicates]
-    retriever = build_retriever(track_progress(distinct, "indexing", report))
-    run = resolve_offers(
-        distinct, retriever, resolver.with_retriever(retriever, peers=True), report=report
-    )
-    edges = find_edges(run.ranked(), run.resolver)
+    retriever, workers = index_table(distinct, workers, report), workers.sharing(distinct)
+    resolver = resolver.with_retriever(retriever, peers=True)
+    run = resolve_offers(distinct, retriever, resolver, report=report, workers=workers)
+    edges = find_edges(run)
     groups = ClusterMerger(map(PartialCluster, duplicates), run.resolver, one_per_source).merge(
         edges, report
     )

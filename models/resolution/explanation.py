@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from models.context.candidates import MAX_LOG_ODDS, RerankInputs, ScreenedCandidate, Shortlist
+from models.context.candidates import MAX_LOG_ODDS, Shortlists
 from models.context.habits import CatalogueParameters
+from models.context.rerank import RerankInputs
 from models.matching.alignment import Alignment
 from models.matching.explanation import (
     SMALLEST_WEIGHT,
@@ -44,35 +45,32 @@ class ExplainedCandidate(NamedTuple):
     """One candidate of one offer. `align` compares two listings as the matcher does."""
 
     offer: Listing
-    candidate: ScreenedCandidate
+    listing: Listing
+    sibling: Listing | None
+    price_gap: float
+    screened: float
+    same_source_claim: float
+    other_claim: float
     habits: CatalogueParameters
     align: Callable[[Listing, Listing], Alignment]
 
 
-def explain_in_context(
-    resolver: "Resolver",
-    shortlists: Sequence[Shortlist],
-    inputs: RerankInputs,
-    ranked: Sequence[Sequence[Hit]],
-) -> None:
+def explain_in_context(resolver: "Resolver", shortlists: Shortlists, hits: Sequence[Hit]) -> None:
     """Give each verdict its evidence: the rule that decided, or the words and then the context."""
 
     def align(left: Listing, right: Listing) -> Alignment:
         matcher, ignore = resolver.classifier.matcher, resolver.classifier.options.ignore
         return as_read(matcher.align(left.product, right.product, ignore))
 
+    inputs = resolver.rerank_inputs(shortlists)
     habits, full = resolver.profile.habits, resolver.log_odds(inputs)
     weights = {
         group: full - resolver.log_odds(_ablate(resolver, inputs, group)) for group in _DESCRIBERS
     }
-    candidates = [
-        ExplainedCandidate(own.offer, each, habits, align)
-        for own in shortlists
-        for each in own.candidates
-    ]
-    hits = (hit for own in ranked for hit in own)
-    for row, (case, hit) in enumerate(zip(candidates, hits, strict=True)):
-        pair_verdict, rule = case.candidate.pair_verdict, case.candidate.rule_verdict
+    _, candidates, pairs, competition = shortlists
+    offers = shortlists.offer_listings
+    for row, (hit, pair_verdict) in enumerate(zip(hits, pairs.verdicts.rows(), strict=True)):
+        rule = pairs.rule[row]
         if hit.verdict.reason == "conflict":  # A catalogue may deny what the pair only doubts.
             hit.verdict.evidence = tuple(explain_conflicts(hit.verdict))
             continue
@@ -83,6 +81,17 @@ def explain_in_context(
         own = {group: float(each[row]) for group, each in weights.items()}
         if any(each.name.endswith("_brand") for each in found):
             del own["brand"]  # The words have spoken of it already.
+        case = ExplainedCandidate(
+            offers[row],
+            hit.listing,
+            candidates.sibling[row],
+            candidates.price_gap.item(row),
+            candidates.screened.item(row),
+            competition.same_source_claim.item(row),
+            competition.other_claim.item(row),
+            habits,
+            align,
+        )
         found += _context_evidence(case, own)
         hit.verdict.evidence = account_for(hit.verdict, found)
 
@@ -108,12 +117,12 @@ def _ablate(resolver: "Resolver", inputs: RerankInputs, group: str) -> RerankInp
 
 def siblings(case: ExplainedCandidate, weight: float) -> str | None:
     """Describe what sets the candidate apart from the product that is most like it."""
-    if (sibling := case.candidate.sibling) is None:
+    if (sibling := case.sibling) is None:
         return None
     if sibling.product.name == case.offer.product.name and weight < 0:
         return "Another listing of the catalogue has the offer's very name."
-    ours, theirs = (side.unshared for side in case.align(case.candidate.listing, sibling))
-    pair, other = case.align(case.offer, case.candidate.listing), f"“{sibling.product.name}”"
+    ours, theirs = (side.unshared for side in case.align(case.listing, sibling))
+    pair, other = case.align(case.offer, case.listing), f"“{sibling.product.name}”"
     if (sibling_words := _among(pair.left.unshared, theirs)) and weight < 0:
         return f"The offer says {_quote(sibling_words)}, as the catalogue's {other} does."
     if (own_words := _among(pair.right.shared, ours)) and weight > 0:
@@ -147,7 +156,7 @@ def _open_variant(offered: Sequence[Token], siblings_own: Sequence[Token]) -> st
 
 def price(case: ExplainedCandidate, weight: float) -> str | None:
     """Compare the offer's price with the usual one: the product's, at the offer's shop's level."""
-    if math.isnan(gap := case.candidate.price_gap):
+    if math.isnan(gap := case.price_gap):
         return None
     ratio = math.exp(min(abs(gap), 20))
     if (weight < 0 and ratio < _USUAL_PRICE) or (weight > 0 and ratio > _CLOSE_PRICE):
@@ -160,12 +169,12 @@ def price(case: ExplainedCandidate, weight: float) -> str | None:
         level = f"{_TIMES.get(round(ratio), f'{ratio:,.0f} times')} the usual price"
     else:
         level = f"{_FRACTIONS.get(round(ratio), 'Far below')} the usual price"
-    return f"{level}: {_price_of(case.offer)} against {_price_of(case.candidate.listing)}."
+    return f"{level}: {_price_of(case.offer)} against {_price_of(case.listing)}."
 
 
 def brand(case: ExplainedCandidate, weight: float) -> str | None:
     """Compare the brand fields, or the only one with the other listing's name."""
-    offer, candidate = case.offer.product, case.candidate.listing.product
+    offer, candidate = case.offer.product, case.listing.product
     ours, theirs = offer.brand, candidate.brand
     if ours and theirs:
         if (_occurs_in(ours, theirs) or _occurs_in(theirs, ours)) != (weight > 0):
@@ -187,7 +196,7 @@ def description(case: ExplainedCandidate, weight: float) -> str:
 
 def habits(case: ExplainedCandidate, weight: float) -> str | None:
     """Name the abbreviation, noise word or unusual difference that moved the score."""
-    pair = case.align(case.offer, case.candidate.listing)
+    pair = case.align(case.offer, case.listing)
     ours, theirs = ({token.compact for token in side.unshared} for side in pair)
     if weight < 0:
         unshared = [*pair.left.unshared, *pair.right.unshared]
@@ -203,12 +212,11 @@ def habits(case: ExplainedCandidate, weight: float) -> str | None:
 
 def claims(case: ExplainedCandidate, weight: float) -> str:
     """Say whether other offers fit the product better."""
-    competition, own = case.candidate.competition, case.candidate.screened
     if weight > 0:
         return "No other offer of this shop fits the product as well."
-    if competition.same_source_claim > own:
+    if case.same_source_claim > case.screened:
         return "Another offer of this shop fits the product better."
-    if competition.other_claim > own:
+    if case.other_claim > case.screened:
         return "Another shop's offer fits the product better."
     return "Other offers fit the product nearly as well."
 

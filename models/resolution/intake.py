@@ -10,9 +10,12 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
-from models.batches import ProgressCallback, batched, ignore_progress
-from models.context.candidates import Shortlist, assign_competition
+import numpy as np
+
+from models.batches import ProgressCallback, ignore_progress
+from models.context.candidates import Shortlists
 from models.context.comparison import RetrievalResult
+from models.context.competition import with_competition
 from models.context.learning import FEWEST_PAIRS_FOR_VECTORS
 from models.context.profile import CatalogueProfile
 from models.product import Listing
@@ -22,12 +25,12 @@ from models.resolution.clusters import (
     ClusterMerger,
     Edge,
     PartialCluster,
-    find_edges,
+    edges_of,
+    symmetrise_edges,
 )
 from models.resolution.pairs import LabelLookup
 from models.resolution.policy import Hit, contested_matches
 from models.resolution.resolver import Resolver
-from models.resolution.runs import OFFERS_AT_ONCE
 from models.resolution.screening import retrieve_neighbours
 from models.retrieval.index import Retriever
 
@@ -84,7 +87,7 @@ class NewcomerScorer:
     def __init__(self, resolver: Resolver, search_profile: CatalogueProfile) -> None:
         self._resolver = resolver
         self._search_profile = search_profile
-        self._screened: dict[str, tuple[object, Shortlist]] = {}
+        self._screened: dict[str, tuple[object, Shortlists]] = {}
 
     def with_labels(self, labels: LabelLookup) -> "NewcomerScorer":
         classifier = replace(self._resolver.classifier, labels=labels)
@@ -94,27 +97,25 @@ class NewcomerScorer:
         """Score the pairs around the newcomers, which the retriever must hold too."""
         resolver = self._resolver.with_retriever(retriever, peers=True)
         searches = retrieve_neighbours(newcomers, retriever, resolver.classifier)
-        shortlists = self._shortlists(searches, resolver)
-        neighbours = _likely_neighbours(shortlists)
-        shortlists += self._shortlists(
-            retrieve_neighbours(neighbours, retriever, resolver.classifier), resolver
-        )
-        assign_competition(shortlists, peers=True)
-        offers = [each.offer for each in shortlists]
+        own = self._shortlists(searches, resolver)
+        further = retrieve_neighbours(_likely_neighbours(own), retriever, resolver.classifier)
+        both = Shortlists.joined([own, self._shortlists(further, resolver)])
+        [shortlists] = with_competition([both], peers=True)
+        offers = shortlists.offers.listing.tolist()
         ranked = list(zip(offers, resolver.rank(shortlists), strict=True))
         doubts = _contested_pairs(ranked, resolver)
-        edges = find_edges(ranked, resolver)
+        edges = symmetrise_edges((edge for each in ranked for edge in edges_of(*each)), resolver)
         if resolver.profile.habits.pairs < FEWEST_PAIRS_FOR_VECTORS:
             doubts |= self._doubted_by_search(searches, edges, retriever)
         return Neighbourhood(_in_doubt(edges, doubts), {each.id for each in offers}, resolver)
 
-    def _shortlists(self, searches: list[RetrievalResult], resolver: Resolver) -> list[Shortlist]:
+    def _shortlists(self, searches: list[RetrievalResult], resolver: Resolver) -> Shortlists:
         keys = {search.offer.id: _compared(search) for search in searches}
         new = [s for s in searches if self._screened.get(s.offer.id, [None])[0] != keys[s.offer.id]]
-        for batch in batched(new, OFFERS_AT_ONCE):
-            for own in resolver.screener.shortlists(batch, resolver.profile.habits):
-                self._screened[own.offer.id] = keys[own.offer.id], own
-        return [self._screened[id][1] for id in keys]
+        screened = resolver.screener.shortlists(new, resolver.profile.habits)
+        for (offer, _), own in zip(new, screened.by_offer(), strict=True):
+            self._screened[offer.id] = keys[offer.id], own
+        return Shortlists.joined(self._screened[id][1] for id in keys)
 
     def _doubted_by_search(
         self, searches: Sequence[RetrievalResult], edges: Iterable[Edge], retriever: Retriever
@@ -133,8 +134,7 @@ class NewcomerScorer:
             if offer.id in ids
         }
         resolver = replace(self._resolver, profile=self._search_profile).with_retriever(retriever)
-        batches = batched(asked.values(), OFFERS_AT_ONCE)
-        answers = (answer for batch in batches for answer in resolver.answers(batch))
+        answers = resolver.answers(list(asked.values()))
         unsure = {
             id for id, answer in zip(asked, answers, strict=True) if answer.decision != "match"
         }
@@ -146,17 +146,16 @@ def _compared(search: RetrievalResult) -> object:
     return [(each.id, each.product, each.source) for each in listings]
 
 
-def _likely_neighbours(shortlists: Sequence[Shortlist]) -> list[Listing]:
+def _likely_neighbours(shortlists: Shortlists) -> list[Listing]:
     """Choose each newcomer's best candidate of each likely cluster. More would add only time."""
-    likely: dict[str, Listing] = {}
-    for shortlist in shortlists:
-        best: dict[object, Listing] = {}
-        for each in sorted(shortlist.candidates, key=lambda each: -each.screened):
-            is_ruled_in = each.rule_verdict and each.rule_verdict.match
-            if is_ruled_in or each.screened > NEIGHBOUR_LOG_ODDS:
-                best.setdefault(each.listing.cluster or (each.listing.id,), each.listing)
-        likely |= {listing.id: listing for listing in best.values()}
-    return [likely[id] for id in sorted(likely.keys() - {each.offer.id for each in shortlists})]
+    offers, candidates, pairs, _ = shortlists
+    rows = (pairs.ruled_in | (candidates.screened > NEIGHBOUR_LOG_ODDS)).nonzero()[0]
+    rows = rows[np.argsort(-candidates.screened[rows], kind="stable")]
+    best: dict[object, Listing] = {}
+    for offer, each in zip(shortlists.offer_rows[rows], candidates.listing[rows], strict=True):
+        best.setdefault((offer, each.cluster or (each.id,)), each)
+    likely = {listing.id: listing for listing in best.values()}
+    return [likely[id] for id in sorted(likely.keys() - {each.id for each in offers.listing})]
 
 
 def _contested_pairs(ranked: Ranked, resolver: Resolver) -> set[tuple[str, str]]:

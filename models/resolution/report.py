@@ -142,14 +142,14 @@ def report_links(
     report["histogram"] = _histogram(
         [link.hits[0].verdict.score if link.hits else 0 for link in links]
     )
-    products = [each.listing for own in run.shortlists for each in own.candidates]
+    products = list(run.candidates())
     report["placeholders"] = _placeholders(
         [*(link.offer for link in links), *products], run.resolver
     )
     if run.resolver.profile.calibration.known_pairs >= FEWEST_TO_MEASURE:
-        offers = truth_by_barcode((each.offer for each in run.shortlists), run.resolver.classifier)
+        offers = truth_by_barcode(run.offers, run.resolver.classifier)
         found = truth_by_barcode(products, run.resolver.classifier)
-        blind = link_ranked(run.ranked_blind(), run.resolver, one_to_one=one_to_one)
+        blind = link_ranked(run.ranked(blind=True), run.resolver, one_to_one=one_to_one)
         report["barcodes"] = _unless_empty(measure_links(blind, offers, found, complete=False))
     report["truth"] = truth and measure_links(links, *truth, complete=True)
     return _with_warnings(report, run.resolver.policy, decided)

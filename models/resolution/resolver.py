@@ -7,16 +7,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from models.context.candidates import RerankInputs, ScreenedCandidate, Shortlist, logit
+from models.columns import objects
+from models.context.candidates import PairScores, Shortlists, Verdicts, logit, logits
 from models.context.comparison import CorpusStatistics, RetrievalResult
 from models.context.model import ContextModel
 from models.context.profile import CatalogueProfile
-from models.matching.decision import CONFLICT_DISCOUNT, DOUBT_DISCOUNT, SCORE_DIGITS
+from models.context.rerank import RerankInputs
+from models.matching.decision import CONFLICT_DISCOUNT, DOUBT_DISCOUNT, SCORE_DIGITS, sigmoid
 from models.matching.glossary import forbids_a_match
-from models.matching.verdict import Decision, Reason, Verdict
+from models.matching.verdict import Verdict
 from models.product import Listing
 from models.resolution.explanation import explain_in_context
 from models.resolution.pairs import PairClassifier
@@ -27,7 +30,7 @@ from models.resolution.screening import (
     Screener,
     corpus_statistics,
 )
-from models.retrieval.index import Retriever
+from models.retrieval.index import AnyRetriever
 from models.retrieval.offers import cluster_of
 from models.retrieval.placeholders import IsPlaceholder, placeholder_checker
 from models.retrieval.terms import name_key
@@ -45,6 +48,16 @@ FEEDBACK_STRENGTH = 200.0
 SAME_NAME_BONUS = 300.0
 
 _EMPTY = CorpusStatistics(0, lambda _: 0)
+_DECISIONS = objects(["no_match", "review", "match"])
+_REASONS = objects(["score", "conflict", "gtin"])
+_NO_CONFLICTS = objects([()])
+
+
+class Judgements(NamedTuple):
+    """A row for each candidate: its verdict, and the log-odds that order an offer's candidates."""
+
+    verdicts: Verdicts
+    strengths: Floats
 
 
 @dataclass(frozen=True)
@@ -62,7 +75,7 @@ class Resolver:
     statistics: CorpusStatistics = _EMPTY
     peers: bool = False
 
-    def with_retriever(self, retriever: Retriever, *, peers: bool = False) -> "Resolver":
+    def with_retriever(self, retriever: AnyRetriever, *, peers: bool = False) -> "Resolver":
         """Bind a copy to a catalogue: its word frequencies and its placeholder codes."""
         return self.with_statistics(
             corpus_statistics(retriever), placeholder_checker(retriever), peers=peers
@@ -93,27 +106,41 @@ class Resolver:
     def answers(self, searches: Sequence[RetrievalResult]) -> list[Resolution]:
         """Resolve each offer on its own, with a verdict on every candidate."""
         shortlists = self.screener.shortlists(searches, self.profile.habits, keep_all=True)
-        ranked = zip(shortlists, self.rank(shortlists), strict=True)
-        return [self.decide(shortlist.offer, hits) for shortlist, hits in ranked]
+        ranked = zip(searches, self.rank(shortlists), strict=True)
+        return [self.decide(search.offer, hits) for search, hits in ranked]
 
     def decide(self, offer: Listing, hits: Sequence[Hit]) -> Resolution:
         return decide_offer(offer, hits, self._is_same_item)
 
-    def rank(self, shortlists: Sequence[Shortlist], raw: Floats | None = None) -> list[list[Hit]]:
-        """Score each offer's shortlist, strongest first. `raw` replaces the scorer's log-odds."""
-        if not any(shortlist.candidates for shortlist in shortlists):
-            return [[] for _ in shortlists]
-        inputs = self.rerank_inputs(shortlists)
-        strengths = iter(self.log_odds(inputs, raw).tolist())
-        ranked = [
-            [self._hit(shortlist, each, next(strengths)) for each in shortlist.candidates]
-            for shortlist in shortlists
-        ]
-        if self.classifier.options.explain:
-            explain_in_context(self, shortlists, inputs, ranked)
-        return [_sort_hits(own.offer, hits) for own, hits in zip(shortlists, ranked, strict=True)]
+    def rank(self, shortlists: Shortlists, raw: Floats | None = None) -> list[list[Hit]]:
+        """List each offer's candidates with their verdicts, strongest first."""
+        verdicts, strengths = self.judge(shortlists, raw)
+        listings = shortlists.candidates.listing.tolist()
+        hits = list(map(Hit, listings, verdicts.rows(), strengths.tolist()))
+        if self.classifier.options.explain and hits:
+            explain_in_context(self, shortlists, hits)
+        offers = zip(shortlists.offers.listing, shortlists.spans(), strict=True)
+        return [_sort_hits(offer, hits[span]) for offer, span in offers]
 
-    def rerank_inputs(self, shortlists: Sequence[Shortlist]) -> RerankInputs:
+    def judge(self, shortlists: Shortlists, raw: Floats | None = None) -> Judgements:
+        """Give each candidate its verdict. `raw` replaces the scorer's log-odds."""
+        if not shortlists.size:
+            return Judgements(Verdicts.of(()), np.zeros(0))
+        _, candidates, pairs, _ = shortlists
+        strengths = self.log_odds(self.rerank_inputs(shortlists), raw).astype(float)
+        is_twin = candidates.is_twin & (pairs.verdicts.score == 1)
+        is_twin &= ~(np.abs(candidates.price_gap) > _TWINS_PRICE_GAP)
+        strengths[is_twin] = np.maximum(strengths[is_twin], logit(1))
+        judged = self._judge_by_score(pairs, strengths)
+        for row in pairs.has_rule.nonzero()[0].tolist():
+            if pairs.same_barcode[row] or pairs.rule[row].reason == "feedback":
+                verdict, judged.strengths[row] = self._judge_by_rule(
+                    pairs.rule[row], judged.verdicts, row, strengths[row]
+                )
+                judged.verdicts.put(row, verdict)
+        return judged
+
+    def rerank_inputs(self, shortlists: Shortlists) -> RerankInputs:
         thresholds = self.classifier.matcher.thresholds
         return RerankInputs.of(shortlists, thresholds, self.profile.calibration.overview)
 
@@ -131,56 +158,47 @@ class Resolver:
         blended: Floats = (1 - pair_shares) * calibrated + pair_shares * (inputs.pair - _PAIR_PRIOR)
         return blended
 
-    def _hit(self, shortlist: Shortlist, candidate: ScreenedCandidate, strength: float) -> Hit:
-        """Give a candidate its verdict.
-
-        A label comes first, and then a shared barcode, unless the names cast doubt on it.
-        """
-        listing, rule = candidate.listing, candidate.rule_verdict
-        if rule and rule.reason == "feedback":
-            return Hit(listing, rule, FEEDBACK_STRENGTH if rule.match else -FEEDBACK_STRENGTH)
-        if _are_twins(shortlist, candidate):
-            strength = max(strength, logit(1))
-        if not (rule and self.classifier.barcodes_agree(shortlist.offer, listing)):
-            return self._scored_hit(candidate, strength, rule)
-        if rule.match:
-            return Hit(listing, rule, GTIN_STRENGTH)
-        # The barcode must not cost a match that the catalogue's evidence gives without it.
-        blind = self._scored_hit(candidate, strength, None)
-        if self.classifier.only_brands_differ(rule) and blind.verdict.decision == "match":
-            return Hit(listing, Verdict(1.0, "match", True, "gtin", rule.conflicts), GTIN_STRENGTH)
-        return Hit(
-            listing, replace(rule, score=max(rule.score, blind.verdict.score)), max(strength, 0)
-        )
-
-    def _scored_hit(
-        self, candidate: ScreenedCandidate, strength: float, other_barcode: Verdict | None
-    ) -> Hit:
-        """Give a verdict by the score, which a conflict or a different barcode discounts."""
-        pair_verdict, policy = candidate.pair_verdict, self.policy
-        score = 0.5 * (1 + math.tanh(strength / 2))
-        if forbids_a_match(pair_verdict.conflicts, self.profile.calibration.tolerated):
-            return self._denied_hit(candidate, score * CONFLICT_DISCOUNT, "no_match", "conflict")
-        if other_barcode:
-            outcome: Decision = "review" if score >= policy.accept else "no_match"
-            return self._denied_hit(candidate, score * DOUBT_DISCOUNT, outcome, "gtin")
-        score = round(score, SCORE_DIGITS)
-        decision = policy.decision_for(score)
+    def _judge_by_score(self, pairs: PairScores, strengths: Floats) -> Judgements:
+        """Give verdicts by the score, which a conflict or a different barcode discounts."""
+        policy, tolerated = self.policy, self.profile.calibration.tolerated
+        chances, conflicts = sigmoid(strengths), pairs.verdicts.conflicts.copy()
+        by_conflict = conflicts.astype(bool)
+        by_conflict[by_conflict] = [forbids_a_match(c, tolerated) for c in conflicts[by_conflict]]
+        by_barcode = pairs.has_rule & ~pairs.same_barcode & ~by_conflict
+        by_score = ~(by_conflict | by_barcode)
+        discount = np.where(by_conflict, CONFLICT_DISCOUNT, np.where(by_barcode, DOUBT_DISCOUNT, 1))
+        scores = (chances * discount).round(SCORE_DIGITS)
         # Until a catalogue has learnt what its brand fields are worth, two brands mean review.
-        is_uncertain = candidate.brands_differ and not self.profile.habits.pairs
-        if decision == "match" and (
-            is_uncertain or (policy.strict and pair_verdict.decision != "match")
-        ):
-            decision = "review"
-        verdict = Verdict(score, decision, score >= policy.match, "score")
-        return Hit(candidate.listing, verdict, strength)
+        is_uncertain = pairs.brands_differ & (not self.profile.habits.pairs)
+        if policy.strict:
+            is_uncertain |= pairs.verdicts.decision != "match"
+        is_plausible = by_score & (scores >= policy.reject) | by_barcode & (
+            chances >= policy.accept
+        )
+        is_accepted = by_score & (scores >= policy.accept) & ~is_uncertain
+        conflicts[by_score] = _NO_CONFLICTS
+        verdicts = Verdicts(
+            scores,
+            _DECISIONS[is_plausible.astype(int) + is_accepted],
+            by_score & (scores >= policy.match),
+            _REASONS[by_conflict + 2 * by_barcode],
+            conflicts,
+            np.full(len(scores), None),
+        )
+        return Judgements(verdicts, np.where(by_score, strengths, logits(chances * discount)))
 
-    def _denied_hit(
-        self, candidate: ScreenedCandidate, score: float, decision: Decision, reason: Reason
-    ) -> Hit:
-        conflicts = candidate.pair_verdict.conflicts
-        verdict = Verdict(round(score, SCORE_DIGITS), decision, False, reason, conflicts)
-        return Hit(candidate.listing, verdict, logit(score))
+    def _judge_by_rule(
+        self, rule: Verdict, by_score: Verdicts, row: int, strength: float
+    ) -> tuple[Verdict, float]:
+        """Follow a label, or else a shared barcode, unless the names cast doubt on that."""
+        if rule.reason == "feedback":
+            return rule, FEEDBACK_STRENGTH if rule.match else -FEEDBACK_STRENGTH
+        if rule.match:
+            return rule, GTIN_STRENGTH
+        # The barcode must not cost a match that the catalogue's evidence gives without it.
+        if self.classifier.only_brands_differ(rule) and by_score.decision[row] == "match":
+            return Verdict(1.0, "match", True, "gtin", rule.conflicts), GTIN_STRENGTH
+        return replace(rule, score=max(rule.score, by_score.score[row])), max(strength, 0)
 
     def _is_same_item(self, one: Listing, other: Listing) -> bool | None:
         """Whether two candidates are one item, or None if that is unknown."""
@@ -192,11 +210,6 @@ class Resolver:
         [(pair_verdict, _)] = self.classifier.pair_verdicts([pair])
         alike = pair_verdict.decision == "match" and not (cluster_of(one) and cluster_of(other))
         return True if alike or self.classifier.known_match(*pair) else None
-
-
-def _are_twins(shortlist: Shortlist, candidate: ScreenedCandidate) -> bool:
-    says_the_same = candidate.pair_verdict.score == 1 and candidate.twin_key == shortlist.twin_key
-    return says_the_same and not abs(candidate.price_gap) > _TWINS_PRICE_GAP
 
 
 def _sort_hits(offer: Listing, hits: list[Hit]) -> list[Hit]:

@@ -190,13 +190,18 @@ def _score_neighbours(
 ) -> Iterator[ReviewCandidate]:
     """Yield the nearest neighbours, and any further ones that the policy sends to review."""
     shortlists = resolver.screener.shortlists(searches, resolver.profile.habits, keep_all=True)
-    for (listing, _, _, found), hits in zip(shortlists, resolver.rank(shortlists), strict=True):
-        verdicts = {hit.listing.id: hit.verdict for hit in hits}
-        others = [c for c in found if c.listing.product.identity() != listing.product.identity()]
-        for rank, other in enumerate(others):
-            verdict = verdicts[other.listing.id]
+    alone = list(zip(shortlists.candidates.listing, shortlists.pairs.verdicts.rows(), strict=True))
+    ranked = zip(searches, shortlists.spans(), resolver.rank(shortlists), strict=True)
+    for (listing, _), span, hits in ranked:
+        verdicts, identity = (
+            {hit.listing.id: hit.verdict for hit in hits},
+            listing.product.identity(),
+        )
+        others = [each for each in alone[span] if each[0].product.identity() != identity]
+        for rank, (other, pair_verdict) in enumerate(others):
+            verdict = verdicts[other.id]
             if rank < NEIGHBOURS or verdict.decision == "review":
-                yield ReviewCandidate(listing, other.listing, rank, verdict, other.pair_verdict)
+                yield ReviewCandidate(listing, other, rank, verdict, pair_verdict)
 
 
 def sample_listings(retriever: Retriever, size: int, random: Random) -> list[Listing]:

@@ -5,45 +5,45 @@ competition between them. It then calibrates the scorer on the pairs that barcod
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 from zlib import crc32
 
 import numpy as np
 
-from models.batches import ProgressCallback, batched, ignore_progress, threaded_map, track_progress
-from models.context.candidates import (
-    ScreenedCandidate,
-    Shortlist,
-    assign_competition,
-    run_statistics,
-)
-from models.context.comparison import RetrievalResult
+from models.batches import ProgressCallback, batched, ignore_progress
+from models.columns import group_starts, objects, stack_rows, take_rows
+from models.context.candidates import Shortlists
+from models.context.competition import run_statistics, with_competition
 from models.context.habits import CatalogueParameters
 from models.context.network import CrossFittedScorer, cross_fit_scorer, fit_calibration
 from models.context.profile import Calibration, CatalogueProfile
 from models.matching.glossary import GlossaryConflict
 from models.names.kinds import ConflictKind
+from models.parallel import IN_THREADS, Workers, threaded_map, track_batches
 from models.product import Listing
+from models.resolution.neighbours import Neighbours
 from models.resolution.pairs import without_barcodes
 from models.resolution.policy import Hit
-from models.resolution.resolver import Resolver
+from models.resolution.resolver import Judgements, Resolver
 from models.resolution.screening import (
     SHORTLIST_LOG_ODDS,
     in_sampling_order,
     retrieve_candidates,
     retrieve_neighbours,
 )
-from models.retrieval.index import FULL_SCOPE, Retriever, Scope
+from models.retrieval.index import FULL_SCOPE, AnyRetriever, Scope
 from models.retrieval.placeholders import barcodes_of, placeholders_among
-from models.version import Flags
+from models.version import Flags, Floats
 
 # The most offers to learn the habits from, and to calibrate on. The cost stops growing there.
 LEARNING_OFFERS = 4000
 CALIBRATING_OFFERS = 10_000
-OFFERS_AT_ONCE = 400
-RANKED_AT_ONCE = 2000
+# A part is screened by one worker, and scored as one matrix.
+OFFERS_IN_A_PART = 2000
+RETRIEVED_AT_ONCE = 500
 SCORES_KEPT = 400
 FEWEST_TO_TOLERATE = 5
 
@@ -52,63 +52,68 @@ Ranking = Iterator[tuple[Listing, list[Hit]]]
 
 @dataclass(frozen=True)
 class ResolutionRun:
-    """The screened offers of a run, ready to rank.
+    """The screened `offers` of a run, ready to rank. Their shortlists are in `parts`, in any order.
 
     `resolver` holds what was learnt. `refit` is set if barcodes or labels retrained its scorer.
+    Where a method is `blind`, barcodes are hidden, and a network scores only pairs that it has
+    not seen.
     """
 
     resolver: Resolver
-    shortlists: Sequence[Shortlist]
+    offers: Sequence[Listing]
+    parts: Sequence[Shortlists]
     refit: CrossFittedScorer | None = None
 
-    def ranked(self) -> Ranking:
+    @classmethod
+    def of(
+        cls, resolver: Resolver, shortlists: Shortlists, refit: CrossFittedScorer | None = None
+    ) -> Self:
+        return cls(resolver, shortlists.offers.listing.tolist(), [shortlists], refit)
+
+    def candidates(self) -> Iterator[Listing]:
+        """Yield every offer's shortlisted candidates."""
+        for part in self.parts:
+            yield from part.candidates.listing
+
+    def judged(self, *, blind: bool = False) -> Iterator[tuple[Shortlists, Judgements]]:
+        """Yield each part with its verdicts."""
+
+        def judge(part: Shortlists) -> tuple[Shortlists, Judgements]:
+            shortlists, raw = self._blinded(part) if blind else (part, None)
+            return shortlists, self.resolver.judge(shortlists, raw)
+
+        return threaded_map(judge, self.parts)
+
+    def ranked(self, *, blind: bool = False) -> Ranking:
         """Yield each offer with its hits, in the order of the offers."""
-        return _rank_in_batches(self.shortlists, self._rank)
+        resolver = _without_explanations(self.resolver) if blind else self.resolver
+        ranked: dict[str, tuple[Listing, list[Hit]]] = {}
+        for part in self.parts:
+            shortlists, raw = self._blinded(part) if blind else (part, None)
+            hits = zip(shortlists.offers.listing, resolver.rank(shortlists, raw), strict=True)
+            ranked.update((offer.id, (offer, own)) for offer, own in hits)
+        return (ranked[offer.id] for offer in self.offers)
 
-    def ranked_blind(self) -> Ranking:
-        """Rank with the barcodes hidden, scoring each pair by a network that has not seen it."""
-        return _rank_in_batches(self.shortlists, self._rank_blind)
-
-    def _rank(self, batch: Sequence[Shortlist]) -> Ranking:
-        return zip((each.offer for each in batch), self.resolver.rank(batch), strict=True)
-
-    def _rank_blind(self, batch: Sequence[Shortlist]) -> Ranking:
-        classifier = self.resolver.classifier
-        quiet = replace(classifier, options=replace(classifier.options, explain=False))
-        resolver = replace(self.resolver, classifier=quiet)
-        named, raw = list(map(_named_only, batch)), None
-        if self.refit and any(each.candidates for each in named):
-            rows = resolver.model.inputs(resolver.rerank_inputs(named))
+    def _blinded(self, part: Shortlists) -> tuple[Shortlists, Floats | None]:
+        named, raw = part.of_candidates(part.candidates.found_by_name), None
+        if self.refit and named.size:
+            rows = self.resolver.model.inputs(self.resolver.rerank_inputs(named))
             raw = self.refit.held_out(rows, _halves(named))
-        blind = list(map(_blinded, named))
-        return zip((each.offer for each in blind), resolver.rank(blind, raw), strict=True)
+        offers, candidates, pairs, competition = named
+        hidden = {each.id: each for each in candidates.listing}
+        hidden = {id: hide_barcodes(each) for id, each in hidden.items()}
+        blind = Shortlists(
+            offers._replace(listing=objects(map(hide_barcodes, offers.listing))),
+            candidates._replace(listing=objects(hidden[each.id] for each in candidates.listing)),
+            pairs.without_rules(),
+            competition,
+        )
+        return blind, raw
 
 
-def _rank_in_batches(
-    shortlists: Sequence[Shortlist], rank: Callable[[Sequence[Shortlist]], Ranking]
-) -> Ranking:
-    """Rank in the order given, but batch by id: a matrix product rounds a row by its position."""
-    by_id = sorted(range(len(shortlists)), key=lambda at: shortlists[at].offer.id)
-    batches, ready = batched(by_id, RANKED_AT_ONCE), dict[int, tuple[Listing, list[Hit]]]()
-    for wanted in range(len(shortlists)):
-        while wanted not in ready:
-            batch = next(batches)
-            ready.update(zip(batch, rank([shortlists[at] for at in batch]), strict=True))
-        yield ready.pop(wanted)
-
-
-def _named_only(shortlist: Shortlist) -> Shortlist:
-    return shortlist._replace(candidates=[c for c in shortlist.candidates if c.found_by_name])
-
-
-def _blinded(shortlist: Shortlist) -> Shortlist:
-    candidates = [
-        replace(each, listing=hide_barcodes(each.listing), rule_verdict=None)
-        if each.listing.product.gtins or each.rule_verdict
-        else each
-        for each in shortlist.candidates
-    ]
-    return shortlist._replace(offer=hide_barcodes(shortlist.offer), candidates=candidates)
+def _without_explanations(resolver: Resolver) -> Resolver:
+    options = replace(resolver.classifier.options, explain=False)
+    return replace(resolver, classifier=replace(resolver.classifier, options=options))
 
 
 def hide_barcodes(listing: Listing) -> Listing:
@@ -117,52 +122,56 @@ def hide_barcodes(listing: Listing) -> Listing:
 
 def resolve_offers(
     offers: Sequence[Listing],
-    retriever: Retriever,
+    retriever: AnyRetriever,
     resolver: Resolver,
     scope: Scope = FULL_SCOPE,
     report: ProgressCallback = ignore_progress,
+    workers: Workers = IN_THREADS,
 ) -> ResolutionRun:
-    """Learn from the offers and screen them. The result does not depend on their order.
+    """Learn from the offers and screen them. The result depends on neither order nor `workers`.
 
     `resolver` must be bound to the retriever. If its profile was learnt from many more pairs than
     these offers could give, it is used as it is.
     """
     resolver = _with_offer_placeholders(offers, resolver)
-    retrieve = partial(_retrieve, retriever, resolver, scope)
     sampled = in_sampling_order(offers, resolver.classifier.labels)
     learns = resolver.profile.habits.pairs <= 2 * len(offers)
-    to_learn_from = sampled[: LEARNING_OFFERS * learns]
-    habits, shortlists = (
-        _learn_habits(to_learn_from, retrieve, resolver, report)
-        if learns
-        else (resolver.profile.habits, [])
-    )
-    # Offers of like names have the same candidates, which a batch then parses only once.
-    rest = sorted(
-        sampled[len(to_learn_from) :], key=lambda each: (each.product.name.lower(), each.id)
-    )
-    screener = resolver.screener
-    batches = batched(track_progress(rest, "comparing", report), OFFERS_AT_ONCE)
-    for screened in threaded_map(
-        lambda batch: screener.shortlists(retrieve(batch), habits), batches
-    ):
-        shortlists += screened
-    assign_competition(shortlists, resolver.peers)
-    by_id = {shortlist.offer.id: shortlist for shortlist in shortlists}
-    sample = [by_id[each.id] for each in sampled[:CALIBRATING_OFFERS]]
-    run = calibrate(resolver, habits, sample) if learns else ResolutionRun(resolver, sample)
-    return replace(run, shortlists=[by_id[offer.id] for offer in offers])
+    retrieve = partial(_retrieve, retriever, resolver, scope)
+    to_learn_from = _retrieve_all(sampled[: LEARNING_OFFERS * learns], retrieve, workers, report)
+    rest = list(batched(sampled[len(to_learn_from.offer) :], RETRIEVED_AT_ONCE))
+    with workers.map(retrieve, rest) as retrieved:  # Processes do this while the habits are learnt.
+        habits = _learn_habits(to_learn_from, resolver) if learns else resolver.profile.habits
+        found = stack_rows([to_learn_from, *track_batches(retrieved, rest, "searching", report)])
+    parts = with_competition(_screen(found, resolver, habits, workers, report), resolver.peers)
+    if not learns:
+        return ResolutionRun(resolver, offers, parts)
+    sample = sample_of(parts, [each.id for each in sampled[:CALIBRATING_OFFERS]])
+    return replace(calibrate(resolver, habits, sample), offers=offers, parts=parts)
 
 
 def learn_from_sample(
     sample: Sequence[Listing],
-    retriever: Retriever,
+    retriever: AnyRetriever,
     resolver: Resolver,
     report: ProgressCallback = ignore_progress,
 ) -> CatalogueProfile:
     """Learn a profile for offers that are to come one at a time, and so meet no competition."""
     retrieve = partial(_retrieve, retriever, resolver, FULL_SCOPE)
-    return calibrate(resolver, *_learn_habits(sample, retrieve, resolver, report)).resolver.profile
+    found = _retrieve_all(sample, retrieve, IN_THREADS, report)
+    habits = _learn_habits(found, resolver)
+    parts = _screen(found, resolver, habits, IN_THREADS, report)
+    shortlists = sample_of(parts, [each.id for each in sample])
+    return calibrate(resolver, habits, shortlists).resolver.profile
+
+
+def sample_of(parts: Iterable[Shortlists], ids: Sequence[str]) -> Shortlists:
+    """Gather the shortlists of the offers that have these ids, in the order of the ids."""
+    places = {id: place for place, id in enumerate(ids)}
+    sample = Shortlists.joined(
+        part.of_offers(np.array([each.id in places for each in part.offers.listing], bool))
+        for part in parts
+    )
+    return sample.of_offers(np.argsort([places[each.id] for each in sample.offers.listing]))
 
 
 def _with_offer_placeholders(offers: Sequence[Listing], resolver: Resolver) -> Resolver:
@@ -175,63 +184,70 @@ def _with_offer_placeholders(offers: Sequence[Listing], resolver: Resolver) -> R
 
 
 def _retrieve(
-    retriever: Retriever, resolver: Resolver, scope: Scope, offers: Sequence[Listing]
-) -> list[RetrievalResult]:
+    retriever: AnyRetriever, resolver: Resolver, scope: Scope, offers: Sequence[Listing]
+) -> Neighbours:
     if resolver.peers:
-        return retrieve_neighbours(offers, retriever, resolver.classifier)
-    return retrieve_candidates(offers, retriever, resolver.classifier, scope)
+        return Neighbours.of(retrieve_neighbours(offers, retriever, resolver.classifier))
+    return Neighbours.of(retrieve_candidates(offers, retriever, resolver.classifier, scope))
 
 
-def _learn_habits(
+def _retrieve_all(
     offers: Sequence[Listing],
-    retrieve: Callable[[Sequence[Listing]], list[RetrievalResult]],
-    resolver: Resolver,
+    retrieve: Callable[[Sequence[Listing]], Neighbours],
+    workers: Workers,
     report: ProgressCallback,
-) -> tuple[CatalogueParameters, list[Shortlist]]:
-    batches = batched(track_progress(offers, "learning", report), OFFERS_AT_ONCE)
-    return resolver.screener.fit_and_shortlist(
-        [search for found in threaded_map(retrieve, batches) for search in found]
-    )
+) -> Neighbours:
+    batches = list(batched(offers, RETRIEVED_AT_ONCE))
+    with workers.map(retrieve, batches) as found:
+        return stack_rows([Neighbours.of(()), *track_batches(found, batches, "learning", report)])
 
 
-def calibrate(
-    resolver: Resolver, habits: CatalogueParameters, sample: Sequence[Shortlist]
-) -> ResolutionRun:
+def _learn_habits(found: Neighbours, resolver: Resolver) -> CatalogueParameters:
+    return resolver.screener.learn_habits(found.searches(np.arange(len(found.offer))))
+
+
+def _screen(
+    found: Neighbours,
+    resolver: Resolver,
+    habits: CatalogueParameters,
+    workers: Workers,
+    report: ProgressCallback,
+) -> list[Shortlists]:
+    screener, parts = resolver.screener, found.parts(OFFERS_IN_A_PART)
+    with workers.map(lambda part: screener.shortlists(found.searches(part), habits), parts) as done:
+        return list(track_batches(done, parts, "comparing", report))
+
+
+def calibrate(resolver: Resolver, habits: CatalogueParameters, sample: Shortlists) -> ResolutionRun:
     """Fit the scorer and the policy to a sample of the run, whose competition is known."""
 
     def using(calibration: Calibration) -> Resolver:
         return replace(resolver, profile=CatalogueProfile(habits, calibration))
 
     calibration, refitted = Calibration(run_statistics(sample, resolver.peers)), None
-    if known := list(_with_known_candidates(sample)):
+    if (known := _known_candidates(sample)).size:
         calibration, refitted = _fit_to_known_pairs(using(calibration), known)
-    scores = _leading_scores(ResolutionRun(using(calibration), sample))
-    return ResolutionRun(using(replace(calibration, scores=scores)), sample, refitted)
+    scores = _leading_scores(using(calibration), sample)
+    return ResolutionRun.of(using(replace(calibration, scores=scores)), sample, refitted)
 
 
-def _with_known_candidates(shortlists: Sequence[Shortlist]) -> Iterator[Shortlist]:
+def _known_candidates(shortlists: Shortlists) -> Shortlists:
     """Keep the candidates that a barcode or label settles.
 
     Only those count that the names would have shortlisted, or the sample would favour matches.
     """
-    for shortlist in shortlists:
-        known = [
-            each
-            for each in shortlist.candidates
-            if each.rule_verdict and each.found_by_name and each.screened > SHORTLIST_LOG_ODDS
-        ]
-        if known:
-            yield shortlist._replace(candidates=known)
+    _, candidates, pairs, _ = shortlists
+    by_name = candidates.found_by_name & (candidates.screened > SHORTLIST_LOG_ODDS)
+    return shortlists.of_candidates(pairs.has_rule & by_name)
 
 
 def _fit_to_known_pairs(
-    resolver: Resolver, known: Sequence[Shortlist]
+    resolver: Resolver, known: Shortlists
 ) -> tuple[Calibration, CrossFittedScorer | None]:
     """Refit the scorer, calibrate it, and find the conflicts to tolerate."""
     model, inputs = resolver.model, resolver.rerank_inputs(known)
-    pairs = [(own.offer, each) for own in known for each in own.candidates]
-    truth = np.array([resolver.classifier.known_match(o, c.listing) for o, c in pairs], bool)
-    rows, halves = model.inputs(inputs), _halves(known)
+    answers = map(resolver.classifier.known_match, known.offer_listings, known.candidates.listing)
+    truth, rows, halves = np.fromiter(answers, bool), model.inputs(inputs), _halves(known)
     refitted = cross_fit_scorer(
         model.scorer, [rows, rows, model.inputs(inputs.without_competition())], truth, halves
     )
@@ -243,20 +259,19 @@ def _fit_to_known_pairs(
         scorer=refitted.averaged() if refitted else None,
         slope=slope,
         shift=shift,
-        tolerated=_tolerated_conflicts([candidate for _, candidate in pairs], truth),
+        tolerated=_tolerated_conflicts(known, truth),
     )
     return calibration, refitted
 
 
-def _tolerated_conflicts(
-    candidates: Sequence[ScreenedCandidate], truth: Flags
-) -> tuple[ConflictKind, ...]:
+def _tolerated_conflicts(known: Shortlists, truth: Flags) -> tuple[ConflictKind, ...]:
     """Find the kinds of conflict that are mostly wrong where they alone deny a likely match."""
+    is_likely = known.candidates.screened > -1
+    likely = zip(known.pairs.verdicts.conflicts[is_likely], truth[is_likely].tolist(), strict=True)
     outcomes = Counter(
-        (each.pair_verdict.conflicts[0].kind, is_same)
-        for each, is_same in zip(candidates, truth.tolist(), strict=True)
-        if len(each.pair_verdict.conflicts) == 1 and each.screened > -1
-        if not isinstance(each.pair_verdict.conflicts[0], GlossaryConflict)
+        (conflicts[0].kind, is_same)
+        for conflicts, is_same in likely
+        if len(conflicts) == 1 and not isinstance(conflicts[0], GlossaryConflict)
     )
     return tuple(
         sorted(
@@ -267,23 +282,27 @@ def _tolerated_conflicts(
     )
 
 
-def _leading_scores(run: ResolutionRun) -> tuple[float, ...]:
+def _leading_scores(resolver: Resolver, sample: Shortlists) -> tuple[float, ...]:
     """Sample the likely scores of each offer's best candidate, or among peers of all of them.
 
     Verdicts by rule are left out, as they leave the policy nothing to decide.
     """
-    leading = (hit for _, hits in run.ranked() for hit in hits[: None if run.resolver.peers else 1])
-    scores = [hit.verdict.score for hit in leading if hit.verdict.reason == "score"]
-    likely = sorted((score for score in scores if score >= 0.5), reverse=True)
+    verdicts, strengths = resolver.judge(sample)
+    if not resolver.peers:
+        counts, by_strength = sample.offers.candidates, np.lexsort([-strengths, sample.offer_rows])
+        verdicts = take_rows(verdicts, by_strength[group_starts(counts)[counts > 0]])
+    scores = verdicts.score[(verdicts.reason == "score") & (verdicts.score >= 0.5)]
+    likely = np.sort(scores)[::-1].tolist()
     step = max(len(likely) / SCORES_KEPT, 1)
     return tuple(likely[int((at + 0.5) * step)] for at in range(min(len(likely), SCORES_KEPT)))
 
 
-def _halves(shortlists: Sequence[Shortlist]) -> Flags:
+def _halves(shortlists: Shortlists) -> Flags:
     """Split the pairs in two, by barcode where there is one so that an item's stay together."""
     keys = (
-        min(barcodes_of(own.offer.product) | barcodes_of(each.listing.product) or [each.listing.id])
-        for own in shortlists
-        for each in own.candidates
+        min(barcodes_of(offer.product) | barcodes_of(each.product) or [each.id])
+        for offer, each in zip(
+            shortlists.offer_listings, shortlists.candidates.listing, strict=True
+        )
     )
     return np.array([crc32(key.encode()) & 1 for key in keys], bool)

@@ -8,12 +8,24 @@ habits are learnt.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
+from models.batches import batched
+from models.columns import objects, stack_rows, take_rows
 from models.context.batch import BatchContext
-from models.context.candidates import MAX_LOG_ODDS, ScreenedCandidate, Shortlist
+from models.context.candidates import (
+    MAX_LOG_ODDS,
+    NO_SHORTLISTS,
+    Candidates,
+    Competition,
+    Offers,
+    PairScores,
+    Shortlists,
+    Verdicts,
+)
 from models.context.comparison import (
     CONTEXT_CANDIDATES,
     CandidateBatch,
@@ -24,12 +36,13 @@ from models.context.evidence import FEATURE_GROUPS
 from models.context.habits import CatalogueParameters
 from models.context.learning import drop_sibling_pairs, estimate_catalogue_parameters
 from models.context.model import LEARNT_FEATURE_GROUPS, ContextModel
-from models.context.words import ProductSketch, WordFlag
+from models.context.words import ProductSketch, Signature, WordFlag
+from models.matching.verdict import Conflict
 from models.names.glossary import Glossary
 from models.product import Listing, Product
-from models.resolution.pairs import LabelLookup, PairClassifier
-from models.retrieval.index import FULL_SCOPE, Retriever, Scope
-from models.version import Flags, Floats, Integers
+from models.resolution.pairs import LabelLookup, Pair, PairClassifier
+from models.retrieval.index import FULL_SCOPE, AnyRetriever, Scope
+from models.version import Flags, Floats
 
 # In log-odds. Below the first a candidate is dropped, and above the second taken for a match.
 SHORTLIST_LOG_ODDS = -3.5
@@ -41,9 +54,11 @@ SMALL_CATALOGUE = 100
 # A rival that shares less of its trigrams is no sibling to speak of.
 _SIBLING_SIMILARITY = 0.3
 _SKETCHES_CACHED = 1 << 16
+# The arrays of so many offers fit the processor's cache.
+SCREENED_AT_ONCE = 400
 
 
-def corpus_statistics(retriever: Retriever) -> CorpusStatistics:
+def corpus_statistics(retriever: AnyRetriever) -> CorpusStatistics:
     return CorpusStatistics(retriever.snapshot.size, retriever.snapshot.doc_frequency)
 
 
@@ -58,7 +73,7 @@ def _frequency_with_synonyms(statistics: CorpusStatistics, glossary: Glossary, t
 
 def retrieve_candidates(
     offers: Sequence[Listing],
-    retriever: Retriever,
+    retriever: AnyRetriever,
     classifier: PairClassifier,
     scope: Scope = FULL_SCOPE,
     k: int = CONTEXT_CANDIDATES,
@@ -78,7 +93,7 @@ def retrieve_candidates(
 
 
 def _with_partners(
-    search: RetrievalResult, retriever: Retriever, labels: LabelLookup, scope: Scope
+    search: RetrievalResult, retriever: AnyRetriever, labels: LabelLookup, scope: Scope
 ) -> RetrievalResult:
     """Put first the products that a label ties to the offer by id, if the index missed them."""
     offer, found = search
@@ -92,7 +107,7 @@ def _with_partners(
 
 
 def retrieve_neighbours(
-    listings: Sequence[Listing], retriever: Retriever, classifier: PairClassifier
+    listings: Sequence[Listing], retriever: AnyRetriever, classifier: PairClassifier
 ) -> list[RetrievalResult]:
     """Find the candidates of listings that are themselves in the index."""
     return list(
@@ -122,6 +137,11 @@ def in_sampling_order(listings: Iterable[Listing], labels: LabelLookup) -> list[
     return sorted(listings, key=lambda listing: sampling_order(listing, labels))
 
 
+class _Screened(NamedTuple):
+    offers: Offers
+    candidates: Candidates
+
+
 @dataclass(frozen=True)
 class Screener:
     """The screening step for one catalogue: it turns retrieved candidates into shortlists.
@@ -140,21 +160,18 @@ class Screener:
         habits: CatalogueParameters,
         *,
         keep_all: bool = False,
-    ) -> list[Shortlist]:
+    ) -> Shortlists:
         """Screen the searches. `keep_all` drops no candidate, as a search gives each a verdict."""
         if not searches:
-            return []
-        context = BatchContext(self.compare(searches), habits, self.peers)
-        return self.shortlist(context, self.model.compute_features(context), keep_all=keep_all)
+            return NO_SHORTLISTS
+        batches = map(self.compare, batched(searches, SCREENED_AT_ONCE))
+        contexts = (BatchContext(batch, habits, self.peers) for batch in batches)
+        screened = [self._screen(c, self.model.compute_features(c), keep_all) for c in contexts]
+        return self._with_pair_scores(stack_rows(screened))
 
-    def fit_and_shortlist(
-        self, searches: Sequence[RetrievalResult]
-    ) -> tuple[CatalogueParameters, list[Shortlist]]:
-        """Learn the catalogue's habits from these searches, and then screen them."""
-        if not searches:
-            return CatalogueParameters(), []
-        context, evidence = self.fit_context(self.compare(searches))
-        return context.habits, self.shortlist(context, evidence)
+    def learn_habits(self, searches: Sequence[RetrievalResult]) -> CatalogueParameters:
+        """Learn the catalogue's habits from these searches."""
+        return self._learn(self.compare(searches))[0].habits if searches else CatalogueParameters()
 
     def compare(self, searches: Sequence[RetrievalResult]) -> CandidateBatch:
         """Match the words of each offer against those of its candidates."""
@@ -165,7 +182,16 @@ class Screener:
         return CandidateBatch(searches, self._sketch, statistics)
 
     def fit_context(self, batch: CandidateBatch) -> tuple[BatchContext, Floats]:
-        """Learn habits from a first pass, and return the context and the features under them.
+        """Learn habits from a batch, and return its context and its features under them."""
+        context, evidence = self._learn(batch)
+        return context, self.model.compute_features(context, LEARNT_FEATURE_GROUPS, evidence)
+
+    def shortlist(self, context: BatchContext, evidence: Floats) -> Shortlists:
+        """Keep the candidates that pass on these features, and give each its pair score."""
+        return self._with_pair_scores(self._screen(context, evidence, keep_all=False))
+
+    def _learn(self, batch: CandidateBatch) -> tuple[BatchContext, Floats]:
+        """Learn habits from a first pass. Return the context with them, and that pass's features.
 
         The first pass goes by the names alone, so that it cannot prejudge the other fields.
         """
@@ -174,35 +200,23 @@ class Screener:
             context, [group for group in FEATURE_GROUPS if group not in LEARNT_FEATURE_GROUPS]
         )
         pseudo_labels = self._pseudo_labels(context, self._log_odds(context, evidence))
-        context = context.with_habits(estimate_catalogue_parameters(context, *pseudo_labels))
-        return context, self.model.compute_features(context, LEARNT_FEATURE_GROUPS, evidence)
+        return context.with_habits(estimate_catalogue_parameters(context, *pseudo_labels)), evidence
 
-    def shortlist(
-        self, context: BatchContext, evidence: Floats, *, keep_all: bool = False
-    ) -> list[Shortlist]:
-        """Keep the candidates that pass on these features, and give each its pair verdict."""
+    def _screen(self, context: BatchContext, evidence: Floats, keep_all: bool) -> _Screened:
         batch, screened = context.batch, self._log_odds(context, evidence)
-        kept = self._passes(batch, screened) | keep_all
-        places = (batch.present & kept).nonzero()
-        offers, ranks = (index.tolist() for index in places)
-        searches = batch.searches
-        listings = [
-            searches[offer].found[rank][0] for offer, rank in zip(offers, ranks, strict=True)
-        ]
-        pairs = [(searches[o].offer, each) for o, each in zip(offers, listings, strict=True)]
-        shortlists = list(_empty_shortlists(batch))
-        for offer, listing, screening, pair_verdict, rule, by_name in zip(
-            offers,
-            listings,
-            _screening_fields(context, evidence, screened, places),
-            self.classifier.pair_verdicts(pairs),
-            self.classifier.rule_verdicts(pairs),
-            _found_by_name(batch)[places].tolist(),
-            strict=True,
-        ):
-            fields = listing, *screening, *pair_verdict, rule, by_name
-            shortlists[offer].candidates.append(ScreenedCandidate(*fields))
-        return shortlists
+        kept = batch.present if keep_all else batch.present & self._passes(batch, screened)
+        return _screened_columns(context, evidence, screened, kept)
+
+    def _with_pair_scores(self, screened: _Screened) -> Shortlists:
+        """Score each pair. Peers find each other, and such a pair is scored only once."""
+        (offers, candidates), classifier = screened, self.classifier
+        lefts = offers.listing.repeat(offers.candidates).tolist()
+        pairs = list(zip(lefts, candidates.listing.tolist(), strict=True))
+        if self.peers and not classifier.options.explain:
+            scores = _score_each_pair_once(classifier, pairs)
+        else:
+            scores = _score_pairs(classifier, pairs)
+        return Shortlists(offers, candidates, scores, Competition.unknown(len(pairs)))
 
     @cached_property
     def _sketch(self) -> Callable[[Product], ProductSketch]:
@@ -277,36 +291,76 @@ def _scarcity_margin(best: Floats) -> float:
     return 4 * max(float(np.log(_USUAL_CONFIDENT_SHARE * plausible / confident)), 0)
 
 
-def _empty_shortlists(batch: CandidateBatch) -> Iterator[Shortlist]:
-    for search, row in zip(batch.searches, batch.offers.listings[:, 0], strict=True):
-        sketch = batch.table.sketches[row]
-        yield Shortlist(search.offer, sketch.twin_key, sketch.triples(), [])
-
-
-def _screening_fields(
-    context: BatchContext, evidence: Floats, screened: Floats, places: tuple[Integers, ...]
-) -> Iterator[tuple[Floats, float, float, float, int, float, Listing | None]]:
-    """Yield the fields of each `ScreenedCandidate` from `evidence` to `sibling`."""
-    batch, near = context.batch, context.rival_similarity[places]
-    nearest = np.where(near.max(axis=1) > _SIBLING_SIMILARITY, near.argmax(axis=1), -1).tolist()
-    siblings = [
-        batch.searches[offer].found[rank][0] if rank >= 0 else None
-        for offer, rank in zip(places[0].tolist(), nearest, strict=True)
-    ]
-    rivals, others = context.rivals[places], screened[places[0], :CONTEXT_CANDIDATES]
-    sources = [hash(each.source) for search in batch.searches for each, _ in search.found]
-    source = batch.to_padded(sources, np.int64)
-    of_its_source = source[places[0], :CONTEXT_CANDIDATES] == source[places][:, None]
-    return zip(
-        np.ascontiguousarray(evidence[:, places[0], places[1]].T),
-        screened[places].tolist(),
-        _strongest(others, rivals).tolist(),
-        _strongest(others, rivals & of_its_source).tolist(),
-        batch.table.column("twin_key")[batch.candidates.listings[places]],
-        context.price_gap[places].tolist(),
-        siblings,
-        strict=True,
+def _screened_columns(
+    context: BatchContext, evidence: Floats, screened: Floats, kept: Flags
+) -> _Screened:
+    batch, places = context.batch, kept.nonzero()
+    offer, own = places[0], batch.offers.listings[:, 0]
+    offered = [search.offer for search in batch.searches]
+    listings = batch.to_padded(objects(batch.found), object)
+    source = batch.to_padded([hash(each.source) for each in batch.found], np.int64)
+    twin_keys = batch.table.column("twin_key").astype(np.int64)
+    near, rivals = context.rival_similarity[places], context.rivals[places]
+    others = screened[offer, :CONTEXT_CANDIDATES]
+    of_its_source = source[offer, :CONTEXT_CANDIDATES] == source[places][:, None]
+    siblings = listings[offer, near.argmax(axis=1)]
+    siblings[near.max(axis=1) <= _SIBLING_SIMILARITY] = None
+    triples = batch.table.signatures[own, Signature.NAME]
+    return _Screened(
+        Offers(objects(offered), kept.sum(axis=1), twin_keys[own], triples),
+        Candidates(
+            listings[places],
+            siblings,
+            evidence[:, offer, places[1]].T.astype(np.float16, order="C"),
+            screened[places],
+            _strongest(others, rivals),
+            _strongest(others, rivals & of_its_source),
+            context.price_gap[places].astype(np.float32),
+            twin_keys[batch.candidates.listings[places]] == twin_keys[own[offer]],
+            source[places] == np.array([hash(each.source) for each in offered])[offer],
+            _found_by_name(batch)[places],
+        ),
     )
+
+
+def _score_pairs(classifier: PairClassifier, pairs: Sequence[Pair]) -> PairScores:
+    verdicts, rules = classifier.pair_verdicts(pairs), classifier.rule_verdicts(pairs)
+    same_barcode = [
+        rule and classifier.barcodes_agree(*pair) for pair, rule in zip(pairs, rules, strict=True)
+    ]
+    return PairScores(
+        Verdicts.of([verdict for verdict, _ in verdicts]),
+        np.array([brands_differ for _, brands_differ in verdicts], bool),
+        objects(rules),
+        np.array(same_barcode, bool),
+    )
+
+
+def _score_each_pair_once(classifier: PairClassifier, pairs: Sequence[Pair]) -> PairScores:
+    """Score pairs, where one that comes in both orders takes its mirror image's score."""
+    numbers: dict[tuple[str, str], int] = {}
+    distinct: list[Pair] = []
+    rows, mirrored = [], []
+    for row, pair in enumerate(pairs):
+        left, right = pair
+        if (number := numbers.get((right.id, left.id))) is None:
+            numbers[left.id, right.id] = number = len(distinct)
+            distinct.append(pair)
+        else:
+            mirrored.append(row)
+        rows.append(number)
+    scores = take_rows(_score_pairs(classifier, distinct), np.array(rows, int))
+    conflicts, rules = scores.verdicts.conflicts, scores.rule
+    for row in mirrored:
+        if conflicts[row]:
+            conflicts[row] = _mirror(conflicts[row])
+        if rules[row] and rules[row].conflicts:
+            rules[row] = replace(rules[row], conflicts=_mirror(rules[row].conflicts))
+    return scores
+
+
+def _mirror(conflicts: tuple[Conflict, ...]) -> tuple[Conflict, ...]:
+    return tuple(type(each)(each.kind, each.right, each.left, each.sure) for each in conflicts)
 
 
 def _best_rival(screened: Floats, rivals: Flags) -> Floats:

@@ -18,7 +18,7 @@ from models.retrieval.overlay import idf, length_norm
 from models.retrieval.terms import index_keys, query_keys, weighted_terms
 
 # Sets keys apart from terms, none of which has a space.
-_KEY_PREFIX = " "
+KEY_PREFIX = " "
 
 
 class BlockDocument(NamedTuple):
@@ -57,18 +57,18 @@ class BlockingPlan(NamedTuple):
 def assign_blocks(id: str, product: Product) -> tuple[BlockDocument, set[str]]:
     """Return a listing's document, and the blocks that it belongs in."""
     document = BlockDocument(id, " ".join(weighted_terms(product)))
-    return document, {*document.terms, *(_KEY_PREFIX + key for key in index_keys(product))}
+    return document, {*document.terms, *(KEY_PREFIX + key for key in index_keys(product))}
 
 
 def is_key(term: str) -> bool:
-    return term.startswith(_KEY_PREFIX)
+    return term.startswith(KEY_PREFIX)
 
 
 def query_terms(
     product: Product, partners: Iterable[Product], wordings: Sequence[Product] = ()
 ) -> dict[str, float]:
     """Weigh a query's terms, or those of its `wordings`. Its keys are among them, weightless."""
-    keys = (_KEY_PREFIX + key for key in query_keys(product, partners))
+    keys = (KEY_PREFIX + key for key in query_keys(product, partners))
     return pooled_terms(wordings or [product]) | dict.fromkeys(keys, 0.0)
 
 

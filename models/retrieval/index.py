@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol
 
 import tantivy
 from tantivy import DocAddress, Occur, Query, Searcher
+from typing_extensions import TypeVar
 
 from models.product import Listing, Product
 from models.retrieval.terms import MARK_KEY, SCHEMA, index_keys, query_keys, weighted_terms
@@ -33,6 +34,8 @@ Clause = tuple[Occur, Query]
 Partners = Callable[[Product], Iterable[Product]]
 # The ways in which a listing may word a product.
 Wordings = Callable[[Product], Sequence[Product]]
+# The ids of the listings that a search found, best first, each with its BM25 score.
+Nearest = dict[str, float]
 
 
 class Scope(NamedTuple):
@@ -43,6 +46,27 @@ class Scope(NamedTuple):
 
 
 FULL_SCOPE = Scope()
+
+
+class Search(NamedTuple):
+    """A product to seek, with the `partners` and `wordings` of `IndexSnapshot.nearest`."""
+
+    product: Product
+    partners: Sequence[Product] = ()
+    wordings: Sequence[Product] = ()
+
+
+class TermIndex(Protocol):
+    """What scoring asks of an index. `IndexSnapshot` describes each part."""
+
+    @property
+    def size(self) -> int: ...
+
+    def doc_frequency(self, term: str, field: str = "terms") -> int: ...
+
+    def ids_with_term(self, term: str, field: str, k: int) -> list[str]: ...
+
+    def nearest_each(self, searches: Sequence[Search], k: int, scope: Scope) -> list[Nearest]: ...
 
 
 class QueryTerm(NamedTuple):
@@ -106,6 +130,9 @@ class IndexSnapshot:
         if len(scores) == k and min(scores.values(), default=0) >= KEY_SCORE:
             scores |= self._best(terms, [], 1, scope)
         return {id: score % KEY_SCORE for id, score in scores.items()}
+
+    def nearest_each(self, searches: Sequence[Search], k: int, scope: Scope) -> list[Nearest]:
+        return [self.nearest(product, k, scope, *others) for product, *others in searches]
 
     def ids_with_key_matching(self, pattern: str, k: int) -> list[str]:
         """Find up to `k` listings that have a key which this regular expression matches."""
@@ -237,15 +264,18 @@ def _set_mark(writer: tantivy.IndexWriter, mark: str) -> None:
     writer.add_document(tantivy.Document(keys=MARK_KEY, mark=mark))
 
 
+Index_co = TypeVar("Index_co", bound=TermIndex, covariant=True, default=IndexSnapshot)
+
+
 @dataclass(frozen=True)
-class Retriever:
+class Retriever(Generic[Index_co]):
     """A snapshot together with its listings: all that search, link and dedupe see of a catalogue.
 
     `fetch` gives the listings for some ids. It may leave out one that has since been deleted. A
     product is sought in all its `wordings`, so a glossary needs no change to the index.
     """
 
-    snapshot: IndexSnapshot
+    snapshot: Index_co
     fetch: Callable[[Collection[str]], Mapping[str, Listing]]
     wordings: Wordings = lambda _: ()
 
@@ -263,12 +293,14 @@ class Retriever:
         self, products: Sequence[Product], k: int, scope: Scope, partners: Partners
     ) -> list[list[tuple[Listing, float]]]:
         """Find the same as `candidates`, each with its BM25 score."""
-        found = [
-            self.snapshot.nearest(each, k, scope, partners(each), self.wordings(each))
-            for each in products
-        ]
+        searches = [Search(each, list(partners(each)), self.wordings(each)) for each in products]
+        found = self.snapshot.nearest_each(searches, k, scope)
         listings = self.fetch({id for ids in found for id in ids})
         return [[(listings[id], ids[id]) for id in ids if id in listings] for ids in found]
+
+
+# A retriever over any kind of index: a catalogue's, or a file's.
+AnyRetriever = Retriever[TermIndex]
 
 
 def build_retriever(listings: Iterable[Listing]) -> Retriever:

@@ -19,7 +19,7 @@ from models.names.parser import parse_product
 from models.names.text import normalise_text
 from models.names.tokens import Token
 from models.product import Listing, Product
-from models.retrieval.index import Retriever
+from models.retrieval.index import AnyRetriever
 
 FEWEST_NAMES = 5
 NAMES_COMPARED = 16
@@ -127,7 +127,7 @@ def placeholders_among(listings: Iterable[Listing]) -> frozenset[str]:
     return frozenset(code for code, own in many if is_placeholder_code(code, own))
 
 
-def placeholder_checker(retriever: Retriever) -> IsPlaceholder:
+def placeholder_checker(retriever: AnyRetriever) -> IsPlaceholder:
     """Make a test for a catalogue's placeholders, which asks the index about each code once."""
 
     @lru_cache(1 << 17)

@@ -74,6 +74,15 @@ def unrelated(count, **fields):
     return [Listing(f"odd-{n}", Product(name, **fields)) for n, name in enumerate(names)]
 
 
+def skewed_products(count, seed):
+    """Some words are common and most are rare. Long names test how lengths are rounded."""
+    chance = Random(seed)
+    words = ["".join(Random(n).choices("bcdfgklmnprst", k=6)) for n in range(120)]
+    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    names = (chance.choices(words, weights, k=chance.randint(3, 40)) for _ in range(count))
+    return [Product(" ".join(name)) for name in names]
+
+
 def as_rows(listings):
     """As the products of a request."""
     return [

@@ -13,7 +13,7 @@ from models.resolution.pairs import PairClassifier
 from models.resolution.policy import PolicyOptions
 from models.resolution.resolver import Resolver
 from models.resolution.runs import resolve_offers
-from models.retrieval.index import build_retriever
+from models.retrieval.table import index_table
 from models.store.starters import read_starter
 from models.store.tables import now
 
@@ -36,7 +36,7 @@ def make_resolver(labels=(), explain=False, ignore=frozenset(), **policy):
 
 def run_link(offers, catalogue, one_to_one=False, **options):
     """The answers, and the run that gave them."""
-    shelf = build_retriever(sorted(catalogue, key=lambda listing: listing.id))
+    shelf = index_table(sorted(catalogue, key=lambda listing: listing.id))
     run = resolve_offers(offers, shelf, make_resolver(**options).with_retriever(shelf))
     return link_ranked(run.ranked(), run.resolver, one_to_one=one_to_one), run
 

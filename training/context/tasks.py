@@ -16,21 +16,17 @@ import numpy as np
 from stdnum import ean
 
 from models.context.batch import BatchContext
-from models.context.candidates import (
-    RerankInputs,
-    RunStatistics,
-    Shortlist,
-    assign_competition,
-    run_statistics,
-)
+from models.context.candidates import Shortlists
+from models.context.competition import RunStatistics, run_statistics, with_competition
 from models.context.habits import CatalogueParameters
 from models.context.model import ContextModel
+from models.context.rerank import RerankInputs
 from models.names.text import normalise_text
 from models.product import Listing
 from models.resolution.pairs import PairClassifier
 from models.resolution.resolver import Resolver
 from models.resolution.screening import retrieve_candidates, retrieve_neighbours
-from models.retrieval.index import build_retriever
+from models.retrieval.table import index_table
 from models.retrieval.terms import split_alphanumeric
 from models.version import Floats
 
@@ -248,7 +244,7 @@ class SimulatedRun:
     """
 
     def __init__(self, task: LinkageTask, classifier: PairClassifier, model: ContextModel) -> None:
-        retriever = build_retriever(task.catalogue)
+        retriever = index_table(task.catalogue)
         resolver = Resolver(classifier, model).with_retriever(retriever, peers=task.peers)
         find = retrieve_neighbours if task.peers else retrieve_candidates
         self.size = len(task.offers)
@@ -273,7 +269,7 @@ class SimulatedRun:
         """Make the scorer's rows for a whole run. None if no candidate is shortlisted."""
         screener = replace(self._screener, model=model)
         shortlists = screener.shortlist(*screener.fit_context(self._batch))
-        assign_competition(shortlists, screener.peers)
+        [shortlists] = with_competition([shortlists], screener.peers)
         return self._scorer_rows(model, shortlists, run_statistics(shortlists, screener.peers))
 
     def single_search_rows(self, model: ContextModel) -> TrainingRows | None:
@@ -283,9 +279,10 @@ class SimulatedRun:
         return self._scorer_rows(model, shortlists, RunStatistics())
 
     def _scorer_rows(
-        self, model: ContextModel, shortlists: Sequence[Shortlist], run: RunStatistics
+        self, model: ContextModel, shortlists: Shortlists, run: RunStatistics
     ) -> TrainingRows | None:
-        same = [self._same(s.offer.id, c.listing.id) for s in shortlists for c in s.candidates]
+        pairs = zip(shortlists.offer_listings, shortlists.candidates.listing, strict=True)
+        same = [self._same(offer.id, each.id) for offer, each in pairs]
         if not same:
             return None
         inputs = RerankInputs.of(shortlists, self._screener.classifier.matcher.thresholds, run)

@@ -106,8 +106,8 @@ def test_a_stored_profile_scores_as_it_did():
     assert stored.habits.abbreviations == learnt.habits.abbreviations
 
     searches = [
-        RetrievalResult(own.offer, [(each.listing, 1.0) for each in own.candidates])
-        for own in run.shortlists[:50]
+        RetrievalResult(offer, [(hit.listing, 1.0) for hit in hits])
+        for offer, hits in list(run.ranked())[:50]
     ]
     before, after = (
         [

@@ -1,3 +1,4 @@
+import sys
 from collections import Counter
 from dataclasses import replace
 from functools import cache
@@ -8,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.errors import InvalidInputError
+from models.parallel import Workers
+from models.resolution import runs
 from models.resolution.clusters import cluster_listings
 from models.resolution.linking import link_ranked
 from models.resolution.policy import Policy, PolicyOptions, threshold_for_precision
@@ -154,3 +157,15 @@ def everything(order):
 @given(st.integers(1))
 def test_the_order_of_the_rows_changes_nothing(order):
     assert everything(order) == everything(0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
+def test_the_number_of_processes_changes_nothing(monkeypatch):
+    monkeypatch.setattr(runs, "OFFERS_IN_A_PART", 50)
+    monkeypatch.setattr(runs, "LEARNING_OFFERS", 100)
+    monkeypatch.setattr(runs, "RETRIEVED_AT_ONCE", 40)
+    rows = make_market(40, barcodes=0.3, sloppy=0.4).listings
+    alone, forked = (cluster_listings(rows, make_resolver(), workers=Workers(n)) for n in (1, 3))
+    assert len(forked.run.parts) > 3
+    assert (forked.edges, forked.clusters) == (alone.edges, alone.clusters)
+    assert report_clusters(forked) == report_clusters(alone)

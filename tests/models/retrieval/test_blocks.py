@@ -1,6 +1,5 @@
 """Spark's candidates come from blocks. These hold them to the index, with no Spark."""
 
-import random
 from collections import defaultdict
 from functools import reduce
 
@@ -17,17 +16,9 @@ from models.retrieval.blocks import (
     top_block_hits,
 )
 from models.retrieval.index import QueryTerm, build_retriever
+from tests.support.market import skewed_products
 
 K = 5
-
-
-def products(count, seed):
-    """Some words are common and most are rare. Long names test how lengths are rounded."""
-    chance = random.Random(seed)
-    words = ["".join(random.Random(n).choices("bcdfgklmnprst", k=6)) for n in range(120)]
-    weights = [1 / rank for rank in range(1, len(words) + 1)]
-    names = (chance.choices(words, weights, k=chance.randint(3, 40)) for _ in range(count))
-    return [Product(" ".join(name)) for name in names]
 
 
 def from_blocks(catalogue, queries, partners=()):
@@ -56,7 +47,7 @@ def from_index(catalogue, queries, partners=()):
 @pytest.mark.parametrize("budget", [4000, 100])
 def test_blocks_find_what_the_index_finds_with_the_same_scores(budget, monkeypatch):
     monkeypatch.setattr(index, "POSTINGS_BUDGET", budget)
-    tables = products(80, seed=1), products(8, seed=2)
+    tables = skewed_products(80, seed=1), skewed_products(8, seed=2)
     for ours, theirs in zip(from_blocks(*tables), from_index(*tables), strict=True):
         assert list(ours) == list(theirs)
         assert ours == pytest.approx(theirs, rel=1e-4)
