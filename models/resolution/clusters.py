@@ -254,11 +254,12 @@ class Clustering(NamedTuple):
     def uncertain_pairs(self) -> list[tuple[Listing, Listing, Edge]]:
         """List, for each two clusters that a pair nearly joined, the likeliest such pair."""
         listings = {each.id: (each, at) for at, own in enumerate(self.clusters) for each in own}
+        plausible = (edge for edge in self.edges if edge.is_plausible)
+        across = (edge for edge in plausible if listings[edge.one][1] != listings[edge.other][1])
         uncertain: dict[frozenset[int], tuple[Listing, Listing, Edge]] = {}
-        for edge in sorted(self.edges, key=lambda edge: (-edge.score, edge)):
+        for edge in sorted(across, key=lambda edge: (-edge.score, edge)):
             (one, here), (other, there) = listings[edge.one], listings[edge.other]
-            if edge.is_plausible and here != there:
-                uncertain.setdefault(frozenset([here, there]), (one, other, edge))
+            uncertain.setdefault(frozenset([here, there]), (one, other, edge))
         return list(uncertain.values())
 
     def blind(self) -> "Clustering":

@@ -8,11 +8,14 @@ and their docstrings appear in the OpenAPI schema.
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from heapq import nsmallest
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
 from typing_extensions import TypedDict
 
+from models.columns import Objects, objects, take_rows
 from models.context.profile import CatalogueProfile
 from models.matching.verdict import Decision, Reason
 from models.names.barcodes import is_restricted, normalise_gtin
@@ -25,6 +28,7 @@ from models.resolution.resolver import Resolver
 from models.resolution.runs import ResolutionRun
 from models.retrieval.offers import cluster_of
 from models.retrieval.placeholders import codes_of, format_codes
+from models.version import Floats
 
 BINS = 20
 CLOSEST_CALLS = 20
@@ -106,21 +110,21 @@ class RunReport(TypedDict):
     warnings: list[str]
 
 
-class DecidedPair(NamedTuple):
-    """A link, or an edge of a clustering, in the form that both reports share."""
+class DecidedPairs(NamedTuple):
+    """Links, or the edges of a clustering, as columns in the form that both reports share."""
 
-    left: Listing
-    right: Listing
-    score: float
-    decision: Decision
-    reason: Reason
+    left_id: Objects
+    right_id: Objects
+    score: Floats
+    decision: Objects
+    reason: Objects
 
-
-class Outcome(NamedTuple):
-    """A scored pair. `right` is 1 or 0 where the truth is known, and otherwise a probability."""
-
-    score: float
-    right: float
+    @classmethod
+    def of(cls, rows: Sequence[tuple[str, str, float, Decision, Reason]]) -> "DecidedPairs":
+        left, right, score, decision, reason = (
+            objects(map(itemgetter(at), rows)) for at in range(len(cls._fields))
+        )
+        return cls(left, right, score.astype(float), decision, reason)
 
 
 def report_links(
@@ -131,16 +135,19 @@ def report_links(
     truth: tuple[GroundTruth, GroundTruth] | None = None,
 ) -> RunReport:
     """Report on a linking run. `truth` is that of the offers, and that of the catalogue."""
-    decided = [
-        DecidedPair(offer, best.listing, best.verdict.score, decision, best.verdict.reason)
-        for offer, _, best, decision in links
-        if best
-    ]
+    linked = [(offer, best, decision) for offer, _, best, decision in links if best]
+    decided = DecidedPairs.of(
+        [
+            (offer.id, listing.id, verdict.score, decision, verdict.reason)
+            for offer, (listing, verdict, _), decision in linked
+        ]
+    )
+    ends = {o.id: o for o, _, _ in linked}, {b.listing.id: b.listing for _, b, _ in linked}
     counts = {"offers": len(links), "catalogue": run.resolver.statistics.size}
-    report = _base_report("link", counts, decided, run.resolver)
-    report["decisions"]["no_match"] += len(links) - len(decided)
+    report = _base_report("link", counts, decided, ends, run.resolver)
+    report["decisions"]["no_match"] += len(links) - len(linked)
     report["histogram"] = _histogram(
-        [link.hits[0].verdict.score if link.hits else 0 for link in links]
+        np.array([link.hits[0].verdict.score if link.hits else 0 for link in links])
     )
     products = list(run.candidates())
     report["placeholders"] = _placeholders(
@@ -159,16 +166,11 @@ def report_clusters(clustering: Clustering, truth: GroundTruth | None = None) ->
     """Report on a de-duplication run."""
     resolver, clusters = clustering.run.resolver, clustering.clusters
     listings = {listing.id: listing for cluster in clusters for listing in cluster}
-    decided = [
-        DecidedPair(
-            listings[edge.one], listings[edge.other], edge.score, edge.decision, edge.reason
-        )
-        for edge in clustering.edges
-    ]
+    decided = DecidedPairs.of(clustering.edges)
     counts = {"products": len(listings), "clusters": len(clusters)}
     counts["duplicates"] = counts["products"] - counts["clusters"]
     counts["doubts"] = len(clustering.uncertain_pairs())
-    report = _base_report("dedupe", counts, decided, resolver)
+    report = _base_report("dedupe", counts, decided, (listings, listings), resolver)
     pairs = sum(len(cluster) * (len(cluster) - 1) // 2 for cluster in clusters)
     expected = sum(group.expected for group in clustering.groups)
     report["estimated_precision"] = round(expected / pairs, 4) if pairs else None
@@ -186,56 +188,61 @@ def report_clusters(clustering: Clustering, truth: GroundTruth | None = None) ->
 def _base_report(
     task: Literal["link", "dedupe"],
     counts: dict[str, int],
-    decided: Sequence[DecidedPair],
+    decided: DecidedPairs,
+    ends: Sequence[Mapping[str, Listing]],
     resolver: Resolver,
 ) -> RunReport:
-    """Fill in the fields that linking and de-duplication share."""
-    accepted = [each for each in decided if each.decision == "match"]
-    chances = [Outcome(each.score, each.score) for each in decided]
-    by_score = (each for each in decided if each.reason == "score")
-    cut = resolver.policy.accept
-    closest = nsmallest(
-        CLOSEST_CALLS, by_score, key=lambda d: (abs(d.score - cut), d.left.id, d.right.id)
-    )
-    tally = Counter(each.decision for each in decided)
+    """Fill in the fields that both tasks share. `ends` has the listings of each side, by id."""
+    scores, accepted = decided.score, decided.decision == "match"
+    tally = Counter(decided.decision.tolist())
     return {
         "task": task,
         "counts": counts,
         "decisions": {decision: tally[decision] for decision in ("match", "review", "no_match")},
-        "accepted_by": dict(sorted(Counter(each.reason for each in accepted).items())),
+        "accepted_by": dict(sorted(Counter(decided.reason[accepted].tolist()).items())),
         "policy": resolver.policy.body(),
-        "estimated_precision": _mean([each.score for each in accepted]),
-        "estimated_curve": precision_recall_curve(
-            chances, sum(each.right for each in sorted(chances))
-        ),
+        "estimated_precision": _mean(scores[accepted].tolist()),
+        "estimated_curve": precision_recall_curve(scores, scores, math.fsum(scores)),
         "barcodes": None,
         "truth": None,
-        "histogram": _histogram([each.score for each in decided]),
+        "histogram": _histogram(scores),
         "learnt": summarise_profile(resolver.profile),
         "placeholders": [],
-        "closest_calls": [_as_call(each) for each in sorted(closest, key=lambda each: -each.score)],
+        "closest_calls": _closest_calls(decided, ends, resolver.policy.accept),
         "warnings": [],
     }
 
 
-def _histogram(scores: Sequence[float]) -> list[int]:
-    counts = Counter(min(int(score * BINS), BINS - 1) for score in scores)
-    return [counts[at] for at in range(BINS)]
+def _histogram(scores: Floats) -> list[int]:
+    bins = (scores * BINS).astype(int).clip(max=BINS - 1)
+    counts: list[int] = np.bincount(bins, minlength=BINS).tolist()
+    return counts
 
 
 def _mean(scores: Sequence[float]) -> float | None:
     return round(math.fsum(scores) / len(scores), 4) if scores else None
 
 
-def _as_call(each: DecidedPair) -> Call:
-    return {
-        "id": each.left.id,
-        "name": each.left.product.name,
-        "match_id": each.right.id,
-        "match_name": each.right.product.name,
-        "score": each.score,
-        "decision": each.decision,
-    }
+def _closest_calls(
+    decided: DecidedPairs, ends: Sequence[Mapping[str, Listing]], cut: float
+) -> list[Call]:
+    """List the pairs whose scores are nearest the cut, highest first. Ids break ties."""
+    scored = take_rows(decided, decided.reason == "score")
+    distances = np.abs(scored.score - cut)
+    near = distances <= np.sort(distances)[:CLOSEST_CALLS].max(initial=0)
+    closest = sorted(zip(distances[near], *take_rows(scored, near), strict=True))[:CLOSEST_CALLS]
+    calls = [
+        Call(
+            id=left,
+            name=ends[0][left].product.name,
+            match_id=right,
+            match_name=ends[1][right].product.name,
+            score=float(score),
+            decision=decision,
+        )
+        for _, left, right, score, decision, _ in closest
+    ]
+    return sorted(calls, key=lambda call: -call["score"])
 
 
 def _placeholders(listings: Iterable[Listing], resolver: Resolver) -> list[str]:
@@ -263,10 +270,10 @@ def summarise_profile(profile: CatalogueProfile) -> Learnt:
     }
 
 
-def _with_warnings(report: RunReport, policy: Policy, decided: Sequence[DecidedPair]) -> RunReport:
-    likely = [each for each in decided if each.reason == "score" and each.score >= 0.5]
-    accepted = sum(each.decision == "match" for each in likely)
-    report["warnings"] = [*policy.warnings(accepted, len(likely)), *report_warnings(report, policy)]
+def _with_warnings(report: RunReport, policy: Policy, decided: DecidedPairs) -> RunReport:
+    likely = decided.decision[(decided.reason == "score") & (decided.score >= 0.5)].tolist()
+    warnings = policy.warnings(likely.count("match"), len(likely))
+    report["warnings"] = [*warnings, *report_warnings(report, policy)]
     return report
 
 
@@ -316,18 +323,18 @@ def measure_links(
     """
     stocked = set(catalogue.values())
     findable = sum(offers.get(link.offer.id) in stocked for link in links)
-    outcomes, accepted = [], []
+    scores, outcomes, accepted = [], [], []
     for link in links:
         if link.best:
             ours, theirs = offers.get(link.offer.id), catalogue.get(link.best.listing.id)
             if complete or (ours and theirs):
-                outcomes.append(Outcome(link.best.verdict.score, bool(ours) and ours == theirs))
+                scores.append(link.best.verdict.score)
+                outcomes.append(bool(ours) and ours == theirs)
                 accepted += outcomes[-1:] * (link.decision == "match")
-    right = int(sum(each.right for each in accepted))
     return {
-        "precision": wilson_proportion(right, len(accepted)),
-        "recall": wilson_proportion(right, findable),
-        "curve": precision_recall_curve(outcomes, findable),
+        "precision": wilson_proportion(sum(accepted), len(accepted)),
+        "recall": wilson_proportion(sum(accepted), findable),
+        "curve": precision_recall_curve(scores, outcomes, findable),
     }
 
 
@@ -348,11 +355,8 @@ def measure_clusters(
         list(map(len, known)),
         Counter(truth.values()).values(),
     )
-    outcomes = [
-        Outcome(score, truth[one] == truth[other])
-        for one, other, score in scores
-        if one in truth and other in truth
-    ]
+    judged = [each for each in scores if each[0] in truth and each[1] in truth]
+    outcomes = [truth[one] == truth[other] for one, other, _ in judged]
     return {
         "precision": wilson_proportion(
             _total(_pairs, right), _total(_pairs, made), _total(_joins, made)
@@ -360,7 +364,7 @@ def measure_clusters(
         "recall": wilson_proportion(
             _total(_pairs, right), _total(_pairs, positives), _total(_joins, positives)
         ),
-        "curve": precision_recall_curve(outcomes, sum(each.right for each in outcomes)),
+        "curve": precision_recall_curve([each[2] for each in judged], outcomes, sum(outcomes)),
     }
 
 
@@ -396,17 +400,21 @@ def wilson_proportion(right: int, of: int, independent: int | None = None) -> Sh
     return {"value": round(value, 4), "low": low, "high": high, "right": right, "of": of}
 
 
-def precision_recall_curve(outcomes: Iterable[Outcome], positives: float) -> list[Point]:
+def precision_recall_curve(scores: ArrayLike, right: ArrayLike, positives: float) -> list[Point]:
     """Compute precision and recall at each threshold, from the highest down.
 
+    A scored pair is `right` or not where the truth is known, and otherwise by a probability.
     `positives` is how many matches there are to find.
     """
-    waiting, points = sorted(outcomes), list[Point]()
-    right, taken = 0.0, 0
-    for cut in reversed(_CURVE_CUTS):
-        while waiting and waiting[-1].score >= cut:
-            right, taken = right + waiting.pop().right, taken + 1
-        if taken and positives:
-            precision, recall = round(right / taken, 4), round(min(right / positives, 1.0), 4)
-            points.append({"cut": cut, "precision": precision, "recall": recall})
-    return points
+    order = np.argsort(scores)
+    from_the_top = np.asarray(right, float)[order][::-1].cumsum()
+    takings = len(order) - np.asarray(scores, float)[order].searchsorted(_CURVE_CUTS)
+    return [
+        {
+            "cut": cut,
+            "precision": round(from_the_top.item(taken - 1) / taken, 4),
+            "recall": round(min(from_the_top.item(taken - 1) / positives, 1.0), 4),
+        }
+        for cut, taken in zip(_CURVE_CUTS[::-1], takings[::-1].tolist(), strict=True)
+        if taken and positives
+    ]
