@@ -6,7 +6,8 @@ catalogue settings and feedback in the same way.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from typing_extensions import TypedDict
 
@@ -19,6 +20,8 @@ from app.storage.profiles import ProfileTask
 from models.context.habits import suggest_entries
 from models.context.model import ContextModel
 from models.context.profile import CatalogueProfile
+from models.files.glossary import load_glossary
+from models.files.options import ReadOptions
 from models.language.model import LanguageModel, ProbabilityModel
 from models.matching.matcher import Matcher
 from models.matching.verdict import MatchOptions, Thresholds, Verdict
@@ -100,6 +103,11 @@ def requested_matcher(
         explain=options.explain,
         glossary=glossary,
     )
+
+
+def read_glossary(services: Services, source: Path | str | dict[str, Any] | None) -> Glossary:
+    """Load the glossary that a command or the Python package was given."""
+    return load_glossary(source, ReadOptions(limits=services.settings.file_limits))
 
 
 def override_thresholds(own: Thresholds, given: Mapping[str, float]) -> Thresholds:

@@ -50,7 +50,8 @@ def match(
     explain: Explain = False,
 ) -> None:
     """Judge whether two names are the same item, and print the verdict as JSON."""
-    from app.local.runs import judge_pair, match_request, read_glossary
+    from app.inference import read_glossary
+    from app.local.pairs import judge_pair, match_request
     from app.services import open_services
 
     fields = {"left": left, "right": right, "model": model, "version": version, "explain": explain}
@@ -76,8 +77,7 @@ def score(
     skip_bad_rows: SkipBadRows = False,
 ) -> None:
     """Add score, decision and match to each row of a file of pairs."""
-    from app.inference import choose_matcher
-    from app.local.runs import read_glossary
+    from app.inference import choose_matcher, read_glossary
     from app.services import open_services
     from models.files.pairs import open_pair_rows
 

@@ -125,8 +125,8 @@ def link(
 
     --column, --sheet, --encoding and --delimiter are for OFFERS. CATALOGUE has its own.
     """
-    from app.inference import choose_matcher, choose_resolver
-    from app.local.runs import policy_options, read_glossary, run_workers
+    from app.inference import choose_matcher, choose_resolver, read_glossary
+    from app.local.runs import policy_options, run_workers
     from app.services import open_services
 
     check_destinations([offers, catalogue, glossary], [output, report], prints=not output)
@@ -213,8 +213,8 @@ def dedupe(
     master: Master = None,
 ) -> None:
     """Give each offer a cluster, which it shares with the offers of the same item."""
-    from app.inference import choose_matcher, choose_resolver
-    from app.local.runs import policy_options, read_glossary, run_workers
+    from app.inference import choose_matcher, choose_resolver, read_glossary
+    from app.local.runs import policy_options, run_workers
     from app.services import open_services
 
     check_destinations([offers, glossary], [output, review, report], prints=not output)

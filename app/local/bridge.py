@@ -23,8 +23,8 @@ from pydantic import BeforeValidator, StrictBool
 
 from app.api.schemas.validation import validate_fields
 from app.catalog.extraction import TITLE_MODEL, extract_fields
-from app.inference import choose_matcher, choose_resolver
-from app.local import runs
+from app.inference import choose_matcher, choose_resolver, read_glossary
+from app.local import pairs, runs
 from app.local.frames import ReadTable, SentTable, read_table
 from app.options import Name, Precision, Probability, RequestModel, VersionNumber
 from app.services import Services, open_services
@@ -102,8 +102,8 @@ class Bridge:
 
     def _match(self, arguments: Json) -> object:
         kinds, glossary = _kinds(arguments.pop("ignore")), self._glossary(arguments.pop("glossary"))
-        request = runs.match_request(**arguments, ignore=kinds)
-        return runs.judge_pair(self._services, request, glossary)
+        request = pairs.match_request(**arguments, ignore=kinds)
+        return pairs.judge_pair(self._services, request, glossary)
 
     def _link(self, arguments: Json) -> Json:
         given = validate_fields(RunArguments, **arguments)
@@ -164,7 +164,7 @@ class Bridge:
         """Read a glossary, unless it is the last one, as it is in a loop over pairs."""
         key = (source, _file_version(source) if isinstance(source, str) else None)
         if key != self._last_glossary[0]:
-            self._last_glossary = key, runs.read_glossary(self._services, source)
+            self._last_glossary = key, read_glossary(self._services, source)
         return self._last_glossary[1]
 
     def _read(self, given: RunArguments, keep_cells: bool = False) -> list[ReadTable]:

@@ -1,21 +1,14 @@
-"""Judge a pair, link two tables or de-duplicate one, and lay the result out as rows of text."""
+"""Link two tables or de-duplicate one, and lay the result out as rows of text."""
 
 from collections.abc import Iterable, Sequence
 from itertools import starmap
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from app.api.schemas.validation import validate_fields
-from app.api.schemas.verdicts import MatchAnswer, MatchRequest, verdict_body
-from app.inference import model_reference, requested_matcher
 from app.services import Services
 from models.batches import ProgressCallback
-from models.files.glossary import load_glossary
-from models.files.options import ReadOptions
 from models.matching.verdict import given_thresholds
-from models.names.glossary import Glossary
 from models.parallel import Workers
 from models.product import Listing
 from models.resolution.clusters import (
@@ -45,21 +38,6 @@ class RunResult(NamedTuple):
     table: ResultTable
     report: RunReport
     review: ResultTable | None = None
-
-
-def match_request(threshold: float | None = None, **fields: Any) -> MatchRequest:
-    """Check a pair and its options, as `/v1/match` does."""
-    return validate_fields(MatchRequest, **fields, thresholds={"match": threshold})
-
-
-def read_glossary(services: Services, source: Path | str | dict[str, Any] | None) -> Glossary:
-    return load_glossary(source, ReadOptions(limits=services.settings.file_limits))
-
-
-def judge_pair(services: Services, request: MatchRequest, glossary: Glossary) -> MatchAnswer:
-    configured = requested_matcher(services, request, glossary)
-    [verdict] = configured.verdicts([(request.left, request.right)])
-    return {**verdict_body(verdict), "model": model_reference(configured)}
 
 
 def policy_options(

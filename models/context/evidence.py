@@ -233,15 +233,17 @@ def habits(context: BatchContext) -> NamedFeatures:
         remaining += left
     yield "surprise_lead", context.margin(-remaining)
     if learnt.vectors is not None:
-        cosines = _cosines(context, embed(context.table, context.vector_weights, learnt.vectors))
+        cosines = _cosines(context, learnt.vectors)
         yield "has_vectors", np.ones(cosines.shape)
         yield "cosine", cosines
         yield "cosine_lead", context.margin(cosines)
 
 
-def _cosines(context: BatchContext, vectors: Floats) -> Floats:
+def _cosines(context: BatchContext, tables: Floats) -> Floats:
     """Compare the vectors of each offer and candidate, in the pair's fold."""
-    vectors = vectors.reshape(-1, DIMENSIONS)
+    if not context.batch.found:  # As when a model is checked, which then need not import SciPy.
+        return np.zeros(context.folds.shape, np.float32)
+    vectors = embed(context.table, context.vector_weights, tables).reshape(-1, DIMENSIONS)
     lengths = np.sqrt(np.einsum("ld,ld->l", vectors, vectors) + 1e-9)
     ours, theirs = (side.listings * FOLDS + context.folds for side in context.sides.values())
     products = np.einsum("cod,cod->oc", vectors.take(ours.T, 0), vectors.take(theirs.T, 0))

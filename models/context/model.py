@@ -89,6 +89,7 @@ class ContextModel:
         """Build the rows that `scorer` reads: the screening features, and then the extras."""
         features = {f"{group}.{name}": values for group, name, values in rerank_features(inputs)}
         extras = np.array([features[name] for name in self.extras], np.float32)
+        extras[np.isnan(extras)] = 0
         return np.concatenate([inputs.evidence, extras.T], axis=1)
 
     def columns(self, groups: Collection[str]) -> list[int]:
@@ -129,9 +130,7 @@ def screening_feature_names() -> tuple[str, ...]:
     """List the screening features that this release computes."""
     listing = Listing("", Product("word", "brand", price=1, description="word"))
     sketch = partial(sketch_product, adapt=lambda parsed: parsed)
-    batch = CandidateBatch(
-        [RetrievalResult(listing, [(listing, 1)])], sketch, CorpusStatistics(1, len)
-    )
+    batch = CandidateBatch([RetrievalResult(listing, [])], sketch, CorpusStatistics(1, len))
     habits = CatalogueParameters(
         pairs=1, vectors=np.zeros((GRAM_BUCKETS, FOLDS, DIMENSIONS), np.float32)
     )

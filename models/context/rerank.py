@@ -13,7 +13,7 @@ from models.context.candidates import MAX_LOG_ODDS, Competition, Shortlists, log
 from models.context.competition import RunStatistics
 from models.context.evidence import NamedFeatures
 from models.matching.verdict import Thresholds
-from models.version import Floats
+from models.version import Flags, Floats
 
 # Half the width of the review band, on the scale of `pair_log_odds`.
 _REVIEW_BAND = 2.2
@@ -75,16 +75,13 @@ class RerankInputs(NamedTuple):
         return self._replace(**dict.fromkeys(Competition._fields, unknown))
 
 
-def rerank_features(rows: RerankInputs) -> Iterator[tuple[str, str, Floats]]:
-    """Yield the scorer's extra features as (group, name, values).
+def rerank_features(rows: RerankInputs) -> Iterator[tuple[str, str, Floats | Flags]]:
+    """Yield the scorer's extra features as (group, name, values), where NaN is unknown.
 
     A group is named after its function, and trained models store these names.
     """
     for group in (screening, pair, run, sources, claims):
-        yield from (
-            (group.__name__, name, np.nan_to_num(value.astype(np.float32)))
-            for name, value in group(rows)
-        )
+        yield from ((group.__name__, name, values) for name, values in group(rows))
 
 
 def screening(rows: RerankInputs) -> NamedFeatures:

@@ -147,12 +147,15 @@ class Resolver:
     def log_odds(self, inputs: RerankInputs, raw: Floats | None = None) -> Floats:
         """Compute calibrated context scores, blended with the pair score in a small catalogue."""
         calibration, size = self.profile.calibration, self.statistics.size
+        # The scorer was not trained on those that screening drops, so they keep that score.
+        has_passed = inputs.screened > SHORTLIST_LOG_ODDS
+        if size > SMALL_CATALOGUE and not has_passed.any():
+            return inputs.screened
         if raw is None:
             raw = (calibration.scorer or self.model.scorer).log_odds(self.model.inputs(inputs))
         calibrated = calibration.slope * raw + calibration.shift
         if size > SMALL_CATALOGUE:
-            # The scorer was not trained on those that screening drops, so they keep that score.
-            return np.where(inputs.screened > SHORTLIST_LOG_ODDS, calibrated, inputs.screened)
+            return np.where(has_passed, calibrated, inputs.screened)
         pair_share = THIN_CATALOGUE / (THIN_CATALOGUE + size) * (1 - size / SMALL_CATALOGUE)
         pair_shares = pair_share * (inputs.conflicts == 0)
         blended: Floats = (1 - pair_shares) * calibrated + pair_shares * (inputs.pair - _PAIR_PRIOR)

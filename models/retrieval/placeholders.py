@@ -29,7 +29,7 @@ _UNLIKE = 0.22
 _KINDS_WITHIN_A_RANGE = ("colour", "size", "quantity", "storage", "flavour")
 _MOST_PAIRS = 2 / 3
 _LONGEST_SPAN = 2
-_has_eight_digits = re.compile(r"(?:\D*\d){8}").match
+_has_eight_digits = re.compile(r"(?:\D*+\d){8}").match
 
 IsPlaceholder = Callable[[str], bool]
 

@@ -56,6 +56,8 @@ def test_a_port_in_use_is_one_line(run, monkeypatch):
     [
         ("app.cli.main", {"fastapi", "numpy", "sqlalchemy", "training"}),
         ("app.inference", {"alembic", "app.options", "sqlalchemy.dialects.postgresql"}),
+        ("app.local.pairs", {"scipy"}),
+        ("app.local.runs", {"app.options"}),
         ("app.api.factory", {"jax", "numba", "pytensor", "scipy", "training"}),
     ],
 )
