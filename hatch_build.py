@@ -24,6 +24,8 @@ HOT_MODULES = {
     "tokeniser tokens",
     "matching": "aligner alignment conflicts decision identity",
     "equivalence": "comparison features sides vocabulary",
+    "retrieval": "terms",
+    "context": "words",
 }
 
 _LOADER = run_path(str(ROOT / "models/compiled.py"))

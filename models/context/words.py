@@ -2,12 +2,11 @@
 
 import re
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import chain, pairwise
-from operator import or_
-from typing import NamedTuple
+from typing import Final, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -19,15 +18,16 @@ from models.names.tokens import Token
 from models.product import Product
 from models.retrieval.terms import split_alphanumeric, unaccented, unsegmented_ngrams
 
-MAX_WORDS = 40
+MAX_WORDS: Final = 40
 # A description opens with what the item is, and goes on to sell it.
-_DESCRIPTION_CHARACTERS = 300
-SIGNATURE_BITS = 1024
-GRAM_BUCKETS = 1 << 12
-_LARGEST_AMOUNT = 1e30
+_DESCRIPTION_CHARACTERS: Final = 300
+SIGNATURE_BITS: Final = 1024
+_NO_BITS: Final = bytes(SIGNATURE_BITS // 8)
+GRAM_BUCKETS: Final = 1 << 12
+_LARGEST_AMOUNT: Final = 1e30
 
-_is_ideograph = re.compile(f"[{IDEOGRAPHS}]").fullmatch
-_VARIANT_KINDS = frozenset(
+_is_ideograph: Final = re.compile(f"[{IDEOGRAPHS}]").fullmatch
+_VARIANT_KINDS: Final = frozenset(
     ["accessory", "colour", "condition", "edition", "flavour", "gender", "size", "tier"]
 )
 
@@ -105,37 +105,38 @@ def sketch_product(
 ) -> ProductSketch:
     """Parse and hash a product. `adapt` applies the matcher's aliases and drops ignored kinds."""
     parsed = parse_product(product)
-    brand_only = _brand_only(product.brand, parsed) if product.brand else ()
+    brand_only = _brand_only(product.brand, parsed) if product.brand else []
     tokens = adapt(parsed).distinct
     named = _hash_tokens([token for token in tokens if token.meaning not in brand_only], False)
     brand = _hash_tokens([token for token in tokens if token.meaning in brand_only], True)
-    words = (*named, *brand)[:MAX_WORDS]
+    words = (named + brand)[:MAX_WORDS]
     description, numbers = _description_bits((product.description or "")[:_DESCRIPTION_CHARACTERS])
-    signatures = (
-        _union(word.triples for word in named),
-        _text_bits(product.brand or "") if brand or not brand_only else 0,
+    brand_bits = _text_bits(product.brand or "") if brand or not brand_only else 0
+    signatures = [
+        _union([word.triples for word in named]),
+        brand_bits,
         _text_bits(product.category or ""),
         description,
         numbers,
-        _union(word.number_bit for word in named),
-    )
-    in_order = " ".join(sorted(word.text for word in named))
+        _union([word.number_bit for word in named if word.number_bit]),
+    ]
+    in_order = " ".join(sorted([word.text for word in named]))
     return ProductSketch(
-        words,
+        tuple(words),
         b"".join([word.record for word in words]),
-        b"".join([bits.to_bytes(SIGNATURE_BITS // 8, "little") for bits in signatures]),
+        b"".join([_as_bytes(bits) for bits in signatures]),
         "".join([word.text for word in words]),
         "".join([word.text for word in named[:MAX_WORDS]]),
         in_order,
-        hash((_hash(in_order), signatures[Signature.BRAND], description, numbers)),
+        hash((_hash(in_order), brand_bits, description, numbers)),
     )
 
 
-def _brand_only(brand: str, parsed: ParsedProduct) -> set[str]:
+def _brand_only(brand: str, parsed: ParsedProduct) -> list[str]:
     """Find the meanings that the brand field has and the name lacks. Its tokens come first."""
     count = _brand_length(brand)
-    in_name = {token.meaning for token in parsed.tokens[count:]}
-    return {token.meaning for token in parsed.tokens[:count]} - in_name
+    in_name = [token.meaning for token in parsed.tokens[count:]]
+    return [token.meaning for token in parsed.tokens[:count] if token.meaning not in in_name]
 
 
 @lru_cache(maxsize=1 << 12)
@@ -211,15 +212,15 @@ def _hash_word(
     amounts = min(amount, _LARGEST_AMOUNT), min(value, _LARGEST_AMOUNT)
     form = _hash(f"{text} {term} {flags}")
     record = _pack(_hash(meaning), _hash(text), *edges, bit, flags, len(text), *amounts, form)
-    triples = list(map(_hash, _trigrams(f"{value:g}" if is_number else text)))
+    triples = [_hash(each) for each in _trigrams(f"{value:g}" if is_number else text)]
     grams = [_hash(f"={meaning}"), *([] if is_number else triples)]
     return HashedWord(
         text,
         term,
         record,
-        _union(1 << triple % SIGNATURE_BITS for triple in triples),
+        _union([1 << triple % SIGNATURE_BITS for triple in triples]),
         1 << bit if is_number else 0,
-        struct.pack(f"<{len(grams)}i", *(gram % GRAM_BUCKETS for gram in grams)),
+        struct.pack(f"<{len(grams)}i", *[gram % GRAM_BUCKETS for gram in grams]),
     )
 
 
@@ -237,7 +238,7 @@ def _text_bits(text: str) -> int:
     triples = chain.from_iterable(
         map(_trigrams, split_alphanumeric(unaccented(normalise_name(text))))
     )
-    return _union(1 << _hash(triple) % SIGNATURE_BITS for triple in triples)
+    return _union([1 << _hash(triple) % SIGNATURE_BITS for triple in triples])
 
 
 def _bit(text: str) -> int:
@@ -253,8 +254,15 @@ def _trigrams(text: str) -> list[str]:
 
 def _hash(text: str) -> int:
     """Hash text alike in every process, and never to 0, which stands for no word."""
-    return crc32(text.encode(errors="replace")) or 1
+    return crc32(text.encode("utf-8", "replace")) or 1
 
 
-def _union(bit_sets: Iterable[int]) -> int:
-    return reduce(or_, bit_sets, 0)
+def _union(bit_sets: list[int]) -> int:
+    union = 0
+    for bits in bit_sets:
+        union |= bits
+    return union
+
+
+def _as_bytes(bits: int) -> bytes:
+    return bits.to_bytes(SIGNATURE_BITS // 8, "little") if bits else _NO_BITS

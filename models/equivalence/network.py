@@ -16,7 +16,7 @@ from models.version import Floats
 Tensor = Any
 
 # With more, OpenBLAS would wake its threads for a product that takes microseconds.
-_BLOCK = 4
+_BLOCKS = (8, 4)
 
 
 class PairNetworkInputs(NamedTuple):
@@ -61,7 +61,7 @@ def _tokens(xp: ModuleType, weights: Mapping[str, Tensor], inputs: PairNetworkIn
     measured = xp.concatenate([inputs.signals, _partner_cosines(xp, inputs)[..., None]], axis=3)
     total += _dot(xp, measured, xp.concatenate([weights["signal"], weights["partner"]]))
     total += weights["role"].take(inputs.roles, axis=0)
-    return xp.maximum(total, 0)
+    return _rectified(xp, total)
 
 
 def _partner_cosines(xp: ModuleType, inputs: PairNetworkInputs) -> Tensor:
@@ -103,7 +103,12 @@ def _layer(xp: ModuleType, weights: Mapping[str, Tensor], name: str, parts: list
         if xp is np
         else _dot(xp, joined, weights[name])
     )
-    return xp.maximum(total + weights[f"{name}_bias"], 0)
+    return _rectified(xp, total + weights[f"{name}_bias"])
+
+
+def _rectified(xp: ModuleType, total: Tensor) -> Tensor:
+    """Drop what is below zero. NumPy compares with an array much more quickly than with a 0."""
+    return xp.maximum(total, np.zeros(total.shape, total.dtype) if xp is np else 0)
 
 
 def _dot(xp: ModuleType, stack: Tensor, matrix: Tensor) -> Tensor:
@@ -130,5 +135,8 @@ def _rows_at_once(inputs: int, outputs: int) -> int:
     """Choose the block size. A block is twice as quick, if BLAS rounds all its rows alike."""
     random = np.random.default_rng(0)
     row, matrix = random.random(inputs, np.float32), random.random((inputs, outputs), np.float32)
-    products = np.tile(row, (_BLOCK, 1)) @ matrix
-    return _BLOCK if (products == products[0]).all() else 1
+    for block in _BLOCKS:
+        products = np.tile(row, (block, 1)) @ matrix
+        if (products == products[0]).all():
+            return block
+    return 1

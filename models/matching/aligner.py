@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Final, final
 
+from mypy_extensions import mypyc_attr
+
 from models.batches import interruptible_list
 from models.matching.alignment import Alignment, align
 from models.matching.conflicts import find_conflicts
@@ -13,6 +15,21 @@ from models.names.parser import parse_product, parse_products
 from models.names.text import normalise_name
 from models.names.tokens import Token
 from models.product import Product
+
+Products = tuple[Product, Product]
+
+
+@final
+@mypyc_attr(acyclic=True)
+class ComparedPair:
+    """Two products, as they were given, with their alignment and their conflicts."""
+
+    def __init__(
+        self, products: Products, alignment: Alignment, conflicts: tuple[Conflict, ...]
+    ) -> None:
+        self.products = products
+        self.alignment: Final = alignment
+        self.conflicts = conflicts
 
 
 @final
@@ -33,7 +50,13 @@ class PairAligner:
         left, right = _without_idle_brand(left, right)
         return align(self._adapted(parse_product(left)), self._adapted(parse_product(right)))
 
-    def align_each(self, pairs: Sequence[Sequence[Product]]) -> list[Alignment]:
+    def compare_each(self, pairs: Sequence[Products], rules: bool) -> list[ComparedPair]:
+        """Align each pair. Without `rules`, none has a conflict."""
+        alignments = self._align_each(pairs)
+        found = interruptible_list(map(self.conflicts, alignments)) if rules else [()] * len(pairs)
+        return [ComparedPair(pairs[at], each, found[at]) for at, each in enumerate(alignments)]
+
+    def _align_each(self, pairs: Sequence[Products]) -> list[Alignment]:
         sides: list[Product] = []
         for left, right in pairs:
             sides += _without_idle_brand(left, right)
@@ -52,7 +75,7 @@ class PairAligner:
         return parsed.expand_aliases(self._aliases).without(self._ignored)
 
 
-def _without_idle_brand(left: Product, right: Product) -> tuple[Product, Product]:
+def _without_idle_brand(left: Product, right: Product) -> Products:
     """Drop a brand that both sides have and neither name mentions.
 
     A shop's export gives every product one vendor, which must not count as words in common.
@@ -60,8 +83,16 @@ def _without_idle_brand(left: Product, right: Product) -> tuple[Product, Product
     if not left.brand:
         return left, right
     brand = normalise_name(left.brand)
-    if brand != normalise_name(right.brand or "") or brand in normalise_name(
-        f"{left.name} {right.name}"
-    ):
+    if left.brand != right.brand and brand != normalise_name(right.brand or ""):
         return left, right
-    return left._replace(brand=None), right._replace(brand=None)
+    if brand in normalise_name(f"{left.name} {right.name}"):
+        return left, right
+    return without_brands(left, right)
+
+
+def without_brands(left: Product, right: Product) -> Products:
+    """Give the two products' identities without their brand fields."""
+    return (
+        Product(left.name, None, left.mpn, left.gtins, left.attributes),
+        Product(right.name, None, right.mpn, right.gtins, right.attributes),
+    )

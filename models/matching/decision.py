@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from models.matching.alignment import Alignment, TokenDiff
+from models.matching.aligner import ComparedPair
+from models.matching.alignment import Alignment, TokenDiff, align
 from models.matching.verdict import Conflict, Decision, Reason, Thresholds, Verdict
 from models.names.barcodes import barcodes_agree, is_restricted
 from models.names.measures import hints_at_a_pack
+from models.names.parsed import ParsedProduct
+from models.names.tokens import Token
 from models.version import Floats
 
 SCORE_DIGITS = 4
@@ -26,6 +29,54 @@ _SAYS_LITTLE = ("quantity", "number", "pack", "colour", "size", "filler", "noise
 def sigmoid(log_odds: Floats) -> Floats:
     chances: Floats = 0.5 * (1 + np.tanh(log_odds / 2))
     return chances
+
+
+def to_score(pairs: list[ComparedPair]) -> list[Alignment]:
+    """List what the network should score, which leaves out the pairs that a conflict settles.
+
+    Beside a conflict that is not sure, it scores the rest.
+    """
+    return [
+        _without_conflict(pair.alignment, pair.conflicts[0]) if pair.conflicts else pair.alignment
+        for pair in pairs
+        if _needs_a_score(pair)
+    ]
+
+
+def _needs_a_score(pair: ComparedPair) -> bool:
+    return not pair.conflicts or is_doubt(pair.conflicts)
+
+
+def _without_conflict(pair: Alignment, conflict: Conflict) -> Alignment:
+    stated = f"{conflict.left}, {conflict.right}".split(", ")
+    dropped = [token for token in pair.left.unshared + pair.right.unshared if token.text in stated]
+    return align(_without(dropped, pair.left.parsed), _without(dropped, pair.right.parsed))
+
+
+def _without(dropped: list[Token], parsed: ParsedProduct) -> ParsedProduct:
+    return ParsedProduct([token for token in parsed.tokens if token not in dropped], parsed.gtins)
+
+
+def decide_each(
+    pairs: list[ComparedPair],
+    scores: list[float],
+    thresholds: Thresholds,
+    rules: bool,
+    one_source: bool,
+) -> list[Verdict]:
+    """Give the verdicts, from the scores of what `to_score` listed."""
+    verdicts, scored = [], 0
+    for pair in pairs:
+        if _needs_a_score(pair):
+            score, scored = scores[scored], scored + 1
+        else:
+            score = pair.alignment.token_overlap
+        verdicts.append(
+            decide_pair(pair.alignment, score, pair.conflicts, thresholds, one_source)
+            if rules or pair.conflicts
+            else verdict_from_score(score, thresholds)
+        )
+    return verdicts
 
 
 def decide_pair(

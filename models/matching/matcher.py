@@ -7,9 +7,10 @@ from typing import Protocol
 
 from pydantic import BaseModel, Field
 
-from models.matching.aligner import PairAligner
-from models.matching.alignment import Alignment, align
-from models.matching.decision import decide_pair, is_doubt, sigmoid, verdict_from_score
+from models.batches import batched
+from models.matching.aligner import ComparedPair, PairAligner
+from models.matching.alignment import Alignment
+from models.matching.decision import decide_each, sigmoid, to_score
 from models.matching.explanation import explain, final_log_odds
 from models.matching.glossary import glossary_conflicts, rewording_evidence
 from models.matching.verdict import Conflict, MatchOptions, Thresholds, Verdict
@@ -25,7 +26,7 @@ from models.vectors import WordVectors
 from models.version import Floats
 
 # How many pairs take each step together, which keeps its code and tables in the processor's cache.
-_BATCH_SIZE = 1024
+BATCH_SIZE = 1024
 
 _DEFAULT_OPTIONS = MatchOptions()
 
@@ -101,10 +102,37 @@ class Matcher:
         self, products: Sequence[tuple[Product, Product]], options: MatchOptions = _DEFAULT_OPTIONS
     ) -> list[Verdict]:
         """Give a verdict on each pair, in order."""
-        batches = (
-            products[start : start + _BATCH_SIZE] for start in range(0, len(products), _BATCH_SIZE)
-        )
-        return [verdict for batch in batches for verdict in self._predict_batch(batch, options)]
+        return [
+            verdict
+            for batch in batched(products, BATCH_SIZE)
+            for verdict in self.judge(self.compare(batch, options), options)
+        ]
+
+    def compare(
+        self, products: Sequence[tuple[Product, Product]], options: MatchOptions
+    ) -> list[ComparedPair]:
+        """Align a batch and find its conflicts: the first, and cheaper, step of `predict`."""
+        aligner, rewrite = self.conventions.aligner(options.ignore), self.glossary.rewrite
+        if not self.glossary:
+            return aligner.compare_each(products, self.rules)
+        rewritten = [(rewrite(left), rewrite(right)) for left, right in products]
+        pairs = aligner.compare_each(rewritten, self.rules)
+        for pair, given in zip(pairs, products, strict=True):
+            pair.products = given
+            pair.conflicts = glossary_conflicts(self.glossary, *given) + pair.conflicts
+        return pairs
+
+    def judge(self, pairs: list[ComparedPair], options: MatchOptions) -> list[Verdict]:
+        """Score a compared batch and give its verdicts: the second step of `predict`."""
+        scores = sigmoid(self.scorer.log_odds(to_score(pairs))).tolist()
+        thresholds = options.thresholds or self.thresholds
+        verdicts = decide_each(pairs, scores, thresholds, self.rules, options.one_source)
+        if options.explain:
+            for pair, verdict in zip(pairs, verdicts, strict=True):
+                verdict.evidence = explain(pair.alignment, verdict, self.scorer.log_odds)
+            if self.glossary:
+                self._credit_glossary([pair.products for pair in pairs], verdicts, options)
+        return verdicts
 
     def conflicts(
         self, left: Product, right: Product, ignore: Collection[ConflictKind] = ()
@@ -122,19 +150,6 @@ class Matcher:
         rewrite = self.glossary.rewrite
         return self.conventions.align(rewrite(left), rewrite(right), ignore)
 
-    def _predict_batch(
-        self, products: Sequence[tuple[Product, Product]], options: MatchOptions
-    ) -> list[Verdict]:
-        if not self.glossary:
-            return self._judge(products, options)
-        rewrite = self.glossary.rewrite
-        rewritten = [(rewrite(left), rewrite(right)) for left, right in products]
-        listed = [glossary_conflicts(self.glossary, *pair) for pair in products]
-        verdicts = self._judge(rewritten, options, listed)
-        if options.explain:
-            self._credit_glossary(products, verdicts, options)
-        return verdicts
-
     def _credit_glossary(
         self,
         products: Sequence[tuple[Product, Product]],
@@ -142,58 +157,14 @@ class Matcher:
         options: MatchOptions,
     ) -> None:
         """Add the glossary's synonyms and noise to the evidence, weighed by scoring without it."""
-        without = self._judge(products, replace(options, explain=False))
+        without = replace(self, glossary=NO_GLOSSARY).predict(
+            products, replace(options, explain=False)
+        )
         for pair, verdict, plain in zip(products, verdicts, without, strict=True):
             if verdict.reason != "gtin":
                 gain = final_log_odds(verdict) - final_log_odds(plain)
                 found = [*(verdict.evidence or ()), *rewording_evidence(self.glossary, *pair, gain)]
                 verdict.evidence = tuple(sorted(found, key=lambda each: -abs(each.weight)))
-
-    def _judge(
-        self,
-        products: Sequence[tuple[Product, Product]],
-        options: MatchOptions,
-        listed: Sequence[tuple[Conflict, ...]] = (),
-    ) -> list[Verdict]:
-        """Judge pairs as they are worded. `listed` gives each one's conflicts by the glossary."""
-        aligner = self.conventions.aligner(options.ignore)
-        pairs = aligner.align_each(products)
-        conflicts = [aligner.conflicts(pair) if self.rules else () for pair in pairs]
-        if listed:
-            conflicts = [own + found for own, found in zip(listed, conflicts, strict=True)]
-        scored = list(map(_to_score, pairs, conflicts))
-        scores = iter(sigmoid(self.scorer.log_odds([pair for pair in scored if pair])).tolist())
-        return [
-            self._verdict(pair, next(scores) if is_scored else pair.token_overlap, found, options)
-            for pair, is_scored, found in zip(pairs, scored, conflicts, strict=True)
-        ]
-
-    def _verdict(
-        self, pair: Alignment, score: float, conflicts: tuple[Conflict, ...], options: MatchOptions
-    ) -> Verdict:
-        thresholds = options.thresholds or self.thresholds
-        if self.rules or conflicts:
-            verdict = decide_pair(pair, score, conflicts, thresholds, options.one_source)
-        else:
-            verdict = verdict_from_score(score, thresholds)
-        if options.explain:
-            verdict.evidence = explain(pair, verdict, self.scorer.log_odds)
-        return verdict
-
-
-def _to_score(pair: Alignment, conflicts: tuple[Conflict, ...]) -> Alignment | None:
-    """Give what the network should score, which is nothing if a conflict settles the answer.
-
-    Beside a conflict that is not sure, it scores the rest.
-    """
-    if not conflicts:
-        return pair
-    if not is_doubt(conflicts):
-        return None
-    stated = f"{conflicts[0].left}, {conflicts[0].right}".split(", ")
-    unshared = pair.left.unshared + pair.right.unshared
-    dropped = [token for token in unshared if token.text in stated]
-    return align(*(side.parsed.filter_tokens(lambda token: token not in dropped) for side in pair))
 
 
 class MatcherSettings(LoopSettings, frozen=True):

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
-from typing import Final, final
+from typing import Any, Final, final
 
 from models.batches import interruptible_list
 from models.names.barcodes import extract_gtins, read_gtin
 from models.names.kinds import CONFLICT_KINDS
 from models.names.parsed import NO_GTINS, ParsedProduct
-from models.names.text import normalise_name
+from models.names.text import Memo, normalise_name
 from models.names.tokeniser import tokenise_normalised, tokenise_normalised_batch
 from models.names.tokens import Token
 from models.product import Product
@@ -49,7 +49,8 @@ _MADE_UP_CODE: Final = re.compile(
     r"|keine?|aucun|ninguno|nessuno|geen|nil|no|nomodel|nompn|oem|new|standard|universal"
 ).fullmatch
 
-ParseCacheKey = str | Product
+# A name alone, or the fields of a product's identity.
+ParseCacheKey = str | tuple[Any, ...]
 
 _BARE_LENGTH: Final = 32  # What an empty product takes, in characters' worth of memory.
 
@@ -132,7 +133,8 @@ def _with_fields(product: Product, tokens: list[Token], gtins: list[str]) -> Par
     if product.brand or product.mpn or product.attributes:
         before, after = field_tokens(product)
         tokens = before + tokens + after
-    gtins += [gtin for stated in product.gtins for gtin in read_gtin(stated)]
+    for stated in product.gtins:
+        gtins += read_gtin(stated)
     return ParsedProduct(tokens, frozenset(gtins) if gtins else NO_GTINS)
 
 
@@ -141,7 +143,7 @@ def field_tokens(product: Product) -> tuple[list[Token], list[Token]]:
     after = _part_number(_identifier(product.mpn), product.brand) if product.mpn else []
     for key, value in product.attributes:
         after += _attribute(normalise_name(key).strip(), _stated(value))
-    return _brand(_identifier(product.brand)) if product.brand else [], after
+    return _BRANDS.of(product.brand).copy() if product.brand else [], after
 
 
 def _stated(value: str) -> str:
@@ -155,10 +157,13 @@ def _identifier(value: str) -> str:
 
 
 def _brand(brand: str) -> list[Token]:
-    tokens = tokenise_normalised(brand)
+    tokens = tokenise_normalised(_identifier(brand))
     if any(token.role == "brand" for token in tokens):
         return tokens
     return [token.with_role("brand") for token in tokens[:1]] + tokens[1:]
+
+
+_BRANDS: Final = Memo(_brand, capacity=1 << 13)
 
 
 def _part_number(mpn: str, brand: str | None) -> list[Token]:
@@ -203,11 +208,15 @@ def _spelled_out(kind: str, value: str) -> str:
 def parse_cache_key(product: Product) -> ParseCacheKey:
     """Give the name alone where it is all, since a string keeps its hash, or else the identity."""
     has_fields = product.brand or product.mpn or product.gtins or product.attributes
-    return product.identity() if has_fields else product.name
+    if not has_fields:
+        return product.name
+    # A plain tuple is much quicker to make than a product.
+    return product.name, product.brand, product.mpn, product.gtins, product.attributes
 
 
 def _length(key: ParseCacheKey) -> int:
     if isinstance(key, str):
         return len(key)
-    length = len(key.name) + len(key.brand or "") + len(key.mpn or "")
-    return length + sum(map(len, chain(key.gtins, *key.attributes)))
+    name, brand, mpn, gtins, attributes = key
+    length = len(name) + len(brand or "") + len(mpn or "")
+    return length + sum(map(len, chain(gtins, *attributes))) if gtins or attributes else length

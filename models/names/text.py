@@ -7,6 +7,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Final, Generic, TypeVar, final
 
+from librt.strings import StringWriter, tolower
+from mypy_extensions import i64
+
 Value = TypeVar("Value")
 
 _LONGEST_KEPT: Final = 100  # The capacity counts entries, so none may be large.
@@ -30,6 +33,8 @@ _PLAIN_FORMS: Final = (
     | dict.fromkeys("‘’‚′ʼ", "'")
     | dict.fromkeys("“”„", '"')
 )
+_ASCII: Final = 0x80
+_END_OF_LATIN: Final = 0x250
 _NOT_ASCII: Final = re.compile("[^\x00-\x7f][^\x00-\x7f]*")
 # Stray accents, Arabic vowel signs and variation selectors. Other marks are parts of letters.
 _OPTIONAL_MARK: Final = re.compile("[\u0300-\u036f\u064b-\u065f\u0670\ufe00-\ufe0f]")
@@ -81,6 +86,28 @@ def normalise_text(text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
     if text.isascii():
         return text.lower()
+    return _fold_latin(text) if _is_latin(text) else _fold(text)
+
+
+def _is_latin(text: str) -> bool:
+    at: i64 = 0
+    while at < len(text) and ord(text[at]) < _END_OF_LATIN:
+        at += 1
+    return at == len(text)
+
+
+def _fold_latin(text: str) -> str:
+    """Fold as `_fold` does, but a character at a time, since none of these alters the next."""
+    folded = StringWriter()
+    for at in range(i64(len(text))):
+        if ord(text[at]) < _ASCII:
+            folded.append(tolower(ord(text[at])))
+        else:
+            folded.write(_FOLDED.of(text[at]))
+    return folded.getvalue()
+
+
+def _fold(text: str) -> str:
     for sign, spaced in _BEFORE_NFKC.items():
         text = text.replace(sign, spaced)
     return _NOT_ASCII.sub(_plain_run, unicodedata.normalize("NFKC", text).casefold())
@@ -92,7 +119,7 @@ def normalise_name(text: str) -> str:
     Traditional Chinese becomes simplified, a Hebrew or Arabic letter has one form, and a word or a
     code that was typed on two keyboards is brought into one alphabet.
     """
-    if text.isascii():
+    if text.isascii() or (_is_latin(text) and "&" not in text):
         return normalise_text(text)
     # Only its case tells mega from milli.
     folded = normalise_text(text.replace("M\u03a9", " megohm").replace("M\u2126", " megohm"))
@@ -151,5 +178,6 @@ def _plain(character: str) -> str:
     return "-" if category == "Pd" else " "
 
 
+_FOLDED: Final = Memo(_fold, capacity=_END_OF_LATIN)
 _PLAIN: Final = Memo(_plain, capacity=1 << 15)
 _RESPELT: Final = Memo(_respelt, capacity=1 << 15)

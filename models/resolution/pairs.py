@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Protocol
 
+from models.batches import batched
 from models.context.words import ProductSketch, sketch_product
+from models.matching.aligner import without_brands
 from models.matching.glossary import GlossaryConflict, forbids_a_match
-from models.matching.matcher import Matcher
+from models.matching.matcher import BATCH_SIZE, Matcher
 from models.matching.verdict import Conflict, MatchOptions, Verdict
 from models.names.barcodes import barcodes_agree
 from models.names.kinds import ConflictKind
@@ -109,19 +111,7 @@ class PairClassifier:
         """
         bare_of = cache(self._bare)
         bare = [(bare_of(left.product), bare_of(right.product)) for left, right in pairs]
-        verdicts = [(verdict, False) for verdict in self.matcher.predict(bare, self.options)]
-        distrusted = [
-            at
-            for at, (verdict, _) in enumerate(verdicts)
-            if self._has_distrusted_brand(verdict.conflicts)
-        ]
-        without_brands = self.matcher.predict(
-            [_without_brands(*bare[at]) for at in distrusted], self.options
-        )
-        for at, verdict in zip(distrusted, without_brands, strict=True):
-            if not verdict.conflicts:
-                verdicts[at] = verdict, True
-        return verdicts
+        return [each for batch in batched(bare, BATCH_SIZE) for each in self._verdicts(batch)]
 
     def rule_verdicts(self, pairs: Sequence[Pair]) -> list[Verdict | None]:
         """Decide each pair that has a label, or a barcode on both sides. The rest get None."""
@@ -174,12 +164,29 @@ class PairClassifier:
         products = self.drop_placeholders(left.product), self.drop_placeholders(right.product)
         conflicts = self.matcher.conflicts(*products, self.options.ignore)
         if self._has_distrusted_brand(conflicts):
-            conflicts = self.matcher.conflicts(*_without_brands(*products), self.options.ignore)
+            conflicts = self.matcher.conflicts(*without_brands(*products), self.options.ignore)
         return forbids_a_match(conflicts, tolerated)
 
     def only_brands_differ(self, rule: Verdict) -> bool:
         """Whether the verdict's only conflict is between brand fields that are distrusted."""
         return self._has_distrusted_brand(rule.conflicts) and len(rule.conflicts) == 1
+
+    def _verdicts(self, batch: list[Products]) -> list[tuple[Verdict, bool]]:
+        """Judge a batch, without the brand fields wherever that leaves a pair no conflict."""
+        pairs = self.matcher.compare(batch, self.options)
+        distrusted = [
+            at
+            for at, pair in enumerate(pairs)
+            if pair.conflicts and self._has_distrusted_brand(pair.conflicts)
+        ]
+        unbranded = self.matcher.compare(
+            [without_brands(*batch[at]) for at in distrusted], self.options
+        )
+        is_set_aside = [False] * len(pairs)
+        for at, pair in zip(distrusted, unbranded, strict=True):
+            if not pair.conflicts:
+                pairs[at], is_set_aside[at] = pair, True
+        return list(zip(self.matcher.judge(pairs, self.options), is_set_aside, strict=True))
 
     def _has_distrusted_brand(self, conflicts: Sequence[Conflict]) -> bool:
         """Whether a brand conflict may be set aside. One between two known brands never is.
@@ -193,8 +200,9 @@ class PairClassifier:
         return is_distrusted and not any(isinstance(each, GlossaryConflict) for each in conflicts)
 
     def _bare(self, product: Product) -> Product:
-        """Reduce a product to its identity, without barcodes or placeholders."""
-        return without_barcodes(self.drop_placeholders(product)).identity()
+        """Remove a product's barcodes and placeholders."""
+        has_codes = product.mpn or barcodes_of(product)
+        return without_barcodes(self.drop_placeholders(product)) if has_codes else product
 
     def _share_a_source(self, left: Listing, right: Listing) -> bool:
         return left.source == right.source and (self.one_source or left.source is not None)
@@ -204,9 +212,6 @@ def without_barcodes(product: Product) -> Product:
     return without_codes(product, str.isdigit) if barcodes_of(product) else product
 
 
+@lru_cache(maxsize=1 << 12)
 def _is_known(brand: str) -> bool:
     return any(token.role == "brand" for token in parse_product(Product(brand)).tokens)
-
-
-def _without_brands(left: Product, right: Product) -> Products:
-    return left._replace(brand=None), right._replace(brand=None)

@@ -8,19 +8,20 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable
+from typing import Final
 
 import tantivy
 
 from models.names.parser import parse_product
 from models.names.text import normalise_text
+from models.names.tokens import Token
 from models.product import Product
 
 # The key of the one document that is not a listing. It holds the index's mark.
-MARK_KEY = "mark"
+MARK_KEY: Final = "mark"
 
-SCHEMA = (
+SCHEMA: Final = (
     tantivy.SchemaBuilder()
     .add_text_field("id", stored=True, tokenizer_name="raw", index_option="basic")
     .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
@@ -31,23 +32,23 @@ SCHEMA = (
 )
 
 # Raise this when the terms change: indexes of another version are rebuilt.
-TERMS_VERSION = 4
+TERMS_VERSION: Final = 4
 
 # How much each kind of term counts in a query.
-WORD_WEIGHT = 1.0
-STEM_WEIGHT = 0.5
-GRAM_WEIGHT = 0.5
-PAIR_WEIGHT = 0.3
-STEM_LENGTH = 4
-GRAM_LENGTH = 4
+WORD_WEIGHT: Final = 1.0
+STEM_WEIGHT: Final = 0.5
+GRAM_WEIGHT: Final = 0.5
+PAIR_WEIGHT: Final = 0.3
+STEM_LENGTH: Final = 4
+GRAM_LENGTH: Final = 4
 # A longer code is filed under this much of it.
-MAX_CODE_LENGTH = 100
+MAX_CODE_LENGTH: Final = 100
 
 # Thai, Lao, Myanmar and Khmer leave no space between words, and no lexicon cuts them.
-_UNSEGMENTED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{5}").search
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7]")
+_UNSEGMENTED: Final = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{5}").search
+_ACCENTS: Final = re.compile("[\u0300-\u036f\u0591-\u05c7]")
 # Not `\w`, which leaves out the vowel signs of Indian scripts.
-_PARTS = re.compile(r"\d+(?:[.,]\d+)?|[^\x00-\x40\x5b-\x60\x7b-\x7f]+")
+_PARTS: Final = re.compile(r"\d+(?:[.,]\d+)?|[^\x00-\x40\x5b-\x60\x7b-\x7f]+")
 
 
 def weighted_terms(product: Product) -> dict[str, float]:
@@ -58,23 +59,27 @@ def weighted_terms(product: Product) -> dict[str, float]:
     """
     tokens = parse_product(product).tokens
     words = [unaccented(token.compact) for token in tokens]
-    meanings = [unaccented(token.meaning.replace(" ", "")) for token in tokens]
     pieces = [part for word in words if not word.isalpha() for part in split_alphanumeric(word)]
-    unsegmented = [piece for word in words for piece in unsegmented_ngrams(word)]
-    codes = [token.compact for token in tokens if token.kind == "model"]
-    return {
-        **dict.fromkeys(map("".join, pairwise(words)), PAIR_WEIGHT),
-        **{gram: GRAM_WEIGHT for code in codes for gram in _code_ngrams(code)},
-        **dict.fromkeys(unsegmented, GRAM_WEIGHT),
-        **{_stem(word): STEM_WEIGHT for word in [*words, *pieces] if _has_stem(word)},
-        **dict.fromkeys([*words, *meanings, *pieces], WORD_WEIGHT),
-    }
+    terms = {words[at - 1] + words[at]: PAIR_WEIGHT for at in range(1, len(words))}
+    for token in tokens:
+        if token.kind == "model":
+            _weigh(terms, _code_ngrams(token.compact), GRAM_WEIGHT)
+    _weigh(terms, [piece for word in words for piece in unsegmented_ngrams(word)], GRAM_WEIGHT)
+    _weigh(terms, [_stem(word) for word in words + pieces if _has_stem(word)], STEM_WEIGHT)
+    meanings = [unaccented(token.meaning.replace(" ", "")) for token in tokens]
+    _weigh(terms, words + meanings + pieces, WORD_WEIGHT)
+    return terms
 
 
-def _code_ngrams(code: str) -> Iterator[str]:
+def _weigh(terms: dict[str, float], texts: list[str], weight: float) -> None:
+    for text in texts:
+        terms[text] = weight
+
+
+def _code_ngrams(code: str) -> list[str]:
     marked = f"^{code}"
-    for start in range(len(marked) - GRAM_LENGTH + 1):
-        yield f"#{marked[start : start + GRAM_LENGTH]}"
+    starts = range(len(marked) - GRAM_LENGTH + 1)
+    return [f"#{marked[start : start + GRAM_LENGTH]}" for start in starts]
 
 
 def _has_stem(word: str) -> bool:
@@ -88,16 +93,18 @@ def _stem(word: str) -> str:
 
 def index_keys(product: Product) -> list[str]:
     """List the keys that a product is filed under."""
-    return [name_key(product), *parse_product(product).gtins, *_lookup_keys(product)]
+    parsed = parse_product(product)
+    return [name_key(product), *parsed.gtins, *_lookup_keys(product, parsed.tokens)]
 
 
-def _lookup_keys(product: Product) -> Iterator[str]:
-    """Yield what people look for and the terms lack: any stated code, and the words of phrases."""
-    codes = [part_number_key(product.mpn or ""), *map(barcode_key, product.gtins)]
-    yield from filter(None, codes)
-    for token in parse_product(product).tokens:
+def _lookup_keys(product: Product, tokens: tuple[Token, ...]) -> list[str]:
+    """List what people look for and the terms lack: any stated code, and the words of phrases."""
+    codes = [part_number_key(product.mpn)] if product.mpn else []
+    keys = [code for code in codes + [barcode_key(gtin) for gtin in product.gtins] if code]
+    for token in tokens:
         if not (token.text.isalnum() or token.quantity):
-            yield from map(word_key, split_alphanumeric(unaccented(token.text)))
+            keys += map(word_key, split_alphanumeric(unaccented(token.text)))
+    return keys
 
 
 def word_key(word: str) -> str:

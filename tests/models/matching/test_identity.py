@@ -19,7 +19,8 @@ def test_a_bare_product_is_its_own_identity():
 @pytest.mark.parametrize("details", DETAILS)
 def test_details_are_in_no_key(details):
     mug, cup = MUG._replace(**details), CUP._replace(**details)
-    assert (mug.identity(), parse_cache_key(mug), parse_cache_key(cup)) == (MUG, MUG, "Cup")
+    assert mug.identity() == MUG
+    assert (parse_cache_key(mug), parse_cache_key(cup)) == (parse_cache_key(MUG), "Cup")
     labels = [LabelledPair(mug, cup, True), LabelledPair(MUG, CUP, False)]
     assert clean_labels(labels) == ([], [(MUG, CUP, True)])
     offers = [Listing(str(n), product, cluster="a") for n, product in enumerate([mug, MUG, cup])]

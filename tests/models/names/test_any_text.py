@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from models.matching.explanation import describe_parsed
 from models.names.parser import parse_product
+from models.names.text import normalise_name
 from models.product import MAX_NAME_LENGTH, Product
 from tests.support.names import listing_text
 
@@ -57,3 +58,8 @@ def test_work_grows_no_faster_than_the_name(unit):
 def test_no_pattern_backtracks_without_end(unit, ending):
     """At ten times the length limit, a pattern that was cubic would not finish."""
     assert parse_product(Product(unit * (10 * MAX_NAME_LENGTH // len(unit)) + ending)).tokens
+
+
+@given(st.text(st.characters(max_codepoint=0x24F), max_size=20))
+def test_latin_text_is_folded_alike_beside_another_script(latin):
+    assert normalise_name(f"{latin} 茶") == f"{normalise_name(latin)} 茶"

@@ -1,7 +1,7 @@
 import pytest
 
 from models.names.parsed import ParsedProduct
-from models.names.parser import ParseCache, parse_product, parse_products, tokenise
+from models.names.parser import ParseCache, parse_cache_key, parse_product, parse_products, tokenise
 from models.product import Product
 
 
@@ -42,7 +42,8 @@ def test_long_listings_take_more_room_and_those_in_use_stay():
         recent.keep(key, reading)
 
     for number in range(6):
-        recent.keep(Product(str(number), attributes=(("note", "x" * 500),)), reading)
+        long = Product(str(number), attributes=(("note", "x" * 500),))
+        recent.keep(parse_cache_key(long), reading)
         assert recent.get("in use") is reading
 
     assert recent.get("idle") is None
