@@ -1,8 +1,6 @@
-"""Working through many items: in batches, in threads, and with reports of progress."""
+"""Working through many items: in batches, and with reports of progress."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
@@ -10,8 +8,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 REPORT_EVERY = 100
-# Only the index and NumPy let go of the interpreter's lock, so a third thread would find no work.
-THREADS = 2
 
 # Takes a stage's name, how much of it is done, and its total if known. It may raise to cancel.
 ProgressCallback = Callable[[str, int, int | None], object]
@@ -30,17 +26,6 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
-
-
-def threaded_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Map in threads. Items are taken as threads come free, so cancelling keeps in step."""
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(THREADS) as threads:
-        for item in items:
-            pending.append(threads.submit(work, item))
-            if len(pending) > THREADS:
-                yield pending.popleft().result()
-        yield from (each.result() for each in pending)
 
 
 def track_progress(
