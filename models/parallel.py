@@ -51,6 +51,7 @@ class Workers:
     """Where batches run: in so many forked `processes`, or with only one, in threads.
 
     A result is copied back from its process, but for the `shared` objects in it, by their `id`.
+    Those are instances of a class of ours, such as listings: pickle always copies a plain list.
     """
 
     processes: int = 1
@@ -94,17 +95,27 @@ class Workers:
         shared, stream = self.shared, BytesIO()
 
         class Pickler(pickle.Pickler):
-            def persistent_id(self, each: object) -> int | None:
-                return id(each) if id(each) in shared else None
+            # Unlike `persistent_id`, this is asked once for an object, and never for a number.
+            def reducer_override(self, each: object) -> Any:
+                return (_shared, (id(each),)) if id(each) in shared else NotImplemented
 
         Pickler(stream, pickle.HIGHEST_PROTOCOL).dump(result)
         return stream.getvalue()
 
     def _unpickled(self, pickled: bytes) -> Any:
+        shared = self.shared
+
         class Unpickler(pickle.Unpickler):
-            persistent_load = self.shared.__getitem__
+            def find_class(self, module: str, name: str) -> Any:
+                found = super().find_class(module, name)
+                return shared.__getitem__ if found is _shared else found
 
         return Unpickler(BytesIO(pickled)).load()
+
+
+def _shared(id: int) -> object:
+    """Stand in a pickle for the lookup of a shared object, which only its `Workers` can do."""
+    raise LookupError(id)
 
 
 IN_THREADS = Workers()

@@ -102,6 +102,6 @@ def dedupe_listings(
         ResultTable(cluster_columns(names), (by_id[offer.id] for offer in offers)),
         report_clusters(clustering, truth_by_cluster(offers) if has_truth else None),
         ResultTable(
-            UNCERTAIN_PAIR_COLUMNS, starmap(uncertain_pair_row, clustering.uncertain_pairs())
+            UNCERTAIN_PAIR_COLUMNS, starmap(uncertain_pair_row, clustering.uncertain_pairs)
         ),
     )

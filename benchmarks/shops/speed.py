@@ -30,7 +30,8 @@ COLUMNS = ("id", "source", "name", "brand", "price", "currency", "description", 
 SAMESKU = str(Path(sys.executable).with_name("samesku"))
 PEER = (sys.executable, "-m", "benchmarks.baselines.sparse_dedupe")
 _ALPHABETS = ("aeiou", "bcdfhjnprstvz", "аеиоуя", "бвгдзклмнпрст", "123456789")
-_SECONDS_BETWEEN_SAMPLES = 0.5
+# A sample walks the page tables, which takes up to a tenth of a second from the run.
+_SECONDS_BETWEEN_SAMPLES = 2
 
 Row = dict[str, str]
 Folder = Annotated[Path, typer.Argument(exists=True, file_okay=False)]

@@ -6,6 +6,8 @@ pairs, strongest first, as long as the two groups agree as a whole.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, starmap
 from itertools import product as cross
 from typing import NamedTuple
@@ -24,7 +26,6 @@ from models.resolution.pairs import PairClassifier
 from models.resolution.policy import Hit
 from models.resolution.resolver import Judgements, Resolver
 from models.resolution.runs import ResolutionRun, hide_barcodes, resolve_offers
-from models.retrieval.table import index_table
 
 # An accepted pair joins two groups only if the mean score between them is at least this.
 MIN_AFFINITY = 0.6
@@ -235,7 +236,8 @@ def _strongest_first(edges: Iterable[Edge]) -> list[Edge]:
     return sorted(edges, key=lambda edge: (-edge.priority, edge.one, edge.other))
 
 
-class Clustering(NamedTuple):
+@dataclass(frozen=True)
+class Clustering:
     """The result of de-duplication.
 
     `exact_duplicates` are the groups that it started from, and `edges` join the first of each.
@@ -247,10 +249,11 @@ class Clustering(NamedTuple):
     run: ResolutionRun
     one_per_source: bool
 
-    @property
+    @cached_property
     def clusters(self) -> list[list[Listing]]:
         return [group.listings for group in self.groups]
 
+    @cached_property
     def uncertain_pairs(self) -> list[tuple[Listing, Listing, Edge]]:
         """List, for each two clusters that a pair nearly joined, the likeliest such pair."""
         listings = {each.id: (each, at) for at, own in enumerate(self.clusters) for each in own}
@@ -269,7 +272,7 @@ class Clustering(NamedTuple):
         groups = ClusterMerger(
             map(PartialCluster, duplicates), self.run.resolver, self.one_per_source
         ).merge(edges)
-        return self._replace(groups=groups, edges=edges, exact_duplicates=duplicates)
+        return replace(self, groups=groups, edges=edges, exact_duplicates=duplicates)
 
 
 def cluster_listings(
@@ -284,6 +287,8 @@ def cluster_listings(
 
     With `one_per_source`, no cluster holds two listings of one source.
     """
+    from models.retrieval.table import index_table  # It loads SciPy, which a server seldom needs.
+
     duplicates = group_exact_duplicates(listings, resolver.classifier, one_per_source)
     # Exact duplicates are indexed once, or they would be each other's only neighbours.
     distinct = [own[0] for own in duplicates]

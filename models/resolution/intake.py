@@ -291,7 +291,7 @@ def revise_clusters(
         if revised == stored:
             break
         stored = revised
-    return clustering._replace(groups=groups, edges=edges)
+    return replace(clustering, groups=groups, edges=edges)
 
 
 def _needed_in_rerun(stored: Mapping[str, int], *groups: PartialCluster) -> float:

@@ -53,7 +53,7 @@ _USUAL_CONFIDENT_SHARE = 0.22
 SMALL_CATALOGUE = 100
 # A rival that shares less of its trigrams is no sibling to speak of.
 _SIBLING_SIMILARITY = 0.3
-_SKETCHES_CACHED = 1 << 16
+_SKETCHES_CACHED = 1 << 15
 # The arrays of so many offers fit the processor's cache.
 SCREENED_AT_ONCE = 400
 

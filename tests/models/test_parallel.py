@@ -9,6 +9,7 @@ import pytest
 
 from models.errors import SameskuError
 from models.parallel import Workers
+from models.product import Product
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
 
@@ -50,7 +51,7 @@ def test_only_several_items_are_worth_a_process():
 
 
 def test_a_shared_object_comes_back_as_itself_and_any_other_as_a_copy():
-    shared, other = ["shared"], ["other"]
+    shared, other = Product("shared"), Product("other")
     (first, second), _ = mapped(Workers(2).sharing([shared]), lambda _: (shared, other), [1, 2])
     assert first is shared
     assert second == other and second is not other

@@ -14,7 +14,7 @@ def matcher():
 @pytest.fixture(scope="session")
 def judge(matcher):
     def one_verdict(left, right, ignore=(), **options):
-        pair = [side if isinstance(side, Product) else Product(side) for side in (left, right)]
+        pair = tuple(side if isinstance(side, Product) else Product(side) for side in (left, right))
         return matcher.predict([pair], MatchOptions(frozenset(ignore), **options))[0]
 
     return one_verdict

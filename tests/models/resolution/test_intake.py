@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 
@@ -32,7 +33,7 @@ def revise(scores, stored):
         else Edge(*pair, 0, "no_match", "conflict")
         for pair, score in scores.items()
     ]
-    return revise_clusters(full_run()._replace(edges=edges), stored).clusters
+    return revise_clusters(replace(full_run(), edges=edges), stored).clusters
 
 
 def groups(clusters):

@@ -133,8 +133,7 @@ def test_only_accepted_pairs_join_and_the_rest_of_the_likely_ones_are_doubts():
         if edge.decision == "review" and place[edge.one] != place[edge.other]
     }
     doubts = {
-        frozenset([place[one.id], place[other.id]])
-        for one, other, _ in clustering.uncertain_pairs()
+        frozenset([place[one.id], place[other.id]]) for one, other, _ in clustering.uncertain_pairs
     }
     assert set() < in_review <= doubts
 

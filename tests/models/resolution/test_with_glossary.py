@@ -22,7 +22,7 @@ def resolver_with(lists, **options):
 
 
 def verdict(left, right, ignore=(), **lists):
-    pair = [each if isinstance(each, Product) else Product(each) for each in (left, right)]
+    pair = tuple(each if isinstance(each, Product) else Product(each) for each in (left, right))
     options = MatchOptions(frozenset(ignore), explain=True)
     return resolver_with(lists).classifier.matcher.predict([pair], options)[0]
 

@@ -28,12 +28,12 @@ class Gate:
 
 @pytest.fixture
 def gate(monkeypatch):
-    gate, judge = Gate(), Matcher.predict
+    gate, compare = Gate(), Matcher.compare
 
-    def judge_after_the_gate(self, pairs, *options):
+    def compare_after_the_gate(self, pairs, *options):
         gate.pass_through(pairs)
-        return judge(self, pairs, *options)
+        return compare(self, pairs, *options)
 
-    monkeypatch.setattr(Matcher, "predict", judge_after_the_gate)
+    monkeypatch.setattr(Matcher, "compare", compare_after_the_gate)
     yield gate
     gate.opened.set()
