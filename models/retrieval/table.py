@@ -1,7 +1,8 @@
 """The index's search for a whole file, as products of sparse matrices.
 
 A query for each row spends most of its time outside the search itself. Here a batch of queries is
-one matrix. Its rare terms find the candidates, and the best of those are scored on all their terms.
+one matrix. Its rare terms find the candidates, and those that its common terms could lift among the
+best are scored on all their terms, as in MaxScore (Turtle and Flood 1995).
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -31,9 +32,11 @@ from models.retrieval.overlay import idf, length_norm
 from models.retrieval.terms import name_key
 from models.version import Flags, Floats, Integers
 
-# For each listing that is wanted, so many of the best by rare terms are scored on all their terms.
-RESCORED = 3
-# Twice the index's, as a posting costs less here and only the best candidates are rescored.
+# For each listing that is wanted, so many of the best by rare terms set the score to beat.
+_PROBED = 2
+_RESCORED_AT_ONCE = 20_000
+_ROUNDING = 1e-5
+# Twice the index's, as a posting costs less here and few candidates are rescored.
 POSTINGS_BUDGET = 8000
 # A query visits thousands of listings, so a batch's scores take megabytes.
 _QUERIES_AT_ONCE = 100
@@ -91,8 +94,9 @@ class TableIndex:
         rows, is_term = group_of_rows(terms.counts), _is_term(self._filed.data)
         lengths = np.bincount(rows[is_term], minlength=self.size)
         mean_length = lengths.sum() / max(self.size, 1)
-        self._norms = _tabulate(partial(length_norm, mean_length=mean_length or 1), lengths)
-        gains = np.where(is_term, self._norms.astype(np.float32)[rows], np.float32(1))
+        norms = _tabulate(partial(length_norm, mean_length=mean_length or 1), lengths)
+        self._norms = norms.astype(np.float32)
+        gains = np.where(is_term, self._norms[rows], np.float32(1))
         self._postings = _with_values(self._filed, gains).T.tocsr()
         self._column = lru_cache(_TERMS_CACHED)(self._find_column)
 
@@ -137,17 +141,35 @@ class TableIndex:
 
     def _best(self, queries: csr_array, k: int) -> Iterator[Nearest]:
         rare, weighed = self._rare_and_weighed(queries, k)
-        by_rare_terms = _only(queries, rare).astype(np.float32) @ self._postings
-        query, row = _greatest_of_rows(by_rare_terms, RESCORED * k)
-        shared = _only(queries, weighed)[query].multiply(self._has_terms(row)).sum(axis=1)
+        found = _only(queries, rare).astype(np.float32) @ self._postings
+        whole, common = _only(queries, weighed), _only(queries, weighed & ~rare).sum(axis=1)
+        probed = self._ranked(whole, *_greatest_of_rows(found, _PROBED * k), k)
+        to_beat = np.array([scores[-1] if len(scores) == k else 0 for _, scores in probed])
+        for rows, scores in self._ranked(whole, *self._contenders(found, common, to_beat), k):
+            ids = [self._listings[each].id for each in rows.tolist()]
+            yield dict(zip(ids, scores.tolist(), strict=True))
+
+    def _contenders(
+        self, found: csr_array, common: Floats, to_beat: Floats
+    ) -> tuple[Integers, Integers]:
+        """Pair each query with the rows that would reach its score if they had all common terms."""
+        sizes = np.diff(found.indptr)
+        at_most = found.data + common.astype(np.float32).repeat(sizes) * self._norms[found.indices]
+        [kept] = (at_most >= (to_beat * (1 - _ROUNDING)).astype(np.float32).repeat(sizes)).nonzero()
+        return found.indptr.searchsorted(kept, "right") - 1, found.indices[kept]
+
+    def _ranked(
+        self, queries: csr_array, query: Integers, row: Integers, k: int
+    ) -> Iterator[tuple[Integers, Floats]]:
+        """Score these pairs on all their terms, and yield each query's best rows and scores."""
+        shared = self._shared_weights(queries, query, row)
         by_terms = shared % KEY_SCORE * self._norms[row]
         scores = (by_terms + (shared >= KEY_SCORE) * KEY_SCORE).astype(np.float32)
         sizes = np.bincount(query, minlength=queries.shape[0])
         order = np.lexsort([row, -scores, query])
         for start, size in zip(group_starts(sizes).tolist(), sizes.tolist(), strict=True):
             best = order[start : start + min(size, k)]
-            ids = [self._listings[each].id for each in row[best].tolist()]
-            yield dict(zip(ids, scores[best].tolist(), strict=True))
+            yield row[best], scores[best]
 
     def _rare_and_weighed(self, queries: csr_array, k: int) -> tuple[Flags, Flags]:
         """Mark the entries that find candidates, as `plan_search` does, and all that count."""
@@ -159,9 +181,15 @@ class TableIndex:
         weighed = is_key | (rank <= MAX_TERMS)
         return is_key | (rare & weighed), weighed
 
-    def _has_terms(self, rows: Integers) -> csr_array:
-        filed = self._filed[rows]
-        return _with_values(filed, np.ones(filed.nnz))
+    def _shared_weights(self, queries: csr_array, query: Integers, row: Integers) -> Floats:
+        """For each pair of a query and a listing's row, add the weights of the terms in both."""
+        shared = np.empty(len(row))
+        for start in range(0, len(row), _RESCORED_AT_ONCE):
+            pairs = slice(start, start + _RESCORED_AT_ONCE)
+            filed = self._filed[row[pairs]]
+            has_terms = _with_values(filed, np.ones(filed.nnz))
+            shared[pairs] = queries[query[pairs]].multiply(has_terms).sum(axis=1)
+        return shared
 
     def _matrix(self, counts: Integers, columns: Integers, weights: Floats) -> csr_array:
         starts = np.append(0, np.cumsum(counts)).astype(np.int32)
@@ -224,9 +252,11 @@ def _sums_along_rows(matrix: csr_array, values: Integers | Flags) -> Integers:
 
 
 def _greatest_of_rows(scores: csr_array, count: int) -> tuple[Integers, Integers]:
-    """Find the rows and columns of each row's `count` greatest scores. The earlier wins a tie."""
-    # Positive floats sort as their bits do, so one integer can hold a score and its column.
-    keys = np.stack([~scores.indices, scores.data.view(np.int32)], axis=1).view("<i8")[:, 0]
-    rows = [keys[start:end] for start, end in pairwise(scores.indptr.tolist())]
-    best = [np.partition(own, -count)[-count:] if len(own) > count else own for own in rows]
-    return group_of_rows(np.array(list(map(len, best)))), ~np.concatenate(best).astype(np.int32)
+    """Find the rows and columns of each row's `count` greatest scores."""
+    best = [
+        start + np.argpartition(scores.data[start:end], -count)[-count:]
+        if end - start > count
+        else np.arange(start, end)
+        for start, end in pairwise(scores.indptr.tolist())
+    ]
+    return group_of_rows(np.array(list(map(len, best)))), scores.indices[np.concatenate(best)]

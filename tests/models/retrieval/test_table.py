@@ -1,5 +1,7 @@
 """A file's candidates come from sparse matrices. These hold them to the index."""
 
+from itertools import product
+
 import pytest
 
 from models.product import Listing, Product
@@ -40,6 +42,17 @@ def test_common_terms_order_the_candidates_that_rare_ones_find(monkeypatch):
     rare = [Product(f"zorblax {each}") for each in ("mug", "jar", "tin", "cup", "box", "pen")]
     ([best], _) = found([*rare, *[Product("pen")] * 30], Search(Product("pen of zorblax")))
     assert next(iter(best)) == "005"
+
+
+def test_among_variants_that_tie_on_rare_terms_the_common_ones_find_the_twin(monkeypatch):
+    monkeypatch.setattr(table, "POSTINGS_BUDGET", 1)
+    monkeypatch.setattr(table, "_RESCORED_AT_ONCE", 50)
+    choices = "puma nike fila", "wool linen", "slim loose", "coat vest", "red green", "zip hood"
+    grid = list(product(*map(str.split, choices)))
+    index, _ = both([Product(" ".join(words)) for words in grid])
+    reworded = [Search(Product(" ".join(reversed(words)))) for words in grid]
+    best = [next(iter(each)) for each in index.nearest_each(reworded, K, FULL_SCOPE)]
+    assert best == [f"{number:03}" for number in range(len(grid))]
 
 
 def test_of_many_listings_that_tie_the_earliest_win():
