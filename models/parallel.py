@@ -2,7 +2,8 @@
 
 Threads overlap only where NumPy or the index lets go of the interpreter's lock. Processes overlap
 fully, and a forked one starts at once, with the models and the listings already in its memory. But
-a fork is safe only in a program that does nothing else, so only a caller that knows so asks for it.
+a fork is safe only in a program that does nothing else, so only a caller that knows so asks for it,
+from its main thread.
 """
 
 import gc
@@ -10,15 +11,17 @@ import os
 import pickle
 import signal
 import sys
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from io import BytesIO
-from multiprocessing import get_context, parent_process
-from threading import Thread
+from multiprocessing import Pipe, get_context
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from models.batches import ProgressCallback
@@ -75,21 +78,28 @@ class Workers:
         if min(self.processes, len(items)) <= 1:
             yield threaded_map(work, items) if len(items) > 1 else map(work, items)
             return
-        pool = ProcessPoolExecutor(
-            min(self.processes, len(items)),
-            get_context("fork"),
-            _start_worker,
-            (lambda at: self._pickled(work(items[at])),),
-        )
+        # `ProcessPoolExecutor` hangs if a worker is killed while it writes to their common pipe.
+        count, idle = min(self.processes, len(items)), SimpleQueue[Connection]()
+        with ExitStack() as stack:
+            with _deferring_ctrl_c():
+                for _ in range(count):
+                    idle.put(stack.enter_context(_forked(partial(self._outcome, work, items))))
+            threads = ThreadPoolExecutor(count)
+            stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+            yield map(self._result, threads.map(partial(_ask, idle), range(len(items))))
+
+    def _outcome(self, work: Callable[[Item], object], items: Sequence[Item], at: int) -> bytes:
         try:
-            yield map(self._unpickled, pool.map(_run_task, range(len(items))))
-        except BrokenProcessPool:
-            raise UnavailableError(
-                "A process of the run was killed, most likely for want of memory. Free some, or "
-                "set SAMESKU_MAX_RUN_PROCESSES=1."
-            ) from None
-        finally:
-            pool.shutdown(cancel_futures=True)
+            return self._pickled((work(items[at]), None))
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            return self._pickled((None, error))
+
+    def _result(self, outcome: bytes) -> Any:
+        result, error = self._unpickled(outcome)
+        if error:
+            raise error
+        return result
 
     def _pickled(self, result: object) -> bytes:
         shared, stream = self.shared, BytesIO()
@@ -133,24 +143,50 @@ def track_batches(
         yield result
 
 
-# In a worker: what it does with a task's number. It is inherited, as a closure cannot be pickled.
-_task: Callable[[int], bytes]
+@contextmanager
+def _forked(task: Callable[[int], bytes]) -> Iterator[Connection]:
+    """Fork a worker, which does the task for each number that is sent to it."""
+    ours, theirs = Pipe()
+    worker = get_context("fork").Process(target=_serve, args=(task, theirs, ours), daemon=True)
+    with theirs:
+        worker.start()
+    try:
+        yield ours
+    finally:
+        worker.kill()
+        worker.join()
 
 
-def _start_worker(task: Callable[[int], bytes]) -> None:
-    global _task
-    _task = task
+def _serve(task: Callable[[int], bytes], pipe: Connection, other_end: Connection) -> None:
+    other_end.close()  # Or the pipe would outlive the parent, and so would this process.
     gc.freeze()  # A collection would write to every inherited page, and so copy it.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    Thread(target=_exit_with_parent, daemon=True).start()
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send_bytes(task(pipe.recv()))
 
 
-def _run_task(number: int) -> bytes:
-    return _task(number)
+def _ask(idle: SimpleQueue[Connection], number: int) -> bytes:
+    pipe = idle.get()
+    try:
+        pipe.send(number)
+        return pipe.recv_bytes()
+    except (EOFError, OSError):
+        raise UnavailableError(
+            "A process of the run was killed, most likely for want of memory. Free some, or "
+            "set SAMESKU_MAX_RUN_PROCESSES=1."
+        ) from None
+    finally:
+        idle.put(pipe)
 
 
-def _exit_with_parent() -> None:
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+@contextmanager
+def _deferring_ctrl_c() -> Iterator[None]:
+    """Hold back Ctrl-C, which a fork's hooks would swallow. A process forked here ignores it."""
+    pressed: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)

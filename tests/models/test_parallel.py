@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,28 @@ def test_a_workers_error_reaches_the_caller():
 def test_a_worker_that_is_killed_ends_the_run_with_advice():
     with pytest.raises(SameskuError, match="memory"):
         mapped(Workers(2), lambda _: os.kill(os.getpid(), signal.SIGKILL), [1, 2])
+
+
+def test_so_does_one_that_is_killed_halfway_through_its_result(monkeypatch):
+    def send_half(pipe, _):
+        os.write(pipe.fileno(), (1000).to_bytes(4) + b"half")
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    monkeypatch.setattr(Connection, "send_bytes", send_half)
+    with pytest.raises(SameskuError, match="memory"):
+        mapped(Workers(2), str, [1, 2])
+
+
+def test_leaving_early_does_not_wait_for_the_workers():
+    with Workers(2).map(lambda wait: time.sleep(wait) or os.getpid(), [0, 3600, 3600]) as results:
+        worker = next(results)
+    assert not is_running(worker)
+
+
+def test_ctrl_c_during_a_fork_is_not_lost():
+    hook = "import os; os.register_at_fork(before=lambda: os.kill(os.getpid(), 2) or id(0))"
+    command = [sys.executable, "-c", hook + WAITING_WORKERS]
+    assert subprocess.run(command, capture_output=True, timeout=60).returncode == -signal.SIGINT
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
