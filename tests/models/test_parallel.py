@@ -15,8 +15,10 @@ from models.product import Product
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
 
 WAITING_WORKERS = """
-import os, time
+import os, signal, time
 from models.parallel import Workers
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits SIG_IGN.
 
 def wait(_):
     os.write(1, b"%d\\n" % os.getpid())
