@@ -36,8 +36,8 @@ from models.version import Flags, Floats, Integers
 _PROBED = 2
 _RESCORED_AT_ONCE = 20_000
 _ROUNDING = 1e-5
-# Twice the index's, as a posting costs less here and few candidates are rescored.
-POSTINGS_BUDGET = 8000
+# Three times the index's: a posting costs less here, and more rare terms leave fewer to rescore.
+POSTINGS_BUDGET = 12_000
 # A query visits thousands of listings, so a batch's scores take megabytes.
 _QUERIES_AT_ONCE = 100
 _INDEXED_AT_ONCE = 2000
