@@ -89,12 +89,14 @@ class TableIndex:
         )
         order = np.lexsort([first, frequency])  # A hash differs from run to run, and breaks no tie.
         self._columns, self._frequency = np.argsort(order).astype(np.int32), frequency[order]
-        self._idf = _tabulate(partial(idf, listings=self.size), self._frequency)
+        counted = self.size + 1  # The index counts its mark as a listing.
+        self._idf = _tabulate(partial(idf, listings=counted), self._frequency)
         self._filed = self._matrix(terms.counts, self._columns[places], terms.weights)
         rows, is_term = group_of_rows(terms.counts), _is_term(self._filed.data)
         lengths = np.bincount(rows[is_term], minlength=self.size)
-        mean_length = lengths.sum() / max(self.size, 1)
-        norms = _tabulate(partial(length_norm, mean_length=mean_length or 1), lengths)
+        norms = _tabulate(
+            partial(length_norm, mean_length=max(lengths.sum(), 1) / counted), lengths
+        )
         self._norms = norms.astype(np.float32)
         gains = np.where(is_term, self._norms[rows], np.float32(1))
         self._postings = _with_values(self._filed, gains).T.tocsr()

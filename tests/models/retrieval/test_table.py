@@ -33,7 +33,7 @@ def test_it_finds_what_the_index_finds_with_the_same_scores(filed):
         index.nearest_each(list(map(Search, queries)), K, FULL_SCOPE) for index in both(catalogue)
     )
     for own, other in zip(ours, theirs, strict=True):
-        assert list(own.values()) == pytest.approx(list(other.values()), rel=0.01)
+        assert list(own.values()) == pytest.approx(list(other.values()), rel=1e-5)
         assert next(iter(own)) == next(iter(other))
 
 
