@@ -1,6 +1,8 @@
 """Link two tables or de-duplicate one, and lay the result out as rows of text."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import starmap
 from typing import NamedTuple
 
@@ -53,6 +55,17 @@ def run_workers(services: Services) -> Workers:
     return Workers.on_every_core(services.settings.max_run_processes)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Pause the garbage collector. A run makes millions of objects for it, and no cycle."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collection()
 def link_listings(
     offers: Sequence[Listing],
     products: Sequence[Listing],
@@ -81,6 +94,7 @@ def link_listings(
     )
 
 
+@_without_collection()
 def dedupe_listings(
     offers: Sequence[Listing],
     resolver: Resolver,

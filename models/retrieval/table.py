@@ -75,6 +75,24 @@ def _filed_terms(listings: Sequence[Listing]) -> _Terms:
     )
 
 
+class _Vocabulary(NamedTuple):
+    """The sorted `hashes` of all terms, and the column of each."""
+
+    hashes: Integers
+    columns: Integers
+
+    def column_of(self, term: str, field: str) -> int:
+        text = term if field == "terms" else KEY_PREFIX + term
+        return int(self.columns_of(np.array([hash(text)]))[0])
+
+    def columns_of(self, hashes: Integers) -> Integers:
+        """Give each term's column, or -1 if no listing has it."""
+        if not len(self.hashes):
+            return np.full(len(hashes), -1)
+        places = self.hashes.searchsorted(hashes) % len(self.hashes)
+        return np.where(self.hashes[places] == hashes, self.columns[places], -1)
+
+
 class TableIndex:
     """A read-only index of listings in memory, where the earlier of two wins a tie.
 
@@ -84,14 +102,15 @@ class TableIndex:
     def __init__(self, listings: Sequence[Listing], terms: _Terms) -> None:
         self.size, self._listings = len(listings), listings
         self._row_of = {each.product: row for row, each in enumerate(listings)}
-        self._hashes, first, places, frequency = np.unique(
+        hashes, first, places, frequency = np.unique(
             terms.hashes, return_index=True, return_inverse=True, return_counts=True
         )
         order = np.lexsort([first, frequency])  # A hash differs from run to run, and breaks no tie.
-        self._columns, self._frequency = np.argsort(order).astype(np.int32), frequency[order]
+        self._vocabulary = _Vocabulary(hashes, np.argsort(order).astype(np.int32))
+        self._frequency = frequency[order]
         counted = self.size + 1  # The index counts its mark as a listing.
         self._idf = _tabulate(partial(idf, listings=counted), self._frequency)
-        self._filed = self._matrix(terms.counts, self._columns[places], terms.weights)
+        self._filed = self._matrix(terms.counts, self._vocabulary.columns[places], terms.weights)
         rows, is_term = group_of_rows(terms.counts), _is_term(self._filed.data)
         lengths = np.bincount(rows[is_term], minlength=self.size)
         norms = _tabulate(
@@ -100,7 +119,7 @@ class TableIndex:
         self._norms = norms.astype(np.float32)
         gains = np.where(is_term, self._norms[rows], np.float32(1))
         self._postings = _with_values(self._filed, gains).T.tocsr()
-        self._column = lru_cache(_TERMS_CACHED)(self._find_column)
+        self._column = lru_cache(_TERMS_CACHED)(self._vocabulary.column_of)
 
     def doc_frequency(self, term: str, field: str = "terms") -> int:
         column = self._column(term, field)
@@ -135,7 +154,7 @@ class TableIndex:
             queries = self._filed[rows]
         else:
             terms = _Terms.of(list(map(_sought_terms, searches)))
-            columns = self._find_columns(terms.hashes)
+            columns = self._vocabulary.columns_of(terms.hashes)
             queries = self._matrix(terms.counts, columns.clip(0), terms.weights * (columns >= 0))
         queries = _only(queries, queries.data > 0)
         rarity = np.where(_is_term(queries.data), self._idf[queries.indices], 1)
@@ -195,20 +214,9 @@ class TableIndex:
 
     def _matrix(self, counts: Integers, columns: Integers, weights: Floats) -> csr_array:
         starts = np.append(0, np.cumsum(counts)).astype(np.int32)
-        matrix = csr_array((weights, columns, starts), (len(counts), max(len(self._hashes), 1)))
+        matrix = csr_array((weights, columns, starts), (len(counts), len(self._frequency) or 1))
         matrix.sort_indices()
         return matrix
-
-    def _find_column(self, term: str, field: str) -> int:
-        text = term if field == "terms" else KEY_PREFIX + term
-        return int(self._find_columns(np.array([hash(text)]))[0])
-
-    def _find_columns(self, hashes: Integers) -> Integers:
-        """Give each term's column, or -1 if no listing has it."""
-        if not self.size:
-            return np.full(len(hashes), -1)
-        places = self._hashes.searchsorted(hashes) % len(self._hashes)
-        return np.where(self._hashes[places] == hashes, self._columns[places], -1)
 
 
 def index_table(

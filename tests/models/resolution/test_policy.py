@@ -1,3 +1,4 @@
+import gc
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -168,3 +169,15 @@ def test_the_number_of_processes_changes_nothing(monkeypatch):
     assert len(forked.run.parts) > 3
     assert (forked.edges, forked.clusters) == (alone.edges, alone.clusters)
     assert report_clusters(forked) == report_clusters(alone)
+
+
+def test_a_run_makes_no_cycles_so_it_can_do_without_the_garbage_collector():
+    rows, resolver = make_market(40, barcodes=0.3, sloppy=0.4).listings, make_resolver()
+    report_clusters(cluster_listings(rows, resolver))  # A first import may make some.
+    gc.collect()
+    gc.disable()
+    try:
+        report_clusters(cluster_listings(rows, resolver))
+        assert gc.collect() < len(rows)  # Other tests' threads may leave a few.
+    finally:
+        gc.enable()
