@@ -122,7 +122,11 @@ FOREIGN_FILES = {
     "jpeg": (b"\xff\xd8\xff\xe0\0\x10JFIF\0\1\1" + bytes(7), "not text but image/jpeg."),
     "bzip2": (bz2.compress(b"name\nMug\n"), "not text but application/x-bzip2."),
     "xz": (lzma.compress(b"name\nMug\n"), "not text but application/x-xz."),
-    "gzip twice": (gzip.compress(gzip.compress(b"name\nMug\n")), "not text but application/gzip."),
+    # With some times in its header, a file this short passes for damaged UTF-16.
+    "gzip twice": (
+        gzip.compress(gzip.compress(b"name\nMug\n", mtime=0)),
+        "not text but application/gzip.",
+    ),
 }
 
 
