@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.console.steps import button, csv_file, settle
+from tests.app.console.steps import csv_file, import_chosen_file, settle
 from tests.support import nginx
 from tests.support.processes import wait_for
 
@@ -62,8 +62,7 @@ def test_the_console_imports_a_file_and_shows_each_page(page, service):
     page.goto("#/catalogues")
     page.get_by_label("Drop a file here").set_input_files(csv_file("shop.csv", FEED))
     page.get_by_label("Catalogue", exact=True).fill("kitchen")
-    button(page, "Import").click()
-    expect(page.get_by_text("Last import: 2 added")).to_be_visible()
+    import_chosen_file(page, "2 added")
     for link in page.locator("header nav a").all():
         link.click()
         expect(link).to_have_attribute("aria-current", "page")
