@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.console.steps import csv_file, import_chosen_file, settle
+from tests.app.console.steps import button, csv_file, import_chosen_file, settle
 from tests.support import nginx
 from tests.support.processes import wait_for
 
