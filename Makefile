@@ -65,7 +65,7 @@ $(VENV)/.product: $(VENV)/.pip pyproject.toml requirements.lock
 	@touch $@ $(VENV)/.compiled
 
 $(VENV)/.compiled: $(wildcard hatch_build.py models/*.py models/names/*.py models/matching/*.py \
-		models/equivalence/*.py) | $(VENV)/.product
+		models/equivalence/*.py models/retrieval/terms.py models/context/words.py) | $(VENV)/.product
 	@echo "Compiling the matcher, which takes about a minute."
 	$(INSTALL) --no-deps --editable .
 	@touch $@
