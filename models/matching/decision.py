@@ -7,8 +7,6 @@ from models.matching.alignment import Alignment, TokenDiff, align
 from models.matching.verdict import Conflict, Decision, Reason, Thresholds, Verdict
 from models.names.barcodes import barcodes_agree, is_restricted
 from models.names.measures import hints_at_a_pack
-from models.names.parsed import ParsedProduct
-from models.names.tokens import Token
 from models.version import Floats
 
 SCORE_DIGITS = 4
@@ -50,11 +48,9 @@ def _needs_a_score(pair: ComparedPair) -> bool:
 def _without_conflict(pair: Alignment, conflict: Conflict) -> Alignment:
     stated = f"{conflict.left}, {conflict.right}".split(", ")
     dropped = [token for token in pair.left.unshared + pair.right.unshared if token.text in stated]
-    return align(_without(dropped, pair.left.parsed), _without(dropped, pair.right.parsed))
-
-
-def _without(dropped: list[Token], parsed: ParsedProduct) -> ParsedProduct:
-    return ParsedProduct([token for token in parsed.tokens if token not in dropped], parsed.gtins)
+    sides = [pair.left, pair.right]
+    left, right = [side.parsed.filter_tokens(lambda token: token not in dropped) for side in sides]
+    return align(left, right)
 
 
 def decide_each(

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from models.batches import batched
 from models.context.words import ProductSketch, sketch_product
-from models.matching.aligner import without_brands
+from models.matching.aligner import Products, without_brands
 from models.matching.glossary import GlossaryConflict, forbids_a_match
 from models.matching.matcher import BATCH_SIZE, Matcher
 from models.matching.verdict import Conflict, MatchOptions, Verdict
@@ -19,7 +19,6 @@ from models.product import Listing, Product
 from models.retrieval.placeholders import IsPlaceholder, barcodes_of, without_codes
 
 Pair = tuple[Listing, Listing]
-Products = tuple[Product, Product]
 # The ids of two products. One that is not stored in the catalogue has None.
 Ids = tuple[str | None, str | None]
 
