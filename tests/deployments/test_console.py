@@ -11,6 +11,7 @@ from tests.app.console.steps import (
     downloaded,
     drop,
     figures,
+    follow,
     import_chosen_file,
     open_section,
     review_as,
@@ -44,7 +45,7 @@ def test_import_link_dedupe_compare_mend_review_and_download(page):
     page.goto("#/compare?left=")  # With an example, it would ask for the key itself.
     button(page, "Sign in").click()
     sign_in(page, KEY)
-    page.get_by_role("link", name="Match whole files").click()
+    follow(page.get_by_role("link", name="Match whole files"))
     page.get_by_label("Drop a file here").set_input_files(exports()[0])
     import_chosen_file(page, "60 added")
 
@@ -65,7 +66,7 @@ def test_import_link_dedupe_compare_mend_review_and_download(page):
 
     open_section(page, "Prices")
     expect(page.get_by_role("row", name=KETTLE)).to_contain_text("+25.0%")
-    page.get_by_role("link", name=KETTLE).click()
+    follow(page.get_by_role("link", name=KETTLE))
     button(page, "Take out rival/007").click()
     expect(page.get_by_text("1 listing in 1 shop")).to_be_visible()
     button(page, "Undo").click()
@@ -77,7 +78,7 @@ def test_import_link_dedupe_compare_mend_review_and_download(page):
     open_section(page, "Duplicates")
     assert {row["id"] for row in downloaded_rows(page)[:2]} == {"northgate/100", "rival/007"}
 
-    page.get_by_role("link", name="Review pairs").click()
+    follow(page.get_by_role("link", name="Review pairs"))
     review_as(page, "one")
     page.keyboard.press("d")
     expect(page.get_by_text("Marked different")).to_be_visible()

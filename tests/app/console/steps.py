@@ -15,8 +15,19 @@ def card(page, title):
     return page.get_by_role("region", name=title, exact=True)
 
 
+def follow(link):
+    """Press a link, and wait for its page. A click returns while the old one may still stand."""
+    expect(link).to_be_visible()
+    is_here = link.evaluate("link => link.href === location.href")
+    left = link.page.locator("main > *").element_handle()
+    link.click()
+    if not is_here:
+        left.wait_for_element_state("hidden")
+    settle(link.page)
+
+
 def open_section(page, title):
-    page.get_by_role("navigation", name="Sections").get_by_role("link", name=title).click()
+    follow(page.get_by_role("navigation", name="Sections").get_by_role("link", name=title))
     expect(page.locator(".sections [aria-current]")).to_have_text(title)
 
 
@@ -81,8 +92,12 @@ def figures(scope):
 
 
 def assert_accessible(page):
-    """Apply axe-core's rules: those of WCAG at levels A and AA, and its best practices."""
     settle(page)
+    assert_accessible_now(page)
+
+
+def assert_accessible_now(page):
+    """Apply axe-core's rules: those of WCAG at levels A and AA, and its best practices."""
     options = {"resultTypes": ["violations"], "preload": False}  # It may not fetch style sheets.
     results = Axe().run(page, options=options | {"rules": {"target-size": {"enabled": True}}})
     assert not results.violations_count, f"{page.url}: {results.generate_report()}"

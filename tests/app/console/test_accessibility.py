@@ -4,7 +4,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.console.shops import exports, open_market
-from tests.app.console.steps import PHONE, assert_accessible, button, settle, tab_to
+from tests.app.console.steps import (
+    PHONE,
+    assert_accessible,
+    assert_accessible_now,
+    button,
+    card,
+    follow,
+    settle,
+    tab_to,
+)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -27,9 +36,20 @@ def test_each_page_that_a_menu_leads_to(screen, menu):
     links = screen.get_by_role("navigation", name=menu).get_by_role("link").all()
     assert len(links) > 3
     for link in links:
-        link.click()
+        follow(link)
         expect(link).to_have_attribute("aria-current", "page")
         assert_accessible(screen)
+
+
+def test_a_page_that_is_still_loading(screen):
+    unanswered = []
+    screen.route("**/products?*", lambda route: unanswered.append(route))
+    with screen.expect_request("**/products?*"):
+        screen.goto("/#/catalogues?name=market")
+    expect(card(screen, "Products").get_by_role("status")).to_have_text("Loading…")
+    assert_accessible_now(screen)
+    unanswered[0].continue_()
+    settle(screen)
 
 
 def test_a_preview_and_a_dialog(screen):

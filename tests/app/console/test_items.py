@@ -9,6 +9,7 @@ from tests.app.console.steps import (
     assert_fits_a_phone,
     button,
     card,
+    follow,
     lose_replies,
     open_section,
     search,
@@ -52,7 +53,7 @@ def test_an_item_shows_its_listings_reasons_record_prices_and_variants(page, mar
     expect(card(page, "Variants")).to_contain_text("Colour white, not black")
     assert_accessible(page)
     assert_fits_a_phone(page)
-    card(page, "Variants").get_by_role("link").click()
+    follow(card(page, "Variants").get_by_role("link"))
     expect_shops(page, "north", "south")
 
 
@@ -72,7 +73,7 @@ def test_backticks_in_a_name_stay_text_in_a_message(page, service, market):
 
 def test_an_item_that_has_gone_leads_back_to_the_others(page, market, complaints):
     page.goto(f"/#/catalogues?name={market}&section=duplicates&cluster=999")
-    page.get_by_role("link", name="All items").click()
+    follow(page.get_by_role("link", name="All items"))
     expect(card(page, "Items")).to_contain_text(KETTLE)
     assert set(complaints) == {404}
     complaints.clear()
@@ -112,7 +113,7 @@ def test_a_merge_outlasts_a_full_run_and_is_undone_later(page, service, market):
     open_section(page, "Duplicates")
     button(page, "Find duplicates").click()
     expect(page.get_by_text("The search for duplicates has finished")).to_be_visible()
-    card(page, "Decisions").get_by_role("link", name=FRENCH).click()
+    follow(card(page, "Decisions").get_by_role("link", name=FRENCH))
     expect_shops(page, "north", "south", "west", "west")
     page.get_by_role("button", name="Undo decision").click()
     expect_shops(page, "north", "south", "west")

@@ -19,6 +19,7 @@ from tests.app.console.steps import (
     downloaded,
     drop,
     figures,
+    follow,
     lose_replies,
     operate,
     settle,
@@ -92,8 +93,8 @@ def test_a_file_is_linked_settled_and_downloaded_with_its_prices(page, linked):
     assert [row["match_id"] for row in rows.values()] == ["5w", "", "0042", ""]
     assert [rows[id]["price_difference"] for id in ("007", "009")] == ["-20.00", "-0.50"]
 
-    page.get_by_role("link", name="Link another file").click()
-    page.get_by_role("link", name="supplier.csv").click()
+    follow(page.get_by_role("link", name="Link another file"))
+    follow(page.get_by_role("link", name="supplier.csv"))
     card(page, "Doubtful rows").get_by_label("Show").select_option("Settled")
     button(doubt(page, "Apple iPhone 5"), "Undo").click()
     expect_counts(page, matched=1, to_settle=1, unmatched=2)
@@ -157,7 +158,7 @@ def test_an_expired_run_says_what_to_do(page, linked, service_home, complaints):
         purge_expired(services.database, -1)
     page.reload()
     expect(page.get_by_text("This result is no longer kept")).to_be_visible()
-    page.get_by_role("link", name="Link another file").click()
+    follow(page.get_by_role("link", name="Link another file"))
     expect(card(page, "Link a file")).to_be_visible()
     complaints.remove(404)
 

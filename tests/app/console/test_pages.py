@@ -13,6 +13,7 @@ from tests.app.console.steps import (
     card,
     csv_file,
     drop,
+    follow,
     import_chosen_file,
     open_section,
     review_as,
@@ -146,7 +147,7 @@ def test_markup_in_a_name_stays_text(page):
     button(page, "Find duplicates").click()
     assert_is_text(card(page, "Items"))
     assert_fits_a_phone(page)
-    page.get_by_role("link", name="Review pairs").click()
+    follow(page.get_by_role("link", name="Review pairs"))
     review_as(page, "one")
     assert_is_text(page.locator(".pair"))
     page.goto(f"/#/compare?{urlencode({'left': MARKUP, 'right': 'Kettle'})}")

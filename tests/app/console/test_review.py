@@ -12,6 +12,7 @@ from tests.app.console.steps import (
     assert_fits_a_phone,
     button,
     card,
+    follow,
     lose_replies,
     review_as,
     settle,
@@ -115,7 +116,7 @@ def test_an_answer_that_the_items_do_not_follow_yet_says_so(
     press(page, "u")
     press(page, differing)
     expect(asked).to_contain_text(f"They stay {stay} until you find duplicates.")
-    asked.get_by_role("link", name="find duplicates").click()
+    follow(asked.get_by_role("link", name="find duplicates"))
     button(page, "Find duplicates").click()
     expect(page.get_by_text("The search for duplicates has finished")).to_be_visible()
     assert len(catalogue.groups()) == items
@@ -192,14 +193,14 @@ def test_a_reload_stays_on_the_catalogue_and_keeps_the_name(page, service):
         stock(service, name, TWO_MUGS)
     page.goto("/#/catalogues?name=a+second")
     settle(page)
-    page.get_by_role("link", name="Review", exact=True).click()
+    follow(page.get_by_role("link", name="Review", exact=True))
     expect(page.get_by_label("Your name")).to_be_visible()
     page.reload()
     review_as(page, "one")
     page.reload()
     expect(page.get_by_role("combobox", name="Catalogue")).to_have_value("a second")
     expect(page.locator(".pair")).to_be_visible()
-    page.get_by_role("link", name="Products").click()
+    follow(page.get_by_role("link", name="Products"))
     expect(page.get_by_role("heading", level=1)).to_have_text("a second")
 
 
@@ -260,7 +261,7 @@ def test_past_labels_are_found_and_changed(page, catalogue):
     catalogue.open(page, MUGS)
     catalogue.label("0", "1", True, "other")
     catalogue.label("13", "14", True, "one")
-    page.get_by_role("link", name="Past labels").click()
+    follow(page.get_by_role("link", name="Past labels"))
     listed = page.get_by_role("list", name="Labels").get_by_role("listitem")
     expect(listed).to_have_count(2)
     assert_fits_a_phone(page)

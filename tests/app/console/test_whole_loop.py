@@ -11,6 +11,7 @@ from tests.app.console.steps import (
     assert_fits_a_phone,
     button,
     card,
+    follow,
     import_chosen_file,
     open_section,
     review_as,
@@ -84,7 +85,7 @@ def review(page, service):
 
     # The queue draws at random, and a seed makes every run label the same pairs.
     page.route("**/review/claim", seeded)
-    page.get_by_role("link", name="Review pairs").click()
+    follow(page.get_by_role("link", name="Review pairs"))
     review_as(page, "one")
     given = Counter()
     while min(given[True], given[False]) < LABELS_OF_A_CLASS:
