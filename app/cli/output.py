@@ -10,9 +10,10 @@ import stat
 import sys
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from io import TextIOWrapper
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, Annotated
+from typing import IO, Annotated, TypeVar
 
 import typer
 
@@ -23,6 +24,7 @@ OUTPUT_HELP = "Write here, not to standard output. NAME.xlsx gets a workbook."
 # CSV under one of these names would be a file that nothing opens.
 _OTHER_FORMATS = {".xls", ".xlsm", ".ods", ".parquet", ".json", ".jsonl", ".xml", ".gz", ".zip"}
 
+Temporary = TypeVar("Temporary")
 Location = Path | str | None
 WriteTable = Callable[[Sequence[str], Iterable[Iterable[object]]], None]
 Output = Annotated[Path | None, typer.Option("--output", "-o", dir_okay=False, help=OUTPUT_HELP)]
@@ -41,7 +43,7 @@ def table_output(path: Path | None, numbers: Collection[str] = ()) -> Iterator[W
             f"Cannot write a table as {path.suffix}. Name it {path.stem}.csv or {path.stem}.xlsx."
         )
     if path and path.suffix.lower() == ".xlsx":
-        with atomic_output_path(path) as draft, draft.open("wb") as book:
+        with _atomic_output(path) as book:
             yield lambda head, rows: write_workbook(book, head, with_numbers(head, rows, numbers))
     else:
         with atomic_text_output(path) as stream:
@@ -52,11 +54,10 @@ def table_output(path: Path | None, numbers: Collection[str] = ()) -> Iterator[W
 def atomic_text_output(path: Path | None = None) -> Iterator[IO[str]]:
     """Yield a stream whose text reaches `path`, or standard output, only if the block succeeds."""
     if path and not _is_standard_output(path):
-        with (
-            atomic_output_path(path) as draft,
-            draft.open("w", encoding="utf-8", newline="") as stream,
-        ):
-            yield stream
+        with _atomic_output(path) as file:
+            text = TextIOWrapper(file, encoding="utf-8", newline="")
+            yield text
+            text.detach()
     else:
         with TemporaryFile("w+", encoding="utf-8", newline="") as stream:
             yield stream
@@ -65,13 +66,28 @@ def atomic_text_output(path: Path | None = None) -> Iterator[IO[str]]:
 
 
 @contextmanager
+def _atomic_output(path: Path) -> Iterator[IO[bytes]]:
+    """Gather the output in a file with no name, so that a run which is killed leaves none."""
+    if _is_device_or_pipe(path):
+        with path.open("wb") as stream:
+            yield stream
+        return
+    gathered: IO[bytes] = _beside(path.resolve(), TemporaryFile)
+    with gathered:
+        yield gathered
+        gathered.seek(0)
+        with atomic_output_path(path) as draft, draft.open("wb") as file:
+            shutil.copyfileobj(gathered, file)
+
+
+@contextmanager
 def atomic_output_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path, which replaces `path` only if the block succeeds."""
-    if path.exists() and not path.is_file():
-        yield path  # A device or a pipe, which must not be replaced.
+    if _is_device_or_pipe(path):
+        yield path
         return
     target = path.resolve()
-    with _temporary_folder_beside(target) as folder:
+    with _beside(target, TemporaryDirectory[str]) as folder:
         draft = Path(folder, target.name)
         yield draft
         if target.exists():
@@ -79,9 +95,14 @@ def atomic_output_path(path: Path) -> Iterator[Path]:
         draft.replace(target)
 
 
-def _temporary_folder_beside(target: Path) -> TemporaryDirectory[str]:
+def _is_device_or_pipe(path: Path) -> bool:
+    """Tell whether `path` must be written to, and not replaced."""
+    return path.exists() and not path.is_file()
+
+
+def _beside(target: Path, make: Callable[..., Temporary]) -> Temporary:
     try:
-        return TemporaryDirectory(prefix=".samesku-", dir=target.parent)
+        return make(prefix=".samesku-", dir=target.parent)
     except OSError as error:
         raise InvalidInputError(f"Cannot write in {target.parent}: {error.strerror}.") from error
 

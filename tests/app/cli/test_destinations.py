@@ -1,10 +1,14 @@
 """A command writes the format that its output is named for, and destroys no input."""
 
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 from openpyxl import load_workbook
 
+from app.processes import PACKAGE_ROOT
 from tests.app.catalog.shop import read_csv
 from tests.support.processes import run_apart
 
@@ -121,3 +125,20 @@ def test_csv_is_not_written_under_the_name_of_another_format(run, mine, name):
     outcome = run("dedupe", mine, "-o", name)
     assert (outcome.code, mine.with_name(name).exists()) == (1, False)
     assert ".xlsx" in outcome.err
+
+
+KILLED_RUN = """
+import os, pathlib, signal, sys
+from app.cli.output import table_output
+with table_output(pathlib.Path(sys.argv[1])) as write:
+    write(["id"], [[number] for number in range(5000)])
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.mark.parametrize("name", ["clusters.csv", "clusters.xlsx"])
+def test_a_run_that_is_killed_leaves_the_folder_as_it_was(tmp_path, name):
+    (output := tmp_path / name).write_text("earlier")
+    killed = subprocess.run([sys.executable, "-c", KILLED_RUN, output], cwd=PACKAGE_ROOT)
+    assert killed.returncode == -signal.SIGKILL
+    assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "earlier")
