@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from mypy_extensions import i64
-from stdnum import ean, isbn
+from stdnum import isbn
 
 _SEPARATOR: Final = re.compile(r"[\s-]")
 _IN_TEXT: Final = re.compile(
@@ -44,7 +44,15 @@ def normalise_gtin(text: str) -> str | None:
         return None
     # Shops fill the field with zeros, or with a short number of their own, when they have none.
     significant = len(digits.lstrip("0")) >= 7
-    return digits.zfill(14) if significant and ean.is_valid(digits.zfill(14)) else None
+    return digits.zfill(14) if significant and _checks_out(digits) else None
+
+
+def _checks_out(digits: str) -> bool:
+    """Verify GS1's check digit. stdnum would first clean the text, at twenty times the cost."""
+    total: i64 = 0
+    for at in range(i64(len(digits))):
+        total += (ord(digits[at]) - ord("0")) * (1 if (len(digits) - at) % 2 else 3)
+    return total % 10 == 0
 
 
 def read_gtin(text: str) -> list[str]:
@@ -57,7 +65,7 @@ def read_gtin(text: str) -> list[str]:
     if not gtin or (_MADE_UP(gtin[:-1]) and not is_restricted(gtin)):
         return []
     as_written = _SEPARATOR.sub("", text).zfill(14)
-    is_both = as_written != gtin and _as_upc(as_written) == gtin and ean.is_valid(as_written)
+    is_both = as_written != gtin and _as_upc(as_written) == gtin and _checks_out(as_written)
     return [gtin, as_written] if is_both else [gtin]
 
 
@@ -97,7 +105,7 @@ def _expanded(code: str, mode: str, check: str) -> str | None:
         digits = f"{code[: int(mode) + 1]}00000{code[int(mode) + 1 :]}{check}"
     else:
         digits = f"{code}0000{mode}{check}"
-    return digits if ean.is_valid(digits) else None
+    return digits if _checks_out(digits) else None
 
 
 def extract_gtins(folded: str) -> tuple[str, list[str]]:

@@ -1,4 +1,7 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from stdnum import ean
 
 from models.matching.explanation import describe_parsed
 from models.names.barcodes import normalise_gtin
@@ -143,6 +146,12 @@ def test_a_lone_letter_is_no_size_in_the_middle_of_a_name():
 )
 def test_barcodes_are_checked_and_padded(text, gtin):
     assert normalise_gtin(text) == gtin
+
+
+@given(st.from_regex(r"38[0-9]{9,11}", fullmatch=True))
+def test_one_check_digit_is_right_and_it_is_that_of_gs1(body):
+    valid = [digit for digit in "0123456789" if normalise_gtin(body + digit)]
+    assert valid == [ean.calc_check_digit(body)]
 
 
 def test_barcodes_leave_the_name_and_join_the_field():
