@@ -71,6 +71,7 @@ def test_a_read_only_key_is_told_what_it_lacks(page, complaints):
     page.goto("/#/models")
     expect(card(page, "Versions")).to_contain_text("Active")
     expect(card(page, "Versions")).to_contain_text("needs the admin token")
+    settle(page)
     assert complaints == [403, 403]
     complaints.clear()
 

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.api.reconcile.refine import MARKUP, SERVICE, Refine, page_address
+from tests.support.processes import wait_for
 
 READ = "url => fetch(url).then(answer => answer.json()).catch(() => 'hidden')"
 POST_BLINDLY = (
@@ -63,5 +64,7 @@ def test_another_site_can_neither_read_nor_change_nor_frame_anything(browser, se
         page.evaluate(POST_BLINDLY, f"{service.url}/v1/catalogs/shop/dedupe")
         for path in (f"{SERVICE}/preview?id=black", "/docs"):
             page.evaluate(FRAME, service.url + path)
+        # A frame's address may be reported after it has loaded, during any later call.
+        wait_for(lambda: page.evaluate("true") and all(frame.url for frame in page.frames))
         assert [frame.url for frame in page.frames[1:]] == ["chrome-error://chromewebdata/"] * 2
     assert service.http.get("/v1/jobs").json()["jobs"] == []
