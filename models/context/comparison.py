@@ -200,7 +200,7 @@ def _number_similarity(a: NDArray[Any], b: NDArray[Any]) -> Floats:
 def _text_similarity(table: WordTable, left: Integers, right: Integers) -> Floats:
     """Score pairs of words that may be truncated, abbreviated, inflected or misspelt.
 
-    A code may only be truncated.
+    A code may only be truncated, and not within a number.
     """
     lengths, is_word = table.fields["length"], ~table.has(WordFlag.CODE)
     texts = table.texts[left].tolist(), table.texts[right].tolist()
@@ -210,8 +210,11 @@ def _text_similarity(table: WordTable, left: Integers, right: Integers) -> Float
     shorter = np.minimum(ours, theirs)
     closeness = 2 * common / np.maximum(ours + theirs, 1)
     in_order = (common == shorter) & (prefix > 0)
+    is_start = prefix == shorter
+    for at in np.flatnonzero(is_start & ~are_words).tolist():
+        is_start[at] = not _splits_a_number(*sorted((each[at] for each in texts), key=len))
     ways = [
-        (prefix == shorter) * _PREFIX_BY_LENGTH.take(shorter, mode="clip"),
+        is_start * _PREFIX_BY_LENGTH.take(shorter, mode="clip"),
         are_words * in_order * np.where(shorter > 2, _ABBREVIATION, _INITIAL),
         are_words * (prefix >= 4) * (prefix >= 0.6 * shorter) * _SAME_STEM,
         are_words * (closeness >= _NEAR_SPELLING) * (shorter > 2) * closeness,
@@ -229,16 +232,26 @@ def _match_inside(table: WordTable, left: WordMatches, right: WordMatches) -> No
     letter_pairs = _letter_pairs(names.tolist() + table.texts.tolist())
     in_name, in_word = letter_pairs[: len(names)], letter_pairs[len(names) :]
     long_enough = (table.fields["length"] > 2) & ~table.has(WordFlag.MEASURE)
+    is_code = table.has(WordFlag.CODE)
     for side, other in ((left, right), (right, left)):
         sought_in = other.listings[:, :, None]
         possible = in_word[side.words] & ~in_name[sought_in] == 0
         possible &= long_enough[side.words] & (side.match < _INSIDE)
         places = np.flatnonzero(flat(possible))
-        words = flat(side.words * possible)[places]
-        found = map(
-            operator.contains, names[flat(sought_in * possible)[places]], table.texts[words]
-        )
-        flat(side.match)[places[np.fromiter(found, bool, len(places))]] = _INSIDE
+        words, listings = (flat(each * possible)[places] for each in (side.words, sought_in))
+        texts = table.texts[words]
+        found = np.fromiter(map(operator.contains, names[listings], texts), bool, len(places))
+        for at in np.flatnonzero(found & is_code[words]).tolist():
+            theirs = table.sketches[listings[at]].words
+            found[at] = not any(_splits_a_number(texts[at], each.text) for each in theirs)
+        flat(side.match)[places[found]] = _INSIDE
+
+
+def _splits_a_number(part: str, whole: str) -> bool:
+    """Whether a text is in another only by splitting a number: `hu2253` is not `hu22531`."""
+    before, found, after = whole.partition(part)
+    edges = before[-1:] + part[:1], part[-1:] + after[:1]
+    return bool(found) and any(len(edge) == 2 and edge.isdecimal() for edge in edges)
 
 
 def _letter_pairs(texts: Sequence[str]) -> NDArray[np.uint64]:

@@ -34,17 +34,22 @@ class ComparedPair:
 
 @final
 class PairAligner:
-    """Aligns pairs. `ignored` kinds are removed from names, and `waived` kinds from conflicts."""
+    """Aligns pairs. `ignored` kinds are removed from names, and `waived` kinds from conflicts.
+
+    With `one_source`, one shop wrote both sides of each pair.
+    """
 
     def __init__(
         self,
         aliases: Mapping[str, Sequence[Token]],
         ignored: set[ConflictKind],
         waived: set[ConflictKind],
+        one_source: bool,
     ) -> None:
         self._aliases: Final = aliases
         self._ignored: Final = ignored
         self._waived: Final = waived
+        self._one_source: Final = one_source
 
     def align(self, left: Product, right: Product) -> Alignment:
         left, right = _without_idle_brand(left, right)
@@ -66,7 +71,7 @@ class PairAligner:
         return interruptible_list(map(align, parsed_products[::2], parsed_products[1::2]))
 
     def conflicts(self, pair: Alignment) -> tuple[Conflict, ...]:
-        conflicts = find_conflicts(pair)
+        conflicts = find_conflicts(pair, self._one_source)
         if conflicts and self._waived:
             return tuple([each for each in conflicts if each.kind not in self._waived])
         return conflicts

@@ -22,6 +22,7 @@ from models.matching.identity import (
     one_sided_conflicts,
     share_a_part_number,
     sign_conflict,
+    suffix_conflict,
     trouser_size_conflict,
     type_conflict,
 )
@@ -54,8 +55,8 @@ _NAMED: Final = (
 )
 
 
-def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
-    """List every conflict of an aligned pair."""
+def find_conflicts(pair: Alignment, one_source: bool = False) -> tuple[Conflict, ...]:
+    """List every conflict of an aligned pair. `one_source` says that one shop wrote both sides."""
     conflicts = [
         accessory_conflict(pair),
         direction_conflict(pair),
@@ -70,10 +71,13 @@ def find_conflicts(pair: Alignment) -> tuple[Conflict, ...]:
             right = _by_role(pair.right)
             for role in sorted([role for role in left if role in right]):
                 conflicts += _RULES[role](left[role], right[role], pair)
-    found = tuple([conflict for conflict in conflicts if conflict is not None])
+    if found := tuple([conflict for conflict in conflicts if conflict is not None]):
+        return found
     # Two flavours or forms are often two types as well, and the narrower kind says more.
-    other_type = None if found else type_conflict(pair)
-    return (other_type,) if other_type else found
+    other = type_conflict(pair)
+    if other is None and one_source:
+        other = suffix_conflict(pair)
+    return (other,) if other else ()
 
 
 def _by_role(side: TokenDiff) -> dict[str, list[Token]]:

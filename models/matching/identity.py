@@ -20,6 +20,9 @@ _DIGITS: Final = re.compile(r"\d+(?:\.\d+)?")
 _NUMBERED: Final = frozenset(["number", "generation", "version", "code", "mpn"])
 # From this length a code identifies one product, and outweighs any other number.
 _PART_NUMBER_LENGTH: Final = 6
+# A variant adds a character or two to a code. A longer suffix tends to name a market.
+_SHORTEST_STEM: Final = 4
+_LONGEST_SUFFIX: Final = 2
 
 # The waist and the leg of trousers, in inches.
 _FEWEST_INCHES: Final = 24
@@ -101,6 +104,42 @@ def _differ_in_one_number(a: str, b: str) -> bool:
     if len(a) != len(b) or a[0].isdigit() or a[0] != b[0] or _DIGITS.split(a) != _DIGITS.split(b):
         return False
     return sum(x != y for x, y in zip(_DIGITS.findall(a), _DIGITS.findall(b), strict=True)) == 1
+
+
+def suffix_conflict(pair: Alignment) -> Conflict | None:
+    """Find a code's suffix that is the only difference: `X1161` and `X1161P`, or `X1161/2`.
+
+    It holds within one shop, which lists both because they differ. Another shop may drop a suffix.
+    """
+    left, right = _informative(pair.left), _informative(pair.right)
+    if not 0 < len(left) + len(right) <= 2:
+        return None
+    if codes := _stem_and_variant(left, right, pair.right):
+        return Conflict("model", codes[0], codes[1])
+    codes = _stem_and_variant(right, left, pair.left)
+    return Conflict("model", codes[1], codes[0]) if codes else None
+
+
+def _informative(side: TokenDiff) -> list[Token]:
+    return [token for token in side.unshared if token.role not in ("filler", "noise")]
+
+
+def _stem_and_variant(
+    plain: list[Token], longer: list[Token], side: TokenDiff
+) -> tuple[str, str] | None:
+    """Give both codes, if the one token of `longer` is a code with a suffix, or is the suffix."""
+    if len(longer) != 1 or longer[0].role not in _NUMBERED:
+        return None
+    if plain:
+        stem, variant = plain[0], longer[0].text
+    else:
+        tokens = side.parsed.tokens
+        stem = tokens[max(tokens.index(longer[0]) - 1, 0)]
+        variant = f"{stem.text} {longer[0].text}"
+    start, found, suffix = variant.partition(stem.text)
+    is_code = stem.role in _NUMBERED and len(found) >= _SHORTEST_STEM and found.isascii()
+    is_suffix = not start and 0 < len(suffix.strip()) <= _LONGEST_SUFFIX
+    return (stem.text, variant) if is_code and is_suffix else None
 
 
 def lone_number_conflict(pair: Alignment) -> Conflict | None:

@@ -52,9 +52,11 @@ class Conventions(BaseModel, frozen=True):
     tolerated: tuple[ConflictKind, ...] = ()
     aliases: dict[str, str] = {}
 
-    def aligner(self, ignore: Collection[ConflictKind] = ()) -> PairAligner:
+    def aligner(
+        self, ignore: Collection[ConflictKind] = (), one_source: bool = False
+    ) -> PairAligner:
         ignored = {*ignore, *self.ignored}
-        return PairAligner(self._alias_tokens, ignored, {*ignored, *self.tolerated})
+        return PairAligner(self._alias_tokens, ignored, {*ignored, *self.tolerated}, one_source)
 
     def adapt(self, parsed: ParsedProduct, ignore: Collection[ConflictKind] = ()) -> ParsedProduct:
         """Spell out a product's aliases, and drop the ignored kinds."""
@@ -112,7 +114,7 @@ class Matcher:
         self, products: Sequence[tuple[Product, Product]], options: MatchOptions
     ) -> list[ComparedPair]:
         """Align a batch and find its conflicts: the first, and cheaper, step of `predict`."""
-        aligner, rewrite = self.conventions.aligner(options.ignore), self.glossary.rewrite
+        aligner, rewrite = self._aligner(options), self.glossary.rewrite
         if not self.glossary:
             return aligner.compare_each(products, self.rules)
         rewritten = [(rewrite(left), rewrite(right)) for left, right in products]
@@ -135,12 +137,12 @@ class Matcher:
         return verdicts
 
     def conflicts(
-        self, left: Product, right: Product, ignore: Collection[ConflictKind] = ()
+        self, left: Product, right: Product, options: MatchOptions = _DEFAULT_OPTIONS
     ) -> tuple[Conflict, ...]:
         listed = glossary_conflicts(self.glossary, left, right) if self.glossary else ()
         if not self.rules:
             return listed
-        aligner, rewrite = self.conventions.aligner(ignore), self.glossary.rewrite
+        aligner, rewrite = self._aligner(options), self.glossary.rewrite
         return listed + aligner.conflicts(aligner.align(rewrite(left), rewrite(right)))
 
     def align(
@@ -149,6 +151,9 @@ class Matcher:
         """Align two products as `predict` does."""
         rewrite = self.glossary.rewrite
         return self.conventions.align(rewrite(left), rewrite(right), ignore)
+
+    def _aligner(self, options: MatchOptions) -> PairAligner:
+        return self.conventions.aligner(options.ignore, options.one_source)
 
     def _credit_glossary(
         self,

@@ -35,7 +35,7 @@ class Thresholds:
 
 @dataclass(frozen=True, slots=True)
 class MatchOptions:
-    """A caller's options. With `one_source`, both sides are of one shop, whose codes count."""
+    """A caller's options. With `one_source`, one shop wrote both sides, so its own codes count."""
 
     ignore: frozenset[ConflictKind] = frozenset()
     thresholds: Thresholds | None = None

@@ -1,8 +1,9 @@
 """The pair score: what the matcher, barcodes and labels say of two listings on their own."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Protocol
 
 from models.batches import batched
@@ -109,21 +110,23 @@ class PairClassifier:
         Each verdict comes with whether a conflict between the brand fields was set aside for it.
         """
         bare_of = cache(self._bare)
-        bare = [(bare_of(left.product), bare_of(right.product)) for left, right in pairs]
-        return [each for batch in batched(bare, BATCH_SIZE) for each in self._verdicts(batch)]
+        verdicts: dict[int, tuple[Verdict, bool]] = {}
+        for options, places in self._batches(pairs, range(len(pairs))):
+            bare = [(bare_of(pairs[at][0].product), bare_of(pairs[at][1].product)) for at in places]
+            verdicts.update(zip(places, self._verdicts(bare, options), strict=True))
+        return [verdicts[at] for at in range(len(pairs))]
 
     def rule_verdicts(self, pairs: Sequence[Pair]) -> list[Verdict | None]:
         """Decide each pair that has a label, or a barcode on both sides. The rest get None."""
         rules: list[Verdict | None] = [None] * len(pairs)
         known = [at for at, pair in enumerate(pairs) if self.known_match(*pair) is not None]
-        for one_source in (False, True):
-            places = [at for at in known if self._share_a_source(*pairs[at]) == one_source]
+        for options, places in self._batches(pairs, known):
             chosen = [pairs[at] for at in places]
             trusted = [
                 (self.drop_placeholders(a.product), self.drop_placeholders(b.product))
                 for a, b in chosen
             ]
-            verdicts = self.matcher.predict(trusted, replace(self.options, one_source=one_source))
+            verdicts = self.matcher.predict(trusted, options)
             products = [(left.product, right.product) for left, right in chosen]
             ids = [(left.stored_id, right.stored_id) for left, right in chosen]
             for at, verdict in zip(places, self.labels.apply(products, verdicts, ids), strict=True):
@@ -161,31 +164,45 @@ class PairClassifier:
             [rule] = self.rule_verdicts([(left, right)]) if known else [None]
             return not (rule and (rule.match or self.only_brands_differ(rule)))
         products = self.drop_placeholders(left.product), self.drop_placeholders(right.product)
-        conflicts = self.matcher.conflicts(*products, self.options.ignore)
+        options = self._options[self._share_a_source(left, right)]
+        conflicts = self.matcher.conflicts(*products, options)
         if self._has_distrusted_brand(conflicts):
-            conflicts = self.matcher.conflicts(*without_brands(*products), self.options.ignore)
+            conflicts = self.matcher.conflicts(*without_brands(*products), options)
         return forbids_a_match(conflicts, tolerated)
 
     def only_brands_differ(self, rule: Verdict) -> bool:
         """Whether the verdict's only conflict is between brand fields that are distrusted."""
         return self._has_distrusted_brand(rule.conflicts) and len(rule.conflicts) == 1
 
-    def _verdicts(self, batch: list[Products]) -> list[tuple[Verdict, bool]]:
+    @cached_property
+    def _options(self) -> dict[bool, MatchOptions]:
+        """The options for a pair, by whether its listings share a source."""
+        return {shared: replace(self.options, one_source=shared) for shared in (False, True)}
+
+    def _batches(
+        self, pairs: Sequence[Pair], places: Iterable[int]
+    ) -> Iterator[tuple[MatchOptions, list[int]]]:
+        """Split the places of pairs into batches that take the same options."""
+        groups = defaultdict(list)
+        for at in places:
+            groups[self._share_a_source(*pairs[at])].append(at)
+        for shared, group in groups.items():
+            yield from ((self._options[shared], each) for each in batched(group, BATCH_SIZE))
+
+    def _verdicts(self, batch: list[Products], options: MatchOptions) -> list[tuple[Verdict, bool]]:
         """Judge a batch, without the brand fields wherever that leaves a pair no conflict."""
-        pairs = self.matcher.compare(batch, self.options)
+        pairs = self.matcher.compare(batch, options)
         distrusted = [
             at
             for at, pair in enumerate(pairs)
             if pair.conflicts and self._has_distrusted_brand(pair.conflicts)
         ]
-        unbranded = self.matcher.compare(
-            [without_brands(*batch[at]) for at in distrusted], self.options
-        )
+        unbranded = self.matcher.compare([without_brands(*batch[at]) for at in distrusted], options)
         is_set_aside = [False] * len(pairs)
         for at, pair in zip(distrusted, unbranded, strict=True):
             if not pair.conflicts:
                 pairs[at], is_set_aside[at] = pair, True
-        return list(zip(self.matcher.judge(pairs, self.options), is_set_aside, strict=True))
+        return list(zip(self.matcher.judge(pairs, options), is_set_aside, strict=True))
 
     def _has_distrusted_brand(self, conflicts: Sequence[Conflict]) -> bool:
         """Whether a brand conflict may be set aside. One between two known brands never is.

@@ -39,6 +39,7 @@ def strength(word, name):
         ("cokolada", "coko lada"),
         ("шокол", "шоколад"),
         ("500", "0.5"),
+        ("KT1100", "KT1100B"),
     ],
 )
 def test_a_word_that_is_cut_short_misspelt_or_run_together_matches_in_part(word, name):
@@ -54,7 +55,15 @@ def test_another_spelling_of_one_word_matches_in_full(word, name):
 
 @pytest.mark.parametrize(
     ("word", "name"),
-    [("jagoda", "noisette"), ("100 g", "200 g"), ("100 g", "100 kg"), ("KT1100B", "KT1200B")],
+    [
+        ("jagoda", "noisette"),
+        ("100 g", "200 g"),
+        ("100 g", "100 kg"),
+        ("KT1100B", "KT1200B"),
+        ("KT1100", "KT11005"),
+        ("KT11005", "KT1100"),
+        ("12-8807", "212-8807"),
+    ],
 )
 def test_other_words_amounts_and_codes_do_not_match(word, name):
     assert strength(word, name) < MATCHED
