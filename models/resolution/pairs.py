@@ -1,14 +1,14 @@
 """The pair score: what the matcher, barcodes and labels say of two listings on their own."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from typing import Protocol
 
 from models.batches import batched
 from models.context.words import ProductSketch, sketch_product
-from models.matching.aligner import Products, without_brands
+from models.matching.aligner import ComparedPair, Products, without_brands
 from models.matching.glossary import GlossaryConflict, forbids_a_match
 from models.matching.matcher import BATCH_SIZE, Matcher
 from models.matching.verdict import Conflict, MatchOptions, Verdict
@@ -104,16 +104,23 @@ class PairClassifier:
         has_codes = product.mpn or barcodes_of(product)
         return without_codes(product, self.is_placeholder) if has_codes else product
 
-    def pair_verdicts(self, pairs: Sequence[Pair]) -> list[tuple[Verdict, bool]]:
+    def pair_verdicts(
+        self, pairs: Sequence[Pair], unscored: Container[int] = ()
+    ) -> list[tuple[Verdict, bool]]:
         """Score each pair with its barcodes and labels hidden.
 
         Each verdict comes with whether a conflict between the brand fields was set aside for it.
+        The pairs at the `unscored` places get only their conflicts, and a score of 0.
         """
         bare_of = cache(self._bare)
         verdicts: dict[int, tuple[Verdict, bool]] = {}
         for options, places in self._batches(pairs, range(len(pairs))):
             bare = [(bare_of(pairs[at][0].product), bare_of(pairs[at][1].product)) for at in places]
-            verdicts.update(zip(places, self._verdicts(bare, options), strict=True))
+            compared, is_set_aside = self._compare(bare, options)
+            scored = [pair for at, pair in zip(places, compared, strict=True) if at not in unscored]
+            judged = iter(self.matcher.judge(scored, options))
+            for at, pair, set_aside in zip(places, compared, is_set_aside, strict=True):
+                verdicts[at] = _denial(pair) if at in unscored else next(judged), set_aside
         return [verdicts[at] for at in range(len(pairs))]
 
     def rule_verdicts(self, pairs: Sequence[Pair]) -> list[Verdict | None]:
@@ -189,8 +196,10 @@ class PairClassifier:
         for shared, group in groups.items():
             yield from ((self._options[shared], each) for each in batched(group, BATCH_SIZE))
 
-    def _verdicts(self, batch: list[Products], options: MatchOptions) -> list[tuple[Verdict, bool]]:
-        """Judge a batch, without the brand fields wherever that leaves a pair no conflict."""
+    def _compare(
+        self, batch: list[Products], options: MatchOptions
+    ) -> tuple[list[ComparedPair], list[bool]]:
+        """Compare a batch, without the brand fields wherever that leaves a pair no conflict."""
         pairs = self.matcher.compare(batch, options)
         distrusted = [
             at
@@ -202,7 +211,7 @@ class PairClassifier:
         for at, pair in zip(distrusted, unbranded, strict=True):
             if not pair.conflicts:
                 pairs[at], is_set_aside[at] = pair, True
-        return list(zip(self.matcher.judge(pairs, options), is_set_aside, strict=True))
+        return pairs, is_set_aside
 
     def _has_distrusted_brand(self, conflicts: Sequence[Conflict]) -> bool:
         """Whether a brand conflict may be set aside. One between two known brands never is.
@@ -222,6 +231,12 @@ class PairClassifier:
 
     def _share_a_source(self, left: Listing, right: Listing) -> bool:
         return left.source == right.source and (self.one_source or left.source is not None)
+
+
+def _denial(pair: ComparedPair) -> Verdict:
+    return Verdict(
+        0.0, "no_match", False, "conflict" if pair.conflicts else "score", pair.conflicts
+    )
 
 
 def without_barcodes(product: Product) -> Product:

@@ -105,7 +105,9 @@ class Resolver:
 
     def answers(self, searches: Sequence[RetrievalResult]) -> list[Resolution]:
         """Resolve each offer on its own, with a verdict on every candidate."""
-        shortlists = self.screener.shortlists(searches, self.profile.habits, keep_all=True)
+        shortlists = self.screener.shortlists(
+            searches, self.profile.habits, keep_all=True, score_all=self.classifier.options.explain
+        )
         ranked = zip(searches, self.rank(shortlists), strict=True)
         return [self.decide(search.offer, hits) for search, hits in ranked]
 

@@ -5,7 +5,7 @@ the costlier pair score. Its confident scores also serve as pseudo-labels, from 
 habits are learnt.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
@@ -160,14 +160,18 @@ class Screener:
         habits: CatalogueParameters,
         *,
         keep_all: bool = False,
+        score_all: bool = True,
     ) -> Shortlists:
-        """Screen the searches. `keep_all` drops no candidate, as a search gives each a verdict."""
+        """Screen the searches. `keep_all` drops no candidate, as a search gives each a verdict.
+
+        Without `score_all`, those that fail get only their conflicts. No verdict needs more.
+        """
         if not searches:
             return NO_SHORTLISTS
         batches = map(self.compare, batched(searches, SCREENED_AT_ONCE))
         contexts = (BatchContext(batch, habits, self.peers) for batch in batches)
         screened = [self._screen(c, self.model.compute_features(c), keep_all) for c in contexts]
-        return self._with_pair_scores(stack_rows(screened))
+        return self._with_pair_scores(stack_rows(screened), score_all)
 
     def learn_habits(self, searches: Sequence[RetrievalResult]) -> CatalogueParameters:
         """Learn the catalogue's habits from these searches."""
@@ -207,15 +211,18 @@ class Screener:
         kept = batch.present if keep_all else batch.present & self._passes(batch, screened)
         return _screened_columns(context, evidence, screened, kept)
 
-    def _with_pair_scores(self, screened: _Screened) -> Shortlists:
+    def _with_pair_scores(self, screened: _Screened, score_all: bool = True) -> Shortlists:
         """Score each pair. Peers find each other, and such a pair is scored only once."""
         (offers, candidates), classifier = screened, self.classifier
         lefts = offers.listing.repeat(offers.candidates).tolist()
         pairs = list(zip(lefts, candidates.listing.tolist(), strict=True))
         if self.peers and not classifier.options.explain:
             scores = _score_each_pair_once(classifier, pairs)
-        else:
+        elif score_all:
             scores = _score_pairs(classifier, pairs)
+        else:
+            has_failed = (candidates.screened <= self._least_log_odds) & ~candidates.is_twin
+            scores = _score_pairs(classifier, pairs, set(has_failed.nonzero()[0].tolist()))
         return Shortlists(offers, candidates, scores, Competition.unknown(len(pairs)))
 
     @cached_property
@@ -228,11 +235,13 @@ class Screener:
         present = context.batch.present
         return np.where(present, log_odds.reshape(present.shape), -np.inf)
 
+    @property
+    def _least_log_odds(self) -> float:
+        return SHORTLIST_LOG_ODDS if self.statistics.size > SMALL_CATALOGUE else -np.inf
+
     def _passes(self, batch: CandidateBatch, screened: Floats) -> Flags:
         """Mark the candidates to keep. Known matches are kept whatever their names."""
-        kept = screened > (
-            SHORTLIST_LOG_ODDS if self.statistics.size > SMALL_CATALOGUE else -np.inf
-        )
+        kept = screened > self._least_log_odds
         for offer, rank, is_same in self._known_pairs(batch):
             kept[offer, rank] |= is_same
         return kept
@@ -323,8 +332,10 @@ def _screened_columns(
     )
 
 
-def _score_pairs(classifier: PairClassifier, pairs: Sequence[Pair]) -> PairScores:
-    verdicts, rules = classifier.pair_verdicts(pairs), classifier.rule_verdicts(pairs)
+def _score_pairs(
+    classifier: PairClassifier, pairs: Sequence[Pair], unscored: Container[int] = ()
+) -> PairScores:
+    verdicts, rules = classifier.pair_verdicts(pairs, unscored), classifier.rule_verdicts(pairs)
     same_barcode = [
         rule and classifier.barcodes_agree(*pair) for pair, rule in zip(pairs, rules, strict=True)
     ]
