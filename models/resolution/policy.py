@@ -17,7 +17,7 @@ from models.retrieval.terms import name_key
 
 DEFAULT_PRECISION = 0.95
 LOWEST_PRECISION = 0.5
-REVIEW_FROM = 0.25
+REVIEW_FROM = 0.2
 _BANDS = ("reject", "match", "accept")
 
 # Accepted matches are mostly far above the threshold, so the last of them may carry several times
