@@ -309,6 +309,12 @@ def list_without_metadata(connection: Connection, catalog: Catalog) -> list[List
     return list(map(to_listing, connection.execute(query, {"catalog": catalog.id})))
 
 
+def first_products(connection: Connection, catalog_id: int, limit: int) -> list[Listing]:
+    """List the products with the lowest ids, without metadata or clusters."""
+    query = _WITHOUT_METADATA.where(_IS_LIVE).order_by(products.c.id).limit(limit)
+    return list(map(to_listing, connection.execute(query, {"catalog": catalog_id})))
+
+
 def find_members(
     connection: Connection, catalog: Catalog, cluster_ids: Collection[int], *, metadata: bool = True
 ) -> dict[int, list[Listing]]:

@@ -3,19 +3,25 @@
 A catalogue has up to two: "peers" from its own products, and "offers" from its last large link.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, select
 
 from app.storage.catalogs import Catalog, update_catalog
+from app.storage.products import first_products
 from app.storage.tables import profiles
+from models.context.habits import CatalogueParameters
 from models.context.learning import FEWEST_PAIRS_FOR_VECTORS
+from models.context.minimal_pairs import contrasts_among
 from models.context.profile import PROFILE_VERSION, CatalogueProfile, decode_profile, encode_profile
 from models.store.database import Database, upsert
 
 # A profile takes up to 4 MB.
 MAX_CATALOGS = 16
+# A catalogue with more has a job to learn from them.
+MAX_UNLEARNT_PRODUCTS = 200
 
 ProfileTask = Literal["peers", "offers"]
 _OTHER_TASK: dict[ProfileTask, ProfileTask] = {"peers": "offers", "offers": "peers"}
@@ -51,6 +57,7 @@ class ProfileCache:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._cached = lru_cache(MAX_CATALOGS)(self._load)
+        self._unlearnt = lru_cache(MAX_CATALOGS)(self._read_contrasts)
 
     def stored(self, catalog: Catalog, task: ProfileTask) -> StoredProfile:
         """Return the task's profile as it is stored, or an empty one."""
@@ -62,8 +69,11 @@ class ProfileCache:
         """Choose the profile to use for a task, with the models that have this `fingerprint`.
 
         The other task's habits serve instead if this one has learnt little and that one more. A
-        profile that was learnt with other models keeps only its habits.
+        profile that was learnt with other models keeps only its habits. Offers always meet the
+        contrasts of the catalogue's own products, even before it has learnt anything.
         """
+        if task == "offers" and not catalog.profile_revision:
+            return self._unlearnt(catalog.id, catalog.revision)
         own = self.stored(catalog, task)
         other = self.stored(catalog, _OTHER_TASK[task]).profile.for_other_task()
         if own.profile.habits.pairs < min(other.habits.pairs, FEWEST_PAIRS_FOR_VECTORS):
@@ -74,4 +84,12 @@ class ProfileCache:
         query = select(profiles).filter_by(catalog_id=catalog_id, version=PROFILE_VERSION)
         with self._database.read() as connection:
             rows = connection.execute(query).all()
-        return {row.task: StoredProfile(decode_profile(row.data), row.learnt_with) for row in rows}
+        found = {row.task: StoredProfile(decode_profile(row.data), row.learnt_with) for row in rows}
+        peers, offers = (found.get(task, _NO_PROFILE) for task in ("peers", "offers"))
+        pooled = offers.profile.habits.with_contrasts(peers.profile.habits.contrasts)
+        return found | {"offers": offers._replace(profile=replace(offers.profile, habits=pooled))}
+
+    def _read_contrasts(self, catalog_id: int, revision: int) -> CatalogueProfile:
+        with self._database.read() as connection:
+            listings = first_products(connection, catalog_id, MAX_UNLEARNT_PRODUCTS)
+        return CatalogueProfile(CatalogueParameters(contrasts=contrasts_among(listings)))

@@ -10,7 +10,8 @@ drives it. This package has the features and networks of two steps:
     context score  candidates  adds the pair score and other offers' claims, for the scorer
     both           model       holds the two networks, which `network` implements
 
-A catalogue adapts the model to itself without labels: `learning` estimates its `habits`, and
-`profile` stores them with its calibration. Nothing here knows a language or a trade, so what the
-model has learnt carries over to a new shop. `training.context` trains it.
+A catalogue adapts the model to itself without labels: `learning` estimates its `habits`,
+`minimal_pairs` its `contrasts`, and `profile` stores them with its calibration. Nothing here knows
+a language or a trade, so what the model has learnt carries over to a new shop. `training.context`
+trains it.
 """

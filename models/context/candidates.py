@@ -41,12 +41,14 @@ class Candidates(NamedTuple):
     `evidence` has its screening features, in half precision as they are most of a run's memory.
     `screened`, `best_rival` and `best_of_source` are the screening's log-odds: its own, and the
     best among its rivals and among the rivals that share its source. `sibling` is the rival that is
-    most like it, if any is. A twin says exactly what the offer does. One that is not
-    `found_by_name` is here only by its barcode or a label.
+    most like it, if any is. `contrast` is a `Conflict` of words that part the catalogue's variants,
+    or None. A twin says exactly what the offer does. One that is not `found_by_name` is here only
+    by its barcode or a label.
     """
 
     listing: Objects
     sibling: Objects
+    contrast: Objects
     evidence: Floats
     screened: Floats
     best_rival: Floats
@@ -190,7 +192,7 @@ class Shortlists(NamedTuple):
 _NO_OBJECTS, _NO_FLAGS, _NO_INTEGERS = objects(()), np.zeros(0, bool), np.zeros(0, int)
 NO_SHORTLISTS = Shortlists(
     Offers(_NO_OBJECTS, _NO_INTEGERS, _NO_INTEGERS, np.zeros((0, SIGNATURE_BITS // 64), "<u8")),
-    Candidates._make([_NO_OBJECTS] * 2 + [np.zeros(0, np.float32)] * 5 + [_NO_FLAGS] * 3),
+    Candidates._make([_NO_OBJECTS] * 3 + [np.zeros(0, np.float32)] * 5 + [_NO_FLAGS] * 3),
     PairScores(Verdicts.of(()), _NO_FLAGS, _NO_OBJECTS, _NO_FLAGS),
     Competition.unknown(0),
 )

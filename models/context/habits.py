@@ -9,7 +9,7 @@ table that never saw it. `learning` estimates the habits, and `evidence` reads t
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import stdev
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -97,13 +97,11 @@ class OutOfFoldTable:
 
     def in_any_pair(self, words: Integers) -> Flags:
         """Mark the words' keys that are part of one of the table's `pair_keys`."""
-        rows = np.searchsorted(self._halves, words)
-        paired: Flags = self._halves.take(rows, mode="clip") == words
-        return paired
+        return is_among(words, self._words)
 
     @cached_property
-    def _halves(self) -> NDArray[np.uint32]:
-        return np.unique(np.concatenate([self.keys >> np.uint64(32), self.keys]).astype(np.uint32))
+    def _words(self) -> NDArray[np.uint32]:
+        return _halves(self.keys)
 
 
 @dataclass(frozen=True)
@@ -112,7 +110,8 @@ class CatalogueParameters:
 
     `omissions` gives a word's chance of being left out by a true match, and `substitutions` the
     chance that one word stands for another. `price_levels` are logarithms, by `price_list`.
-    `noise_words` and `abbreviations` are examples to show to people. The field names are stored.
+    `noise_words` and `abbreviations` are examples to show to people. `contrasts` need no matching
+    pairs. The field names are stored.
     """
 
     pairs: int = 0
@@ -124,6 +123,14 @@ class CatalogueParameters:
     noise_words: tuple[str, ...] = ()
     abbreviations: tuple[tuple[str, str], ...] = ()
     field_weights: dict[str, list[float]] = field(default_factory=dict)
+    contrasts: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+
+    @cached_property
+    def contrasted_words(self) -> NDArray[np.uint32]:
+        return _halves(self.contrasts)
+
+    def with_contrasts(self, more: NDArray[np.uint64]) -> "CatalogueParameters":
+        return replace(self, contrasts=np.union1d(self.contrasts, more))
 
     def unknown_level_spread(self) -> float:
         """Estimate the price spread for a list that has no level.
@@ -177,6 +184,19 @@ def pair_keys(left: Integers, right: Integers) -> NDArray[np.uint64]:
     low, high = np.minimum(left, right), np.maximum(left, right)
     keys: NDArray[np.uint64] = low.astype(np.uint64) << np.uint64(32) | high.astype(np.uint64)
     return keys
+
+
+def _halves(pairs: NDArray[np.uint64]) -> NDArray[np.uint32]:
+    """List the words' keys that some `pair_keys` are made of, sorted."""
+    return np.unique(np.concatenate([pairs >> np.uint64(32), pairs]).astype(np.uint32))
+
+
+def is_among(keys: NDArray[Any], sorted_keys: NDArray[Any]) -> Flags:
+    """Do what `np.isin` does, without sorting the same table at each call."""
+    if not len(sorted_keys):
+        return np.zeros(len(keys), bool)
+    found: Flags = sorted_keys.take(sorted_keys.searchsorted(keys), mode="clip") == keys
+    return found
 
 
 class Triplets(NamedTuple):

@@ -1,9 +1,11 @@
 """A catalogue's profile, which is its habits and its calibration, and how that is stored."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from io import BytesIO
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.context.competition import RunStatistics
 from models.context.habits import CatalogueParameters, OutOfFoldTable
@@ -14,7 +16,7 @@ from models.store.bundle import read_bundle, write_bundle
 from models.version import TrainedModel
 
 # Raise this when words or habits change meaning: a profile of another version is learnt again.
-PROFILE_VERSION = 1
+PROFILE_VERSION = 2
 _UNKNOWN = RunStatistics()
 # The prevalence at which one offer in ten has a likely candidate.
 _SCARCE = -1.5
@@ -53,16 +55,19 @@ class CatalogueProfile:
     def for_other_task(self) -> "CatalogueProfile":
         """Keep what carries over from de-duplicating to linking, or the reverse.
 
-        Nothing does if matches were scarce, since they are then mostly false.
+        Only the contrasts do if matches were scarce, since those are then mostly false.
         """
-        is_scarce = self.calibration.overview.prevalence < _SCARCE
-        return CatalogueProfile() if is_scarce else CatalogueProfile(self.habits)
+        if self.calibration.overview.prevalence < _SCARCE:
+            return CatalogueProfile(CatalogueParameters(contrasts=self.habits.contrasts))
+        return CatalogueProfile(self.habits)
 
 
 def encode_profile(profile: CatalogueProfile) -> bytes:
     """Serialise a profile as a bundle, so that nothing is pickled."""
-    habits, calibration = dict(vars(profile.habits)), dict(vars(profile.calibration))
-    arrays = scorer.arrays("scorer") if (scorer := calibration.pop("scorer")) else {}
+    habits = {each.name: getattr(profile.habits, each.name) for each in fields(profile.habits)}
+    calibration = dict(vars(profile.calibration))
+    arrays: dict[str, NDArray[Any]] = {"contrasts": habits.pop("contrasts")}
+    arrays |= scorer.arrays("scorer") if (scorer := calibration.pop("scorer")) else {}
     if (vectors := habits.pop("vectors")) is not None:
         arrays["grams"] = vectors.astype(np.float16)
     for name in _TABLES:
@@ -86,6 +91,7 @@ def decode_profile(data: bytes) -> CatalogueProfile:
         replace(
             habits,
             vectors=arrays["grams"].astype(np.float32) if "grams" in arrays else None,
+            contrasts=arrays["contrasts"],
             noise_words=tuple(habits.noise_words),
             abbreviations=tuple((short, long) for short, long in habits.abbreviations),
         ),

@@ -20,9 +20,10 @@ from models.matching.explanation import (
     account_for,
     as_read,
     explain_conflicts,
+    final_log_odds,
     letters_of,
 )
-from models.matching.verdict import Evidence
+from models.matching.verdict import Evidence, Verdict
 from models.names.tokens import Token
 from models.product import Listing
 from models.resolution.policy import Hit
@@ -71,6 +72,11 @@ def explain_in_context(resolver: "Resolver", shortlists: Shortlists, hits: Seque
     offers = shortlists.offer_listings
     for row, (hit, pair_verdict) in enumerate(zip(hits, pairs.verdicts.rows(), strict=True)):
         rule = pairs.rule[row]
+        if hit.verdict.reason == "conflict" and hit.verdict.conflicts == (
+            candidates.contrast[row],
+        ):
+            hit.verdict.evidence = (_contrast_evidence(hit.verdict),)
+            continue
         if hit.verdict.reason == "conflict":  # A catalogue may deny what the pair only doubts.
             hit.verdict.evidence = tuple(explain_conflicts(hit.verdict))
             continue
@@ -94,6 +100,14 @@ def explain_in_context(resolver: "Resolver", shortlists: Shortlists, hits: Seque
         )
         found += _context_evidence(case, own)
         hit.verdict.evidence = account_for(hit.verdict, found)
+
+
+def _contrast_evidence(verdict: Verdict) -> Evidence:
+    [contrast] = verdict.conflicts
+    left, right = contrast.left, contrast.right
+    words = f"“{left}” against “{right}”" if left and right else f"the word “{left or right}”"
+    detail = f"One shop lists several products that differ only in {words}."
+    return Evidence("catalogue_contrast", round(final_log_odds(verdict), 2), detail)
 
 
 def _context_evidence(case: ExplainedCandidate, weights: dict[str, float]) -> Iterator[Evidence]:

@@ -16,6 +16,7 @@ from models.batches import ProgressCallback, ignore_progress
 from models.context.candidates import Shortlists
 from models.context.comparison import RetrievalResult
 from models.context.competition import with_competition
+from models.context.habits import CatalogueParameters
 from models.context.learning import FEWEST_PAIRS_FOR_VECTORS
 from models.context.profile import CatalogueProfile
 from models.product import Listing
@@ -97,9 +98,11 @@ class NewcomerScorer:
         """Score the pairs around the newcomers, which the retriever must hold too."""
         resolver = self._resolver.with_retriever(retriever, peers=True)
         searches = retrieve_neighbours(newcomers, retriever, resolver.classifier)
-        own = self._shortlists(searches, resolver)
+        # The newcomers may bring a range of variants that the catalogue has not learnt from.
+        habits = resolver.profile.habits.with_contrasts(resolver.screener.learn_contrasts(searches))
+        own = self._shortlists(searches, resolver, habits)
         further = retrieve_neighbours(_likely_neighbours(own), retriever, resolver.classifier)
-        both = Shortlists.joined([own, self._shortlists(further, resolver)])
+        both = Shortlists.joined([own, self._shortlists(further, resolver, habits)])
         [shortlists] = with_competition([both], peers=True)
         offers = shortlists.offers.listing.tolist()
         ranked = list(zip(offers, resolver.rank(shortlists), strict=True))
@@ -109,10 +112,12 @@ class NewcomerScorer:
             doubts |= self._doubted_by_search(searches, edges, retriever)
         return Neighbourhood(_in_doubt(edges, doubts), {each.id for each in offers}, resolver)
 
-    def _shortlists(self, searches: list[RetrievalResult], resolver: Resolver) -> Shortlists:
+    def _shortlists(
+        self, searches: list[RetrievalResult], resolver: Resolver, habits: CatalogueParameters
+    ) -> Shortlists:
         keys = {search.offer.id: _compared(search) for search in searches}
         new = [s for s in searches if self._screened.get(s.offer.id, [None])[0] != keys[s.offer.id]]
-        screened = resolver.screener.shortlists(new, resolver.profile.habits)
+        screened = resolver.screener.shortlists(new, habits)
         for (offer, _), own in zip(new, screened.by_offer(), strict=True):
             self._screened[offer.id] = keys[offer.id], own
         return Shortlists.joined(self._screened[id][1] for id in keys)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.columns import objects
+from models.columns import Objects, objects
 from models.context.candidates import PairScores, Shortlists, Verdicts, logit, logits
 from models.context.comparison import CorpusStatistics, RetrievalResult
 from models.context.model import ContextModel
@@ -103,6 +103,10 @@ class Resolver:
         calibration = self.profile.calibration
         return Policy.of(self.options, calibration.scores, checked=calibration.scorer is not None)
 
+    @cached_property
+    def _heeds_contrasts(self) -> bool:
+        return "attribute" not in self.classifier.options.ignore
+
     def answers(self, searches: Sequence[RetrievalResult]) -> list[Resolution]:
         """Resolve each offer on its own, with a verdict on every candidate."""
         shortlists = self.screener.shortlists(
@@ -133,7 +137,7 @@ class Resolver:
         is_twin = candidates.is_twin & (pairs.verdicts.score == 1)
         is_twin &= ~(np.abs(candidates.price_gap) > _TWINS_PRICE_GAP)
         strengths[is_twin] = np.maximum(strengths[is_twin], logit(1))
-        judged = self._judge_by_score(pairs, strengths)
+        judged = self._judge_by_score(pairs, candidates.contrast, strengths)
         for row in pairs.has_rule.nonzero()[0].tolist():
             if pairs.same_barcode[row] or pairs.rule[row].reason == "feedback":
                 verdict, judged.strengths[row] = self._judge_by_rule(
@@ -163,30 +167,33 @@ class Resolver:
         blended: Floats = (1 - pair_shares) * calibrated + pair_shares * (inputs.pair - _PAIR_PRIOR)
         return blended
 
-    def _judge_by_score(self, pairs: PairScores, strengths: Floats) -> Judgements:
-        """Give verdicts by the score, which a conflict or a different barcode discounts."""
+    def _judge_by_score(
+        self, pairs: PairScores, contrasts: Objects, strengths: Floats
+    ) -> Judgements:
+        """Give verdicts by the score, which a conflict, a contrast or another barcode discounts."""
         policy, tolerated = self.policy, self.profile.calibration.tolerated
         chances, conflicts = sigmoid(strengths), pairs.verdicts.conflicts.copy()
         by_conflict = conflicts.astype(bool)
         by_conflict[by_conflict] = [forbids_a_match(c, tolerated) for c in conflicts[by_conflict]]
         by_barcode = pairs.has_rule & ~pairs.same_barcode & ~by_conflict
-        by_score = ~(by_conflict | by_barcode)
-        discount = np.where(by_conflict, CONFLICT_DISCOUNT, np.where(by_barcode, DOUBT_DISCOUNT, 1))
+        by_contrast = contrasts.astype(bool) & ~(by_conflict | by_barcode) & self._heeds_contrasts
+        by_doubt = by_barcode | by_contrast
+        by_score = ~(by_conflict | by_doubt)
+        discount = np.where(by_conflict, CONFLICT_DISCOUNT, np.where(by_doubt, DOUBT_DISCOUNT, 1))
         scores = (chances * discount).round(SCORE_DIGITS)
         # Until a catalogue has learnt what its brand fields are worth, two brands mean review.
         is_uncertain = pairs.brands_differ & (not self.profile.habits.pairs)
         if policy.strict:
             is_uncertain |= pairs.verdicts.decision != "match"
-        is_plausible = by_score & (scores >= policy.reject) | by_barcode & (
-            chances >= policy.accept
-        )
+        is_plausible = by_score & (scores >= policy.reject) | by_doubt & (chances >= policy.accept)
         is_accepted = by_score & (scores >= policy.accept) & ~is_uncertain
         conflicts[by_score] = _NO_CONFLICTS
+        conflicts[by_contrast] = objects(zip(contrasts[by_contrast]))
         verdicts = Verdicts(
             scores,
             _DECISIONS[is_plausible.astype(int) + is_accepted],
             by_score & (scores >= policy.match),
-            _REASONS[by_conflict + 2 * by_barcode],
+            _REASONS[(by_conflict | by_contrast) + 2 * by_barcode],
             conflicts,
             np.full(len(scores), None),
         )

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.batches import batched
 from models.columns import objects, stack_rows, take_rows
@@ -32,9 +33,15 @@ from models.context.comparison import (
     CorpusStatistics,
     RetrievalResult,
 )
+from models.context.contrasts import (
+    contrast_conflicts,
+    find_contrasted,
+    without_disproved,
+)
 from models.context.evidence import FEATURE_GROUPS
 from models.context.habits import CatalogueParameters
 from models.context.learning import drop_sibling_pairs, estimate_catalogue_parameters
+from models.context.minimal_pairs import learn_contrasts
 from models.context.model import LEARNT_FEATURE_GROUPS, ContextModel
 from models.context.words import ProductSketch, Signature, WordFlag
 from models.matching.verdict import Conflict
@@ -56,6 +63,9 @@ _SIBLING_SIMILARITY = 0.3
 _SKETCHES_CACHED = 1 << 15
 # The arrays of so many offers fit the processor's cache.
 SCREENED_AT_ONCE = 400
+
+# An offer's place in its batch, its candidate's rank, and whether they are the same item.
+_KnownPair = tuple[int, int, bool]
 
 
 def corpus_statistics(retriever: AnyRetriever) -> CorpusStatistics:
@@ -177,6 +187,11 @@ class Screener:
         """Learn the catalogue's habits from these searches."""
         return self._learn(self.compare(searches))[0].habits if searches else CatalogueParameters()
 
+    def learn_contrasts(self, searches: Sequence[RetrievalResult]) -> NDArray[np.uint64]:
+        """Learn only the catalogue's contrasts from these searches."""
+        batch = self.compare(searches)
+        return self._with_contrasts(batch, list(self._known_pairs(batch))).habits.contrasts
+
     def compare(self, searches: Sequence[RetrievalResult]) -> CandidateBatch:
         """Match the words of each offer against those of its candidates."""
         statistics = self.statistics
@@ -199,12 +214,23 @@ class Screener:
 
         The first pass goes by the names alone, so that it cannot prejudge the other fields.
         """
-        context = BatchContext(batch, CatalogueParameters(), self.peers)
+        known = list(self._known_pairs(batch))
+        context = self._with_contrasts(batch, known)
         evidence = self.model.compute_features(
             context, [group for group in FEATURE_GROUPS if group not in LEARNT_FEATURE_GROUPS]
         )
-        pseudo_labels = self._pseudo_labels(context, self._log_odds(context, evidence))
+        pseudo_labels = self._pseudo_labels(context, self._log_odds(context, evidence), known)
         return context.with_habits(estimate_catalogue_parameters(context, *pseudo_labels)), evidence
+
+    def _with_contrasts(self, batch: CandidateBatch, known: Sequence[_KnownPair]) -> BatchContext:
+        """Make a context that has only the contrasts, but for those that known pairs disprove."""
+        learnt = CatalogueParameters(contrasts=learn_contrasts(batch, self.peers))
+        context = BatchContext(batch, learnt, self.peers)
+        same, different = np.zeros_like(batch.present), np.zeros_like(batch.present)
+        for offer, rank, is_same in known:
+            (same if is_same else different)[offer, rank] = True
+        kept = without_disproved(context, same, different)
+        return context.with_habits(CatalogueParameters(contrasts=kept))
 
     def _screen(self, context: BatchContext, evidence: Floats, keep_all: bool) -> _Screened:
         batch, screened = context.batch, self._log_odds(context, evidence)
@@ -246,11 +272,14 @@ class Screener:
             kept[offer, rank] |= is_same
         return kept
 
-    def _pseudo_labels(self, context: BatchContext, screened: Floats) -> tuple[Flags, Flags]:
+    def _pseudo_labels(
+        self, context: BatchContext, screened: Floats, known: Sequence[_KnownPair]
+    ) -> tuple[Flags, Flags]:
         """Mark the pairs to learn from as matches, and as non-matches. Known pairs overrule."""
         same = screened > PSEUDO_LABEL_LOG_ODDS + _scarcity_margin(screened.max(axis=1))
         # Where all words are common, even a match of every one is not confident at first.
         same |= (screened > 0) & _say_the_same(context)
+        same[find_contrasted(context, same)[:2]] = False
         if self.peers:
             same = drop_sibling_pairs(context, same)
         else:
@@ -260,14 +289,14 @@ class Screener:
             # Or a range of look-alikes would teach that "front" stands for "rear".
             same[offer, rank] = not self.classifier.cannot_link(listing, found[rank][0])
         different = context.batch.present & (screened < -PSEUDO_LABEL_LOG_ODDS)
-        for offer, rank, is_same in sorted(self._known_pairs(context.batch), key=lambda k: k[2]):
+        for offer, rank, is_same in sorted(known, key=lambda each: each[2]):
             if is_same and not self.peers:
                 same[offer] = False
             same[offer, rank], different[offer, rank] = is_same, not is_same
         return same, different
 
-    def _known_pairs(self, batch: CandidateBatch) -> Iterator[tuple[int, int, bool]]:
-        """Yield (offer, rank, is the same item) for each pair that a label or barcodes settle."""
+    def _known_pairs(self, batch: CandidateBatch) -> Iterator[_KnownPair]:
+        """Yield each pair that a label or barcodes settle."""
         classifier = self.classifier
         for offer, (listing, found) in enumerate(batch.searches):
             if classifier.barcodes(listing) or classifier.labels.mentions(
@@ -320,6 +349,7 @@ def _screened_columns(
         Candidates(
             listings[places],
             siblings,
+            contrast_conflicts(context, kept)[places],
             evidence[:, offer, places[1]].T.astype(np.float16, order="C"),
             screened[places],
             _strongest(others, rivals),

@@ -1,0 +1,153 @@
+"""Learn a catalogue's contrasts from its minimal pairs.
+
+A minimal pair is two names of one source that differ in one word or phrase alone. One such pair may
+be a duplicate. But if a word has such a sibling wherever it occurs, the shop sells both.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.columns import group_of_rows, rows_of_groups, stack_rows, take_rows
+from models.context.comparison import (
+    CandidateBatch,
+    CorpusStatistics,
+    RetrievalResult,
+    WordTable,
+    numbered,
+)
+from models.context.contrasts import NEVER_CONTRASTED, Keys
+from models.context.habits import pair_keys
+from models.context.words import WordFlag, sketch_product
+from models.product import Listing
+from models.version import Floats, Integers
+
+FEWEST_PAIRS = 3
+# The share of the rarer word's listings that must be in a minimal pair. In real shops, true
+# duplicates seldom reach it.
+LEAST_SHARE = 0.15
+# A file that names no source may mix several shops, so its minimal pairs count for less.
+_UNNAMED_WEIGHT = 0.5
+# More words than this in one slot are codes, of which no two meet again.
+_MOST_SIBLINGS = 100
+_SHORTEST_TRUNCATION = 2
+# Two words are a phrase, such as `Pro Max`, if the rarer is this often beside the other.
+_PHRASE_SHARE = 0.8
+
+
+class _Slots(NamedTuple):
+    """A row for each way to read a `name` as a `template` with a slot of `size` words.
+
+    The template is a hash, and `word` stands for what is in the slot.
+    """
+
+    name: Integers
+    template: Integers
+    word: Integers
+    size: Integers
+
+
+class _Names(NamedTuple):
+    """Each source's distinct names: the `words` that may be contrasted, and a hash of the `whole`.
+
+    The hash is a sum, so a word can be taken out of it.
+    """
+
+    words: Integers
+    whole: Integers
+    weight: Floats
+
+
+def learn_contrasts(batch: CandidateBatch, peers: bool) -> Keys:
+    """Find the contrasts among a batch's offers and candidates, sorted."""
+    table = batch.table
+    keys = table.fields["key"].astype(np.int64)
+    names = _distinct_names(batch, peers)
+    uses = _occurrences(keys[names.words])
+    name, left, right = _minimal_pairs(_slots(names, keys, uses), keys)
+    contrasts, first, pairs, counts = np.unique(
+        pair_keys(keys[left], keys[right]),
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    left, right = left[first], right[first]
+    listings = np.zeros(len(keys), np.intp)
+    listings[names.words], listings[0] = uses, len(uses)
+    shares = np.bincount(pairs, names.weight[name]) / np.minimum(listings[left], listings[right])
+    is_kept = (counts >= FEWEST_PAIRS) & (shares >= LEAST_SHARE)
+    for at in is_kept.nonzero()[0].tolist():
+        is_kept[at] = not _is_truncation(table, left[at], right[at])
+    kept: Keys = contrasts[is_kept]
+    return kept
+
+
+def contrasts_among(listings: Sequence[Listing]) -> Keys:
+    """Find the contrasts of a few listings, with no index or matcher."""
+    if not listings:
+        return np.zeros(0, np.uint64)
+    sketch = partial(sketch_product, adapt=lambda parsed: parsed)
+    searches = [RetrievalResult(each, ()) for each in listings]
+    return learn_contrasts(CandidateBatch(searches, sketch, CorpusStatistics(0, len)), peers=True)
+
+
+def _distinct_names(batch: CandidateBatch, peers: bool) -> _Names:
+    table = batch.table
+    listed = [(search.offer.source, peers) for search in batch.searches]
+    sources, source = numbered([*listed, *((each.source, True) for each in batch.found)])
+    # Only a catalogue that is linked to can be taken for one shop's without saying so.
+    weights = [
+        1 if name or (stocked and not peers) else _UNNAMED_WEIGHT for name, stocked in sources
+    ]
+    rows = np.append(batch.offers.listings, batch.candidates.listings[batch.present])
+    sums = (table.fields["key"] * ~table.has(WordFlag.IDLE))[table.words].sum(1, np.int64)
+    wholes, first = np.unique(sums[rows] + (source << 40), return_index=True)
+    words = table.words[rows[first]]
+    return _Names(
+        words * ~table.has(NEVER_CONTRASTED)[words], wholes, np.take(weights, source[first])
+    )
+
+
+def _slots(names: _Names, keys: Integers, uses: Integers) -> _Slots:
+    """Take out of each name nothing, each word, and each phrase, known by its rarer word."""
+    words, whole, _ = names
+    own, every = keys[words], np.arange(len(words))
+    lengths = np.count_nonzero(words, axis=1)[:, None]
+    empty = _Slots(every, whole, np.zeros_like(every), np.zeros_like(every))
+    name, at = ((words > 0) & (lengths > 1)).nonzero()
+    single = _Slots(name, whole[name] - own[name, at], words[name, at], np.full(len(name), 1))
+    name, at = ((words[:, :-1] > 0) & (words[:, 1:] > 0) & (lengths > 2)).nonzero()
+    first, second = own[name, at], own[name, at + 1]
+    rarer = name, at + (uses[name, at + 1] < uses[name, at])
+    double = _Slots(name, whole[name] - first - second, words[rarer], np.full(len(name), 2))
+    is_phrase = _occurrences(pair_keys(first, second)) >= _PHRASE_SHARE * uses[rarer]
+    return stack_rows([empty, single, take_rows(double, is_phrase)])
+
+
+def _minimal_pairs(slots: _Slots, keys: Integers) -> tuple[Integers, Integers, Integers]:
+    """Pair the names that share a template, by their smallest slots. Give one, and both words."""
+    name, template, word, size = take_rows(slots, np.argsort(slots.template, kind="stable"))
+    rows = np.arange(len(name))
+    later = template.searchsorted(template, "right") - rows - 1
+    later[_occurrences(template) > _MOST_SIBLINGS] = 0
+    pairs = np.stack([group_of_rows(later), rows_of_groups(rows + 1, later)])
+    pairs = pairs[:, np.not_equal(*keys[word[pairs]])]
+    pairs = pairs[:, np.argsort(size[pairs].sum(axis=0), kind="stable")]
+    one, other = pairs[:, np.unique(pair_keys(*name[pairs]), return_index=True)[1]]
+    return name[one], word[one], word[other]
+
+
+def _occurrences(values: NDArray[Any]) -> Integers:
+    """Count how often each of the values occurs among them."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    found: Integers = counts[places].reshape(values.shape)
+    return found
+
+
+def _is_truncation(table: WordTable, *words: int) -> bool:
+    """Whether one word is the other cut short, as in a file that mixes two shops' names."""
+    short, long = sorted(table.texts[list(words)], key=len)
+    return len(short) >= _SHORTEST_TRUNCATION and long.isalpha() and long.startswith(short)
