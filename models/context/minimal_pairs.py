@@ -4,11 +4,12 @@ A minimal pair is two names of one source that differ in one word or phrase alon
 be a duplicate. But if a word has such a sibling wherever it occurs, the shop sells both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from models.columns import group_of_rows, rows_of_groups, stack_rows, take_rows
@@ -16,7 +17,6 @@ from models.context.comparison import (
     CandidateBatch,
     CorpusStatistics,
     RetrievalResult,
-    WordTable,
     numbered,
 )
 from models.context.contrasts import NEVER_CONTRASTED, Keys
@@ -33,8 +33,8 @@ LEAST_SHARE = 0.15
 _UNNAMED_WEIGHT = 0.5
 # More words than this in one slot are codes, of which no two meet again.
 _MOST_SIBLINGS = 100
-_SHORTEST_TRUNCATION = 2
-# Two words are a phrase, such as `Pro Max`, if the rarer is this often beside the other.
+_LONGEST_PHRASE = 3
+# Words are a phrase, such as `Pro Max`, if the rarest is this often beside the others.
 _PHRASE_SHARE = 0.8
 
 
@@ -67,7 +67,7 @@ def learn_contrasts(batch: CandidateBatch, peers: bool) -> Keys:
     keys = table.fields["key"].astype(np.int64)
     names = _distinct_names(batch, peers)
     uses = _occurrences(keys[names.words])
-    name, left, right = _minimal_pairs(_slots(names, keys, uses), keys)
+    name, left, right = _minimal_pairs(stack_rows([*_slots(names, keys, uses)]), keys)
     contrasts, first, pairs, counts = np.unique(
         pair_keys(keys[left], keys[right]),
         return_index=True,
@@ -78,10 +78,7 @@ def learn_contrasts(batch: CandidateBatch, peers: bool) -> Keys:
     listings = np.zeros(len(keys), np.intp)
     listings[names.words], listings[0] = uses, len(uses)
     shares = np.bincount(pairs, names.weight[name]) / np.minimum(listings[left], listings[right])
-    is_kept = (counts >= FEWEST_PAIRS) & (shares >= LEAST_SHARE)
-    for at in is_kept.nonzero()[0].tolist():
-        is_kept[at] = not _is_truncation(table, left[at], right[at])
-    kept: Keys = contrasts[is_kept]
+    kept: Keys = contrasts[(counts >= FEWEST_PAIRS) & (shares >= LEAST_SHARE)]
     return kept
 
 
@@ -111,20 +108,18 @@ def _distinct_names(batch: CandidateBatch, peers: bool) -> _Names:
     )
 
 
-def _slots(names: _Names, keys: Integers, uses: Integers) -> _Slots:
-    """Take out of each name nothing, each word, and each phrase, known by its rarer word."""
+def _slots(names: _Names, keys: Integers, uses: Integers) -> Iterator[_Slots]:
+    """Take out of each name nothing, each word, and each phrase, known by its rarest word."""
     words, whole, _ = names
-    own, every = keys[words], np.arange(len(words))
-    lengths = np.count_nonzero(words, axis=1)[:, None]
-    empty = _Slots(every, whole, np.zeros_like(every), np.zeros_like(every))
-    name, at = ((words > 0) & (lengths > 1)).nonzero()
-    single = _Slots(name, whole[name] - own[name, at], words[name, at], np.full(len(name), 1))
-    name, at = ((words[:, :-1] > 0) & (words[:, 1:] > 0) & (lengths > 2)).nonzero()
-    first, second = own[name, at], own[name, at + 1]
-    rarer = name, at + (uses[name, at + 1] < uses[name, at])
-    double = _Slots(name, whole[name] - first - second, words[rarer], np.full(len(name), 2))
-    is_phrase = _occurrences(pair_keys(first, second)) >= _PHRASE_SHARE * uses[rarer]
-    return stack_rows([empty, single, take_rows(double, is_phrase)])
+    every, lengths = np.arange(len(words)), np.count_nonzero(words, axis=1)
+    yield _Slots(every, whole, np.zeros_like(every), np.zeros_like(every))
+    for size in range(1, min(_LONGEST_PHRASE + 1, words.shape[1])):
+        is_filled = sliding_window_view(words, size, axis=1).all(axis=2)
+        name, start = (is_filled & (lengths > size)[:, None]).nonzero()
+        places = name[:, None], start[:, None] + np.arange(size)
+        taken, rarest = keys[words[places]].sum(axis=1), start + uses[places].argmin(axis=1)
+        slots = _Slots(name, whole[name] - taken, words[name, rarest], np.full(len(name), size))
+        yield take_rows(slots, _occurrences(taken) >= _PHRASE_SHARE * uses[name, rarest])
 
 
 def _minimal_pairs(slots: _Slots, keys: Integers) -> tuple[Integers, Integers, Integers]:
@@ -145,9 +140,3 @@ def _occurrences(values: NDArray[Any]) -> Integers:
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     found: Integers = counts[places].reshape(values.shape)
     return found
-
-
-def _is_truncation(table: WordTable, *words: int) -> bool:
-    """Whether one word is the other cut short, as in a file that mixes two shops' names."""
-    short, long = sorted(table.texts[list(words)], key=len)
-    return len(short) >= _SHORTEST_TRUNCATION and long.isalpha() and long.startswith(short)

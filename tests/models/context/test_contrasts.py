@@ -95,7 +95,7 @@ GOODS = ["Tričko", "Mikina", "Bunda", "Šála"]
         (pairs_of("modrá", "zelená"), 1),
         (pairs_of("modrá", ""), 1),
         (pairs_of("modrá", "zelená", count=2), 0),
-        (pairs_of("modrá", "mod"), 0),
+        (pairs_of("modrá", "tmavě zelená kostka"), 1),
         (pairs_of("500 ml", ""), 0),
         (pairs_of("genuine", ""), 0),
         (pairs_of("modrá", "") + [f"Hrnek modrá X{number}0{number}" for number in range(20)], 0),
