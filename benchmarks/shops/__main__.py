@@ -30,6 +30,7 @@ TABLES = {
     "link": Table(measures.link),
     "barcodes": Table(measures.link_with_barcodes, barcodes=True),
     "dedupe": Table(measures.dedupe),
+    "unsourced": Table(measures.dedupe_without_sources),
     "electronics": Table(measures.link, ELECTRONICS),
     "search": Table(measures.search),
     "small": Table(measures.small_catalogues),

@@ -68,6 +68,10 @@ def dedupe(shop: ShopSet, resolver: Resolver) -> Figures:
     }
 
 
+def dedupe_without_sources(shop: ShopSet, resolver: Resolver) -> Figures:
+    return dedupe(shop._replace(rows=[row._replace(source=None) for row in shop.rows]), resolver)
+
+
 def search(shop: ShopSet, resolver: Resolver) -> Figures:
     """Best F1 of one offer at a time, by what the catalogue has learnt from."""
     retriever = index_table(shop.catalogue)
