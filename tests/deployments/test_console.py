@@ -16,7 +16,7 @@ from tests.app.console.steps import (
     open_section,
     review_as,
     search,
-    sign_in,
+    sign_in_first,
 )
 from tests.support.databases import POSTGRES_URL, new_database
 from tests.support.nginx import serving_behind_nginx
@@ -42,9 +42,7 @@ def service(tmp_path_factory):
 
 
 def test_import_link_dedupe_compare_mend_review_and_download(page):
-    page.goto("#/compare?left=")  # With an example, it would ask for the key itself.
-    button(page, "Sign in").click()
-    sign_in(page, KEY)
+    sign_in_first(page, KEY)
     follow(page.get_by_role("link", name="Match whole files"))
     page.get_by_label("Drop a file here").set_input_files(exports()[0])
     import_chosen_file(page, "60 added")

@@ -1,5 +1,7 @@
 """What a visitor does, and checks that hold for any page."""
 
+from contextlib import contextmanager, nullcontext
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -15,15 +17,20 @@ def card(page, title):
     return page.get_by_role("region", name=title, exact=True)
 
 
+@contextmanager
+def leaving(page):
+    """Wait until the page is replaced. What causes that returns while the old one still stands."""
+    left = page.locator("main > *").element_handle()
+    yield
+    left.wait_for_element_state("hidden")
+    settle(page)
+
+
 def follow(link):
-    """Press a link, and wait for its page. A click returns while the old one may still stand."""
     expect(link).to_be_visible()
     is_here = link.evaluate("link => link.href === location.href")
-    left = link.page.locator("main > *").element_handle()
-    link.click()
-    if not is_here:
-        left.wait_for_element_state("hidden")
-    settle(link.page)
+    with nullcontext() if is_here else leaving(link.page):
+        link.click()
 
 
 def open_section(page, title):
@@ -34,6 +41,14 @@ def open_section(page, title):
 def sign_in(page, secret):
     page.get_by_label("API key or admin token").fill(secret)
     page.keyboard.press("Enter")
+
+
+def sign_in_first(page, secret):
+    """Sign in from the masthead, on a page that asks the service nothing."""
+    page.goto("#/compare?left=")
+    button(page, "Sign in").click()
+    with leaving(page):
+        sign_in(page, secret)
 
 
 def review_as(page, name):

@@ -10,7 +10,15 @@ from app.services import open_services
 from app.settings import Settings
 from app.train.job import EpochLog
 from tests.app.console.shops import exports
-from tests.app.console.steps import assert_fits_a_phone, button, card, lose_replies, settle, sign_in
+from tests.app.console.steps import (
+    assert_fits_a_phone,
+    button,
+    card,
+    lose_replies,
+    settle,
+    sign_in,
+    sign_in_first,
+)
 from tests.app.train.matchers import SOUND
 from tests.support.admin import TOKEN, bearer
 from tests.support.models import save
@@ -24,10 +32,7 @@ def service(start_service):
 
 
 def open_as(page, secret, address):
-    page.goto("/#/compare?left=")
-    button(page, "Sign in").click()
-    sign_in(page, secret)
-    expect(button(page, "Sign out")).to_be_visible()
+    sign_in_first(page, secret)
     page.goto(address)
 
 

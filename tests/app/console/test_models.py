@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.app.console.steps import assert_fits_a_phone, button, card, sign_in
+from tests.app.console.steps import assert_fits_a_phone, button, card, sign_in_first
 from tests.support.admin import TOKEN, bearer, upload
 from tests.support.shop import OFFER_HEADER, shop_offers
 
@@ -12,10 +12,7 @@ TRAINING_MS = 120_000
 def test_the_context_model_is_retrained_compared_and_switched(page, service):
     service.http.headers.update(bearer(TOKEN))
     upload(service.http, shop_offers(60), OFFER_HEADER).raise_for_status()
-    page.goto("/#/compare?left=")
-    button(page, "Sign in").click()
-    sign_in(page, TOKEN)
-    expect(button(page, "Sign out")).to_be_visible()
+    sign_in_first(page, TOKEN)
 
     page.goto("/#/models?name=context")
     button(page, "Retrain").click()

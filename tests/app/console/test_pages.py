@@ -15,6 +15,7 @@ from tests.app.console.steps import (
     drop,
     follow,
     import_chosen_file,
+    leaving,
     open_section,
     review_as,
     settle,
@@ -150,8 +151,8 @@ def test_markup_in_a_name_stays_text(page):
     follow(page.get_by_role("link", name="Review pairs"))
     review_as(page, "one")
     assert_is_text(page.locator(".pair"))
-    page.goto(f"/#/compare?{urlencode({'left': MARKUP, 'right': 'Kettle'})}")
-    settle(page)
+    with leaving(page):
+        page.goto(f"/#/compare?{urlencode({'left': MARKUP, 'right': 'Kettle'})}")
     assert_is_text(page)
 
 
