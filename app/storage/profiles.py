@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 from app.storage.catalogs import Catalog, update_catalog
 from app.storage.products import first_products
 from app.storage.tables import profiles
-from models.context.habits import CatalogueParameters
+from models.context.habits import Contrasts
 from models.context.learning import FEWEST_PAIRS_FOR_VECTORS
 from models.context.minimal_pairs import contrasts_among
 from models.context.profile import PROFILE_VERSION, CatalogueProfile, decode_profile, encode_profile
@@ -57,7 +57,7 @@ class ProfileCache:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._cached = lru_cache(MAX_CATALOGS)(self._load)
-        self._unlearnt = lru_cache(MAX_CATALOGS)(self._read_contrasts)
+        self._shown = lru_cache(MAX_CATALOGS)(self._read_contrasts)
 
     def stored(self, catalog: Catalog, task: ProfileTask) -> StoredProfile:
         """Return the task's profile as it is stored, or an empty one."""
@@ -69,11 +69,16 @@ class ProfileCache:
         """Choose the profile to use for a task, with the models that have this `fingerprint`.
 
         The other task's habits serve instead if this one has learnt little and that one more. A
-        profile that was learnt with other models keeps only its habits. Offers always meet the
-        contrasts of the catalogue's own products, even before it has learnt anything.
+        profile that was learnt with other models keeps only its habits. While most of a catalogue
+        is unlearnt, its contrasts are read from its products.
         """
-        if task == "offers" and not catalog.profile_revision:
-            return self._unlearnt(catalog.id, catalog.revision)
+        profile = self._chosen(catalog, task, fingerprint)
+        if catalog.unlearnt <= catalog.learnt_size and self.stored(catalog, "peers").learnt_with:
+            return profile
+        shown = self._shown(catalog.id, catalog.revision)
+        return replace(profile, habits=profile.habits.with_contrasts(shown))
+
+    def _chosen(self, catalog: Catalog, task: ProfileTask, fingerprint: str) -> CatalogueProfile:
         own = self.stored(catalog, task)
         other = self.stored(catalog, _OTHER_TASK[task]).profile.for_other_task()
         if own.profile.habits.pairs < min(other.habits.pairs, FEWEST_PAIRS_FOR_VECTORS):
@@ -85,11 +90,16 @@ class ProfileCache:
         with self._database.read() as connection:
             rows = connection.execute(query).all()
         found = {row.task: StoredProfile(decode_profile(row.data), row.learnt_with) for row in rows}
-        peers, offers = (found.get(task, _NO_PROFILE) for task in ("peers", "offers"))
-        pooled = offers.profile.habits.with_contrasts(peers.profile.habits.contrasts)
-        return found | {"offers": offers._replace(profile=replace(offers.profile, habits=pooled))}
+        both = {task: found.get(task, _NO_PROFILE) for task in _OTHER_TASK}
+        return {task: _with_contrasts_of(both[task], both[_OTHER_TASK[task]]) for task in both}
 
-    def _read_contrasts(self, catalog_id: int, revision: int) -> CatalogueProfile:
+    def _read_contrasts(self, catalog_id: int, revision: int) -> Contrasts:
         with self._database.read() as connection:
             listings = first_products(connection, catalog_id, MAX_UNLEARNT_PRODUCTS)
-        return CatalogueProfile(CatalogueParameters(contrasts=contrasts_among(listings)))
+        return contrasts_among(listings)
+
+
+def _with_contrasts_of(own: StoredProfile, other: StoredProfile) -> StoredProfile:
+    """Pool two tasks' contrasts, which are facts about the same products."""
+    habits = own.profile.habits.with_contrasts(other.profile.habits.contrasts)
+    return own._replace(profile=replace(own.profile, habits=habits))

@@ -251,7 +251,10 @@ def _splits_a_number(part: str, whole: str) -> bool:
     """Whether a text is in another only by splitting a number: `hu2253` is not `hu22531`."""
     before, found, after = whole.partition(part)
     edges = before[-1:] + part[:1], part[-1:] + after[:1]
-    return bool(found) and any(len(edge) == 2 and edge.isdecimal() for edge in edges)
+    is_padded = not (before.strip("0") or after)  # A spreadsheet drops leading zeros.
+    return (
+        bool(found) and not is_padded and any(len(edge) == 2 and edge.isdecimal() for edge in edges)
+    )
 
 
 def _letter_pairs(texts: Sequence[str]) -> NDArray[np.uint64]:

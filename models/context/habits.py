@@ -105,6 +105,27 @@ class OutOfFoldTable:
 
 
 @dataclass(frozen=True)
+class Contrasts:
+    """The sorted `keys` of a catalogue's contrasts, and of those that known matches `disproved`.
+
+    `examples` are for people: the words that most often parted a likely match.
+    """
+
+    keys: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    disproved: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    examples: tuple[tuple[str, str], ...] = ()
+
+    def __or__(self, other: "Contrasts") -> "Contrasts":
+        disproved = np.union1d(self.disproved, other.disproved)
+        keys = np.setdiff1d(np.append(self.keys, other.keys), disproved)
+        return Contrasts(keys, disproved, self.examples or other.examples)
+
+    @cached_property
+    def words(self) -> NDArray[np.uint32]:
+        return _halves(self.keys)
+
+
+@dataclass(frozen=True)
 class CatalogueParameters:
     """The habits that a catalogue has learnt from some matching `pairs`. By default, none.
 
@@ -123,14 +144,10 @@ class CatalogueParameters:
     noise_words: tuple[str, ...] = ()
     abbreviations: tuple[tuple[str, str], ...] = ()
     field_weights: dict[str, list[float]] = field(default_factory=dict)
-    contrasts: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    contrasts: Contrasts = field(default_factory=Contrasts)
 
-    @cached_property
-    def contrasted_words(self) -> NDArray[np.uint32]:
-        return _halves(self.contrasts)
-
-    def with_contrasts(self, more: NDArray[np.uint64]) -> "CatalogueParameters":
-        return replace(self, contrasts=np.union1d(self.contrasts, more))
+    def with_contrasts(self, more: Contrasts) -> "CatalogueParameters":
+        return replace(self, contrasts=self.contrasts | more)
 
     def unknown_level_spread(self) -> float:
         """Estimate the price spread for a list that has no level.

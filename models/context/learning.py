@@ -1,6 +1,5 @@
 """Estimate a catalogue's habits from pairs that are known, or confidently guessed, to match."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,11 +60,11 @@ def estimate_catalogue_parameters(
 ) -> CatalogueParameters:
     """Estimate the habits from the candidates that are marked `same` and `different`.
 
-    With too few matching pairs, only the price levels are learnt. The context's contrasts are kept.
+    With too few matching pairs, only the price levels are learnt.
     """
     levels, spread = _price_levels(context, same)
     if (pairs := int(same.sum())) < FEWEST_PAIRS:
-        return replace(context.habits, price_levels=levels, price_spread=spread)
+        return CatalogueParameters(price_levels=levels, price_spread=spread)
     keys, uses, omitted = _word_counts(context, same)
     near_misses = _near_misses(context, same, different)
     substitutions, abbreviations = _substitutions(context, same, OutOfFoldTable(keys, omitted))
@@ -80,7 +79,6 @@ def estimate_catalogue_parameters(
         tuple(word for word in noise if not any(word in pair for pair in abbreviations)),
         abbreviations,
         _field_weights(context, same, near_misses),
-        context.habits.contrasts,
     )
 
 

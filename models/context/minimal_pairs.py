@@ -19,8 +19,8 @@ from models.context.comparison import (
     RetrievalResult,
     numbered,
 )
-from models.context.contrasts import NEVER_CONTRASTED, Keys
-from models.context.habits import pair_keys
+from models.context.contrasts import NEVER_CONTRASTED
+from models.context.habits import Contrasts, pair_keys
 from models.context.words import WordFlag, sketch_product
 from models.product import Listing
 from models.version import Floats, Integers
@@ -29,7 +29,7 @@ FEWEST_PAIRS = 3
 # The share of the rarer word's listings that must be in a minimal pair. In real shops, true
 # duplicates seldom reach it.
 LEAST_SHARE = 0.15
-# A file that names no source may mix several shops, so its minimal pairs count for less.
+# A file to de-duplicate may mix several shops, if it names no source.
 _UNNAMED_WEIGHT = 0.5
 # More words than this in one slot are codes, of which no two meet again.
 _MOST_SIBLINGS = 100
@@ -61,8 +61,8 @@ class _Names(NamedTuple):
     weight: Floats
 
 
-def learn_contrasts(batch: CandidateBatch, peers: bool) -> Keys:
-    """Find the contrasts among a batch's offers and candidates, sorted."""
+def learn_contrasts(batch: CandidateBatch, peers: bool) -> Contrasts:
+    """Find the contrasts among a batch's offers and candidates."""
     table = batch.table
     keys = table.fields["key"].astype(np.int64)
     names = _distinct_names(batch, peers)
@@ -78,14 +78,13 @@ def learn_contrasts(batch: CandidateBatch, peers: bool) -> Keys:
     listings = np.zeros(len(keys), np.intp)
     listings[names.words], listings[0] = uses, len(uses)
     shares = np.bincount(pairs, names.weight[name]) / np.minimum(listings[left], listings[right])
-    kept: Keys = contrasts[(counts >= FEWEST_PAIRS) & (shares >= LEAST_SHARE)]
-    return kept
+    return Contrasts(contrasts[(counts >= FEWEST_PAIRS) & (shares >= LEAST_SHARE)])
 
 
-def contrasts_among(listings: Sequence[Listing]) -> Keys:
+def contrasts_among(listings: Sequence[Listing]) -> Contrasts:
     """Find the contrasts of a few listings, with no index or matcher."""
     if not listings:
-        return np.zeros(0, np.uint64)
+        return Contrasts()
     sketch = partial(sketch_product, adapt=lambda parsed: parsed)
     searches = [RetrievalResult(each, ()) for each in listings]
     return learn_contrasts(CandidateBatch(searches, sketch, CorpusStatistics(0, len)), peers=True)
@@ -95,17 +94,23 @@ def _distinct_names(batch: CandidateBatch, peers: bool) -> _Names:
     table = batch.table
     listed = [(search.offer.source, peers) for search in batch.searches]
     sources, source = numbered([*listed, *((each.source, True) for each in batch.found)])
-    # Only a catalogue that is linked to can be taken for one shop's without saying so.
-    weights = [
-        1 if name or (stocked and not peers) else _UNNAMED_WEIGHT for name, stocked in sources
-    ]
+    weights = np.array([_weight(*each, peers) for each in sources])[source]
     rows = np.append(batch.offers.listings, batch.candidates.listings[batch.present])
+    rows, source, weights = rows[weights > 0], source[weights > 0], weights[weights > 0]
     sums = (table.fields["key"] * ~table.has(WordFlag.IDLE))[table.words].sum(1, np.int64)
     wholes, first = np.unique(sums[rows] + (source << 40), return_index=True)
     words = table.words[rows[first]]
-    return _Names(
-        words * ~table.has(NEVER_CONTRASTED)[words], wholes, np.take(weights, source[first])
-    )
+    return _Names(words * ~table.has(NEVER_CONTRASTED)[words], wholes, weights[first])
+
+
+def _weight(source: str | None, in_catalogue: bool, peers: bool) -> float:
+    """Say how far some listings can be taken for one shop's, which lists each item once.
+
+    Without a source, a catalogue that is linked to can, and the offers to it cannot.
+    """
+    if source:
+        return 1
+    return _UNNAMED_WEIGHT if peers else float(in_catalogue)
 
 
 def _slots(names: _Names, keys: Integers, uses: Integers) -> Iterator[_Slots]:

@@ -1,21 +1,19 @@
 """A catalogue's profile, which is its habits and its calibration, and how that is stored."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from io import BytesIO
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from models.context.competition import RunStatistics
-from models.context.habits import CatalogueParameters, OutOfFoldTable
+from models.context.habits import CatalogueParameters, Contrasts, OutOfFoldTable
 from models.context.model import NO_WORDS
 from models.context.network import MlpEnsemble
 from models.names.kinds import ConflictKind
 from models.store.bundle import read_bundle, write_bundle
 from models.version import TrainedModel
 
-# Raise this when words or habits change meaning: a profile of another version is learnt again.
+# Raise this when words or habits change meaning: a profile of another version is not used.
 PROFILE_VERSION = 2
 _UNKNOWN = RunStatistics()
 # The prevalence at which one offer in ten has a likely candidate.
@@ -64,16 +62,16 @@ class CatalogueProfile:
 
 def encode_profile(profile: CatalogueProfile) -> bytes:
     """Serialise a profile as a bundle, so that nothing is pickled."""
-    habits = {each.name: getattr(profile.habits, each.name) for each in fields(profile.habits)}
-    calibration = dict(vars(profile.calibration))
-    arrays: dict[str, NDArray[Any]] = {"contrasts": habits.pop("contrasts")}
+    habits, calibration = dict(vars(profile.habits)), dict(vars(profile.calibration))
+    contrasts = habits.pop("contrasts")
+    arrays = {"contrasts": contrasts.keys, "disproved": contrasts.disproved}
     arrays |= scorer.arrays("scorer") if (scorer := calibration.pop("scorer")) else {}
     if (vectors := habits.pop("vectors")) is not None:
         arrays["grams"] = vectors.astype(np.float16)
     for name in _TABLES:
         table = habits.pop(name)
         arrays |= {f"{name}_keys": table.keys, f"{name}_values": table.values}
-    settings = {"habits": habits, "calibration": calibration}
+    settings = {"habits": habits, "calibration": calibration, "contrasts": contrasts.examples}
     write_bundle(TrainedModel("profile", settings, NO_WORDS, arrays), file := BytesIO())
     return file.getvalue()
 
@@ -86,12 +84,13 @@ def decode_profile(data: bytes) -> CatalogueProfile:
     }
     habits = CatalogueParameters(**stored.settings["habits"] | tables)
     calibration = Calibration(**stored.settings["calibration"])
+    examples = tuple((one, other) for one, other in stored.settings["contrasts"])
     scorer = MlpEnsemble.from_arrays(arrays, "scorer")
     return CatalogueProfile(
         replace(
             habits,
             vectors=arrays["grams"].astype(np.float32) if "grams" in arrays else None,
-            contrasts=arrays["contrasts"],
+            contrasts=Contrasts(arrays["contrasts"], arrays["disproved"], examples),
             noise_words=tuple(habits.noise_words),
             abbreviations=tuple((short, long) for short, long in habits.abbreviations),
         ),

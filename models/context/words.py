@@ -30,6 +30,10 @@ _is_ideograph: Final = re.compile(f"[{IDEOGRAPHS}]").fullmatch
 _VARIANT_KINDS: Final = frozenset(
     ["accessory", "colour", "condition", "edition", "flavour", "gender", "size", "tier"]
 )
+# What shop software and its users add to the name of a duplicate.
+_RECORD_NOTES: Final = frozenset(
+    ["new", "old", "duplicate", "test", "obsolete", "discontinued", "deleted", "do", "not", "use"]
+) | frozenset(["copy", "kopie", "copie", "copia", "kopia", "kopija", "kopya", "копия", "コピー"])
 
 
 class WordFlag(IntEnum):
@@ -41,6 +45,7 @@ class WordFlag(IntEnum):
     VARIANT = 8  # A lexicon knows that it tells variants apart, as colours do.
     IDLE = 16  # A lexicon knows that it is uninformative, as sales talk is.
     BRAND_FIELD = 32  # It is in the field `brand`, and not in the name.
+    OPTIONAL = 64  # A known brand, `new`, or a note on the record. Its absence makes no variant.
 
 
 class Signature(IntEnum):
@@ -166,6 +171,7 @@ def _token_words(token: Token, in_brand_field: bool) -> tuple[HashedWord, ...]:
     flags = WordFlag.BRAND_FIELD * in_brand_field
     flags |= WordFlag.VARIANT * (token.kind in _VARIANT_KINDS and not token.opens_a_clause)
     flags |= WordFlag.IDLE * (token.role in ("noise", "filler", "sign", "size_cue"))
+    flags |= WordFlag.OPTIONAL * (token.role == "brand" or token.meaning in _RECORD_NOTES)
     return tuple(_split_token(token, flags))
 
 

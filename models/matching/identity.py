@@ -109,15 +109,15 @@ def _differ_in_one_number(a: str, b: str) -> bool:
 def suffix_conflict(pair: Alignment) -> Conflict | None:
     """Find a code's suffix that is the only difference: `X1161` and `X1161P`, or `X1161/2`.
 
-    It holds within one shop, which lists both because they differ. Another shop may drop a suffix.
+    One shop mostly lists both because they differ. Another shop may well drop a suffix.
     """
     left, right = _informative(pair.left), _informative(pair.right)
     if not 0 < len(left) + len(right) <= 2:
         return None
     if codes := _stem_and_variant(left, right, pair.right):
-        return Conflict("model", codes[0], codes[1])
+        return Conflict("model", codes[0], codes[1], sure=False)
     codes = _stem_and_variant(right, left, pair.left)
-    return Conflict("model", codes[1], codes[0]) if codes else None
+    return Conflict("model", codes[1], codes[0], sure=False) if codes else None
 
 
 def _informative(side: TokenDiff) -> list[Token]:
@@ -135,7 +135,7 @@ def _stem_and_variant(
     else:
         tokens = side.parsed.tokens
         stem = tokens[max(tokens.index(longer[0]) - 1, 0)]
-        variant = f"{stem.text} {longer[0].text}"
+        variant = f"{stem.text} {longer[0].text}" if longer[0].role == "number" else ""
     start, found, suffix = variant.partition(stem.text)
     is_code = stem.role in _NUMBERED and len(found) >= _SHORTEST_STEM and found.isascii()
     is_suffix = not start and 0 < len(suffix.strip()) <= _LONGEST_SUFFIX

@@ -45,7 +45,7 @@ class MatchOptions:
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
-    """Two stated values that differ, each as its listing words it.
+    """Two stated values that differ, each as its listing words it. One may be empty, for no word.
 
     One that is not `sure` also occurs among true pairs. If all else agrees, it means review.
     """

@@ -106,7 +106,7 @@ def _contrast_evidence(verdict: Verdict) -> Evidence:
     [contrast] = verdict.conflicts
     left, right = contrast.left, contrast.right
     words = f"“{left}” against “{right}”" if left and right else f"the word “{left or right}”"
-    detail = f"One shop lists several products that differ only in {words}."
+    detail = f"Several listings differ only in {words}, as variants do."
     return Evidence("catalogue_contrast", round(final_log_odds(verdict), 2), detail)
 
 

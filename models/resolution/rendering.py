@@ -38,6 +38,8 @@ def report_summary_lines(report: RunReport) -> Iterator[str]:
         yield f"Against the truth: {_measured_text(report['truth'])}."
     if report["learnt"]["pairs"]:
         yield _learnt_text(report["learnt"])
+    if contrasts := report["learnt"]["contrasts"][:_EXAMPLES]:
+        yield f"Kept apart as variants: {_contrasts_text(contrasts)}."
     yield from (WARNING + warning for warning in report["warnings"])
 
 
@@ -67,6 +69,10 @@ def _share_text(share: Share | None) -> str:
     if share is None:
         return "unknown"
     return f"{share['value']:.1%} ({share['low']:.1%} to {share['high']:.1%}, of {share['of']:,})"
+
+
+def _contrasts_text(contrasts: Iterable[list[str]]) -> str:
+    return "; ".join(f"{a!r} and {b!r}" if b else f"with and without {a!r}" for a, b in contrasts)
 
 
 def _learnt_text(learnt: Learnt) -> str:
@@ -135,6 +141,7 @@ def _learnt_rows(learnt: Learnt) -> list[tuple[str, str]]:
         "Pairs to learn from": f"{learnt['pairs']:,}",
         "Noise words": ", ".join(learnt["noise_words"]),
         "Words that stand for each other": ", ".join(map(" = ".join, learnt["abbreviations"])),
+        "Words that tell variants apart": _contrasts_text(learnt["contrasts"]),
         "Price levels": ", ".join(f"{name} ×{level:g}" for name, level in levels),
         "Word vectors": "Trained" if learnt["vectors"] else "",
         "Pairs known by barcode or label": f"{learnt['known_pairs']:,}",

@@ -55,11 +55,15 @@ class Call(TypedDict):
 
 
 class Learnt(TypedDict):
-    """`price_levels` are factors, against the middle one of the sources."""
+    """`price_levels` are factors, against the middle one of the sources.
+
+    `contrasts` are words that tell variants apart. The second is empty if the first is only added.
+    """
 
     pairs: int
     noise_words: list[str]
     abbreviations: list[list[str]]
+    contrasts: list[list[str]]
     price_levels: dict[str, float]
     vectors: bool
     known_pairs: int
@@ -262,6 +266,7 @@ def summarise_profile(profile: CatalogueProfile) -> Learnt:
         "pairs": habits.pairs,
         "noise_words": list(habits.noise_words[:WORDS_SHOWN]),
         "abbreviations": [list(pair) for pair in habits.abbreviations[:WORDS_SHOWN]],
+        "contrasts": [list(pair) for pair in habits.contrasts.examples[:WORDS_SHOWN]],
         "price_levels": {name: float(f"{math.exp(level):.3g}") for name, level in levels},
         "vectors": habits.vectors is not None,
         "known_pairs": calibration.known_pairs,

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.columns import Objects, objects
-from models.context.candidates import PairScores, Shortlists, Verdicts, logit, logits
+from models.columns import objects
+from models.context.candidates import Candidates, PairScores, Shortlists, Verdicts, logit, logits
 from models.context.comparison import CorpusStatistics, RetrievalResult
 from models.context.model import ContextModel
 from models.context.profile import CatalogueProfile
@@ -137,7 +137,7 @@ class Resolver:
         is_twin = candidates.is_twin & (pairs.verdicts.score == 1)
         is_twin &= ~(np.abs(candidates.price_gap) > _TWINS_PRICE_GAP)
         strengths[is_twin] = np.maximum(strengths[is_twin], logit(1))
-        judged = self._judge_by_score(pairs, candidates.contrast, strengths)
+        judged = self._judge_by_score(candidates, pairs, strengths)
         for row in pairs.has_rule.nonzero()[0].tolist():
             if pairs.same_barcode[row] or pairs.rule[row].reason == "feedback":
                 verdict, judged.strengths[row] = self._judge_by_rule(
@@ -168,24 +168,31 @@ class Resolver:
         return blended
 
     def _judge_by_score(
-        self, pairs: PairScores, contrasts: Objects, strengths: Floats
+        self, candidates: Candidates, pairs: PairScores, strengths: Floats
     ) -> Judgements:
-        """Give verdicts by the score, which a conflict, a contrast or another barcode discounts."""
+        """Give verdicts by the score, which a conflict or a doubt discounts.
+
+        A doubt is another barcode, a contrast, or a conflict for which the pair goes to review.
+        """
         policy, tolerated = self.policy, self.profile.calibration.tolerated
         chances, conflicts = sigmoid(strengths), pairs.verdicts.conflicts.copy()
-        by_conflict = conflicts.astype(bool)
+        by_conflict, contrasts = conflicts.astype(bool), candidates.contrast
         by_conflict[by_conflict] = [forbids_a_match(c, tolerated) for c in conflicts[by_conflict]]
         by_barcode = pairs.has_rule & ~pairs.same_barcode & ~by_conflict
         by_contrast = contrasts.astype(bool) & ~(by_conflict | by_barcode) & self._heeds_contrasts
-        by_doubt = by_barcode | by_contrast
+        is_unsure = by_conflict & (pairs.verdicts.decision == "review") & ~pairs.has_rule
+        # The scorer has held the conflict against the pair already. The screening has not.
+        chances[is_unsure] = sigmoid(candidates.screened[is_unsure])
+        by_doubt = by_barcode | by_contrast | is_unsure
         by_score = ~(by_conflict | by_doubt)
-        discount = np.where(by_conflict, CONFLICT_DISCOUNT, np.where(by_doubt, DOUBT_DISCOUNT, 1))
+        discount = np.where(by_doubt, DOUBT_DISCOUNT, np.where(by_conflict, CONFLICT_DISCOUNT, 1))
         scores = (chances * discount).round(SCORE_DIGITS)
         # Until a catalogue has learnt what its brand fields are worth, two brands mean review.
         is_uncertain = pairs.brands_differ & (not self.profile.habits.pairs)
         if policy.strict:
             is_uncertain |= pairs.verdicts.decision != "match"
-        is_plausible = by_score & (scores >= policy.reject) | by_doubt & (chances >= policy.accept)
+        is_plausible = (by_score | by_doubt) & (scores >= policy.reject)
+        is_plausible |= by_doubt & (chances >= policy.accept)
         is_accepted = by_score & (scores >= policy.accept) & ~is_uncertain
         conflicts[by_score] = _NO_CONFLICTS
         conflicts[by_contrast] = objects(zip(contrasts[by_contrast]))

@@ -154,7 +154,8 @@ def _rivals(pair: ReviewCandidate, hits: Mapping[str, Hit]) -> Iterator[Hit]:
     seen = {key for side in (pair.left, pair.right) for key in _item_keys(side)}
     for hit in hits.values():
         is_open = hit.verdict.reason != "feedback" and hit.verdict.score >= LOWEST_RIVAL_SCORE
-        if is_open and not hit.verdict.conflicts and seen.isdisjoint(_item_keys(hit.listing)):
+        is_denied = hit.verdict.conflicts and hit.verdict.decision == "no_match"
+        if is_open and not is_denied and seen.isdisjoint(_item_keys(hit.listing)):
             yield hit
         seen.update(_item_keys(hit.listing))
 

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
 from models.batches import batched
 from models.columns import objects, stack_rows, take_rows
@@ -36,10 +35,11 @@ from models.context.comparison import (
 from models.context.contrasts import (
     contrast_conflicts,
     find_contrasted,
+    with_examples,
     without_disproved,
 )
 from models.context.evidence import FEATURE_GROUPS
-from models.context.habits import CatalogueParameters
+from models.context.habits import CatalogueParameters, Contrasts
 from models.context.learning import drop_sibling_pairs, estimate_catalogue_parameters
 from models.context.minimal_pairs import learn_contrasts
 from models.context.model import LEARNT_FEATURE_GROUPS, ContextModel
@@ -187,7 +187,7 @@ class Screener:
         """Learn the catalogue's habits from these searches."""
         return self._learn(self.compare(searches))[0].habits if searches else CatalogueParameters()
 
-    def learn_contrasts(self, searches: Sequence[RetrievalResult]) -> NDArray[np.uint64]:
+    def learn_contrasts(self, searches: Sequence[RetrievalResult]) -> Contrasts:
         """Learn only the catalogue's contrasts from these searches."""
         batch = self.compare(searches)
         return self._with_contrasts(batch, list(self._known_pairs(batch))).habits.contrasts
@@ -219,8 +219,11 @@ class Screener:
         evidence = self.model.compute_features(
             context, [group for group in FEATURE_GROUPS if group not in LEARNT_FEATURE_GROUPS]
         )
-        pseudo_labels = self._pseudo_labels(context, self._log_odds(context, evidence), known)
-        return context.with_habits(estimate_catalogue_parameters(context, *pseudo_labels)), evidence
+        screened = self._log_odds(context, evidence)
+        pseudo_labels = self._pseudo_labels(context, screened, known)
+        habits = estimate_catalogue_parameters(context, *pseudo_labels)
+        contrasts = with_examples(context, screened > 0)
+        return context.with_habits(replace(habits, contrasts=contrasts)), evidence
 
     def _with_contrasts(self, batch: CandidateBatch, known: Sequence[_KnownPair]) -> BatchContext:
         """Make a context that has only the contrasts, but for those that known pairs disprove."""

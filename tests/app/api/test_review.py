@@ -89,8 +89,9 @@ def claim(shop, by, **fields):
 
 def stock_mugs(shop):
     words = ["tall", "glazed", "plain", "wide", "rustic", "speckled"]
-    mugs = combinations(words, 2)
-    shop.put(**{f"mug{n}": f"Fenwold {one} {other} mug" for n, (one, other) in enumerate(mugs)})
+    names = (f"Fenwold {one} {other} mug" for one, other in combinations(words, 2))
+    # One shop's would be told apart as variants.
+    shop.put(*({"id": f"mug{n}", "name": name, "source": str(n)} for n, name in enumerate(names)))
 
 
 @pytest.mark.both_databases

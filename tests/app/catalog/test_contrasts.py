@@ -24,3 +24,11 @@ def test_no_variant_in_a_first_batch_is_thought_likely_to_be_another(shop):
     placed = shop.resolve(**NAMES)
     assert {each["outcome"] for each in placed} <= {"created", "held"}
     assert max(each["score"] for each in placed) < 0.5
+
+
+def test_a_reviewer_is_shown_the_contrast_that_held_an_offer(shop):
+    shop.resolve(**NAMES)
+    assert shop.resolve(late=MISSING)[0]["score"] < 0.5
+    pairs = shop.call("GET", "/review")["pairs"]
+    assert pairs[0]["held"]
+    assert (pairs[0]["decision"], pairs[0]["conflicts"][0]["kind"]) == ("review", "attribute")

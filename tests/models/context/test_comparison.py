@@ -40,6 +40,7 @@ def strength(word, name):
         ("шокол", "шоколад"),
         ("500", "0.5"),
         ("KT1100", "KT1100B"),
+        ("451103316", "0451103316"),
     ],
 )
 def test_a_word_that_is_cut_short_misspelt_or_run_together_matches_in_part(word, name):

@@ -2,15 +2,20 @@
 
 from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.context.habits import Contrasts
 from models.context.minimal_pairs import contrasts_among
 from models.context.profile import decode_profile, encode_profile
 from models.product import Listing, Product
 from models.resolution.clusters import cluster_listings
+from models.resolution.rendering import report_summary_lines
+from models.resolution.report import report_clusters
 from tests.support.grids import GRIDS, grid, item_of
+from tests.support.market import make_market
 from tests.support.resolving import listings, make_resolver, run_link
 
 BLACK, RED = "Mikina Cedr černá M", "Mikina Cedr červená M"
@@ -76,10 +81,40 @@ def test_labels_disprove_a_contrast():
     assert verdict_on_black(labels=labels).reason == "score"
 
 
+def test_a_contrast_that_was_disproved_does_not_come_back_from_elsewhere():
+    one, other = np.array([1], np.uint64), np.array([1, 2], np.uint64)
+    assert (Contrasts(disproved=one) | Contrasts(other)).keys.tolist() == [2]
+
+
 def test_a_profile_keeps_its_contrasts_even_if_matches_were_scarce():
     profile = cluster_listings(grid("added word"), make_resolver()).run.resolver.profile
     restored = decode_profile(encode_profile(profile)).for_other_task()
-    assert restored.habits.contrasts.tolist() == profile.habits.contrasts.tolist() != []
+    assert restored.habits.contrasts.keys.tolist() == profile.habits.contrasts.keys.tolist() != []
+
+
+@pytest.mark.parametrize("marked", ["{} (Copy)", "{} NEW", "DO NOT USE {}", "{} old", "Bosch {}"])
+def test_a_note_or_a_known_brand_on_several_duplicates_is_no_contrast(marked):
+    names = [each.product.name for each in make_market(30).catalogue]
+    rows = listings(*names, *map(marked.format, names[::6]))
+    edges = cluster_listings(rows, make_resolver()).edges
+    reasons = {frozenset(edge[:2]): edge.reason for edge in edges if edge.is_plausible}
+    assert all(reasons[frozenset([name, marked.format(name)])] == "score" for name in names[::6])
+
+
+def test_offers_that_name_no_source_teach_no_contrast():
+    """They may be of several sellers, of whom one adds a word."""
+    catalogue = make_market(30).catalogue
+    names = [each.product.name for each in catalogue[::6]]
+    links, _ = run_link(listings(*names, *(f"{name} boxed" for name in names)), catalogue)
+    assert {each.decision for each in links} == {"match"}
+
+
+def test_the_report_names_what_was_kept_apart():
+    report = report_clusters(cluster_listings(grid("added word"), make_resolver()))
+    assert report["learnt"]["contrasts"][0] == ["forte", ""]
+    assert "Kept apart as variants: with and without 'forte'" in "".join(
+        report_summary_lines(report)
+    )
 
 
 def pairs_of(one, other, count=3):
@@ -102,17 +137,17 @@ GOODS = ["Tričko", "Mikina", "Bunda", "Šála"]
     ],
 )
 def test_what_makes_a_contrast(names, count):
-    assert len(contrasts_among(listings(*names))) == count
+    assert len(contrasts_among(listings(*names)).keys) == count
 
 
 def test_names_of_two_sources_are_no_minimal_pair():
     names = pairs_of("modrá", "zelená")
     rows = [Listing(name, Product(name), name.split()[-1]) for name in names]
-    assert len(contrasts_among(rows)) == 0
+    assert len(contrasts_among(rows).keys) == 0
 
 
 @settings(max_examples=25)
 @given(st.lists(st.sampled_from(grid("added phrase")), max_size=60), st.randoms())
 def test_neither_order_nor_repeats_change_the_contrasts(rows, random):
     again = random.sample(rows * 2, 2 * len(rows))
-    assert contrasts_among(rows).tolist() == contrasts_among(again).tolist()
+    assert contrasts_among(rows).keys.tolist() == contrasts_among(again).keys.tolist()

@@ -74,9 +74,16 @@ def test_another_brand_is_named_once(reasons):
     assert sum("brand" in detail and weight < 0 for detail, weight in found.items()) == 1
 
 
-def test_a_conflict_that_denies_the_match_is_not_called_a_doubt(reasons):
-    [detail] = reasons("Milka Oreo chocolate 2 x 100 g", "small")
-    assert detail.startswith("The pack count differs, which rules out a match")
+@pytest.mark.parametrize(
+    ("name", "effect"),
+    [
+        ("Milka Oreo chocolate 2 x 100 g", "leaves a doubt"),
+        ("Chocolate bars 2 x 100 g by Milka", "rules out a match"),
+    ],
+)
+def test_a_conflict_is_called_a_doubt_only_if_the_pair_goes_to_review(reasons, name, effect):
+    [detail] = reasons(name, "small")
+    assert detail.startswith(f"The pack count differs, which {effect}")
 
 
 def test_a_word_that_both_names_have_is_never_quoted_as_a_difference():

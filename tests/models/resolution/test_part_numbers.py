@@ -6,7 +6,7 @@ import pytest
 
 from models.product import Listing, Product
 from models.resolution.clusters import cluster_listings
-from tests.support.resolving import make_resolver
+from tests.support.resolving import listings, make_resolver
 
 
 def parts_shop(name, ending):
@@ -58,9 +58,16 @@ def test_a_suffix_parts_two_names_of_one_shop_only(left, right, codes):
     [
         ("Acme TV UE55NU7100", "Acme TV UE55NU7100KXXU"),
         ("Acme projector X1161", "X1161P beamer by Acme"),
+        ("Acme phone A546", "Acme phone A546 5G"),
         ("Acme vrecice 100", "Acme vrecice 100ko"),
         ("Acme projector X1161", "Acme X1161 projector"),
     ],
 )
 def test_one_shop_may_still_word_an_item_in_two_ways(left, right):
     assert conflicts(left, right, "aa") == []
+
+
+def test_a_suffix_in_one_shop_goes_to_review():
+    rows = listings("Acme iron FV9845", "Acme iron FV9845 (1)", "Acme kettle K200")
+    clustering = cluster_listings(rows, make_resolver())
+    assert [edge[:2] for *_, edge in clustering.uncertain_pairs] == [(rows[0].id, rows[1].id)]
