@@ -58,6 +58,7 @@ class ProfileCache:
         self._database = database
         self._cached = lru_cache(MAX_CATALOGS)(self._load)
         self._shown = lru_cache(MAX_CATALOGS)(self._read_contrasts)
+        self._too_large: set[int] = set()
 
     def stored(self, catalog: Catalog, task: ProfileTask) -> StoredProfile:
         """Return the task's profile as it is stored, or an empty one."""
@@ -69,11 +70,14 @@ class ProfileCache:
         """Choose the profile to use for a task, with the models that have this `fingerprint`.
 
         The other task's habits serve instead if this one has learnt little and that one more. A
-        profile that was learnt with other models keeps only its habits. While most of a catalogue
-        is unlearnt, its contrasts are read from its products.
+        profile that was learnt with other models keeps only its habits. While most of a small
+        catalogue is unlearnt, its contrasts are read from its products.
         """
         profile = self._chosen(catalog, task, fingerprint)
-        if catalog.unlearnt <= catalog.learnt_size and self.stored(catalog, "peers").learnt_with:
+        has_learnt = self.stored(catalog, "peers").learnt_with
+        if catalog.id in self._too_large or (
+            has_learnt and catalog.unlearnt <= catalog.learnt_size
+        ):
             return profile
         shown = self._shown(catalog.id, catalog.revision)
         return replace(profile, habits=profile.habits.with_contrasts(shown))
@@ -95,7 +99,10 @@ class ProfileCache:
 
     def _read_contrasts(self, catalog_id: int, revision: int) -> Contrasts:
         with self._database.read() as connection:
-            listings = first_products(connection, catalog_id, MAX_UNLEARNT_PRODUCTS)
+            listings = first_products(connection, catalog_id, MAX_UNLEARNT_PRODUCTS + 1)
+        if len(listings) > MAX_UNLEARNT_PRODUCTS:
+            self._too_large.add(catalog_id)  # Or each write would cost the next search this read.
+            return Contrasts()
         return contrasts_among(listings)
 
 

@@ -1,7 +1,10 @@
 """A stored catalogue tells its variants apart from its first day, and after it has learnt."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from app.storage import profiles
 from tests.support.grids import grid_names
 
 MISSING = "Mikina Cedr černá M"
@@ -32,3 +35,12 @@ def test_a_reviewer_is_shown_the_contrast_that_held_an_offer(shop):
     pairs = shop.call("GET", "/review")["pairs"]
     assert pairs[0]["held"]
     assert (pairs[0]["decision"], pairs[0]["conflicts"][0]["kind"]) == ("review", "attribute")
+
+
+def test_a_large_catalogue_is_not_read_again_after_each_write(shop, monkeypatch):
+    monkeypatch.setattr(profiles, "MAX_UNLEARNT_PRODUCTS", 10)
+    monkeypatch.setattr(profiles, "first_products", read := Mock(wraps=profiles.first_products))
+    for name in ("Kettle", "Toaster"):
+        shop.put(**NAMES, changing=name)
+        shop.search(MISSING)
+    assert read.call_count == 1
