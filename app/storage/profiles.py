@@ -75,9 +75,8 @@ class ProfileCache:
         """
         profile = self._chosen(catalog, task, fingerprint)
         has_learnt = self.stored(catalog, "peers").learnt_with
-        if catalog.id in self._too_large or (
-            has_learnt and catalog.unlearnt <= catalog.learnt_size
-        ):
+        is_current = has_learnt and catalog.unlearnt <= catalog.learnt_size
+        if is_current or catalog.id in self._too_large:
             return profile
         shown = self._shown(catalog.id, catalog.revision)
         return replace(profile, habits=profile.habits.with_contrasts(shown))
