@@ -10,26 +10,32 @@ const { button, dialog, form, h2 } = html;
  * must then be valid, or else on Cancel. Leaving the page is a no.
  */
 export function confirmed(question, content, action) {
-  const cancel = button({ type: "button", onclick: () => view.close() }, "Cancel");
-  const view = dialog(
-    { "aria-label": question },
-    form(
-      { method: "dialog", class: "stack" },
-      h2(question),
-      content,
-      row(button({ class: "danger", value: "yes" }, action), cancel),
-    ),
-  );
-  (view.querySelector("input") ?? cancel).autofocus = true;
-  const open = new AbortController();
-  addEventListener("hashchange", () => view.close(), { signal: open.signal });
-  document.body.append(view);
-  view.showModal();
   return new Promise((resolve) => {
-    view.onclose = () => {
+    const open = new AbortController();
+
+    // The `close` event comes a frame late, and a key that is pressed meanwhile would be dropped.
+    function answer(yes, event) {
+      event.preventDefault();
       open.abort();
+      view.close();
       view.remove();
-      resolve(view.returnValue === "yes");
-    };
+      resolve(yes);
+    }
+
+    const [agree, refuse] = [true, false].map((yes) => (event) => answer(yes, event));
+    const cancel = button({ type: "button", onclick: refuse }, "Cancel");
+    const view = dialog(
+      { "aria-label": question, oncancel: refuse, onclose: refuse },
+      form(
+        { method: "dialog", class: "stack", onsubmit: agree },
+        h2(question),
+        content,
+        row(button({ class: "danger" }, action), cancel),
+      ),
+    );
+    (view.querySelector("input") ?? cancel).autofocus = true;
+    addEventListener("hashchange", refuse, { signal: open.signal });
+    document.body.append(view);
+    view.showModal();
   });
 }
