@@ -1,4 +1,4 @@
-"""The lock pins every package in this environment, and names no place to download from."""
+"""The lock pins every package in this environment, and no lock names a place to download from."""
 
 import re
 from importlib.metadata import distributions
@@ -12,4 +12,5 @@ installed = {canonicalize_name(package.name) for package in distributions()}
 unpinned = sorted(installed - pinned - {"pip", "samesku", "setuptools"})
 
 assert not unpinned, f"requirements.lock lacks {unpinned}. Run `make lock`."
-assert "://" not in lock, "requirements.lock holds an address."
+for path in ("requirements.lock", "tests/deployments/tools.lock"):
+    assert "://" not in Path(path).read_text(), f"{path} holds an address."
