@@ -14,7 +14,7 @@ from app.jobs.running import RunningJob
 from app.options import DedupeOptions
 from app.storage.catalogs import Catalog, job_subject, lock_catalog, read_catalog, update_catalog
 from app.storage.products import product_pages
-from app.storage.profiles import StoredProfile, save_profile
+from app.storage.profiles import MAX_UNLEARNT_PRODUCTS, StoredProfile, save_profile
 from models.batches import track_progress
 from models.resolution.report import summarise_profile
 from models.resolution.runs import LEARNING_OFFERS, learn_from_sample
@@ -22,7 +22,7 @@ from models.resolution.screening import sampling_order
 
 # A catalogue learns again when this share of its products has changed, and at least this many.
 CHANGED_SHARE = 0.2
-FEWEST_CHANGES = 200
+FEWEST_CHANGES = MAX_UNLEARNT_PRODUCTS
 # This many labels have the same effect.
 LABELS_TO_LEARN = 20
 

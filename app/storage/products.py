@@ -305,11 +305,10 @@ def product_names(database: Database, catalog: Catalog) -> Iterator[str]:
 
 def list_without_metadata(connection: Connection, catalog: Catalog) -> list[Listing]:
     """List the whole catalogue in order of id, without metadata or clusters."""
-    query = _WITHOUT_METADATA.where(_IS_LIVE).order_by(products.c.id)
-    return list(map(to_listing, connection.execute(query, {"catalog": catalog.id})))
+    return first_products(connection, catalog.id, limit=None)
 
 
-def first_products(connection: Connection, catalog_id: int, limit: int) -> list[Listing]:
+def first_products(connection: Connection, catalog_id: int, limit: int | None) -> list[Listing]:
     """List the products with the lowest ids, without metadata or clusters."""
     query = _WITHOUT_METADATA.where(_IS_LIVE).order_by(products.c.id).limit(limit)
     return list(map(to_listing, connection.execute(query, {"catalog": catalog_id})))

@@ -26,7 +26,9 @@ NamedFeatures = Iterator[tuple[str, Floats | Flags]]
 _LARGE_CATALOGUE = 1000
 _LARGEST_PRICE_GAP = 2.0
 # The kinds of word that are counted, besides all words and their letters.
-_COUNTED_FLAGS = [flag for flag in WordFlag if flag < WordFlag.BRAND_FIELD]
+_COUNTED_FLAGS = [
+    flag for flag in WordFlag if flag not in (WordFlag.BRAND_FIELD, WordFlag.OPTIONAL)
+]
 _COUNTED_KINDS = ["words", "letters", *(flag.name.lower() for flag in _COUNTED_FLAGS)]
 _COUNT_NAMES = [f"{outcome}_{kind}" for outcome in ("missing", "shared") for kind in _COUNTED_KINDS]
 
